@@ -1,0 +1,5 @@
+"""The error that users see."""
+
+
+class InputError(ValueError):
+    """Input that cannot be used. Its message is one line that names the cause, and the fix if there is one."""

@@ -1,0 +1,1 @@
+"""Metrics, replay, comparisons and the experiments of the two papers."""

@@ -1,0 +1,1 @@
+"""Engines and their results."""

@@ -1,0 +1,1 @@
+"""Declarations: the noisy-OR network, Pyro task models, ability links and the composite."""

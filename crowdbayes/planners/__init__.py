@@ -1,0 +1,5 @@
+"""Strategy objects that choose a question, an item or a pair."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
