@@ -1,0 +1,1 @@
+"""Exact, stochastic and variational inference on the noisy-OR network."""

@@ -1,0 +1,1 @@
+"""The two-layer noisy-OR network: candidates cause answers to questions."""

@@ -1,0 +1,146 @@
+"""The declaration of a noisy-OR network."""
+
+import dataclasses
+import sys
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crowdbayes.errors import InputError
+from crowdbayes.models.network.checks import Floats, Positions, check_size, numbers, unique_names
+from crowdbayes.models.network.choice import Choice
+
+YES_OR_NO = {"true": 1, "yes": 1, "y": 1, "1": 1, "1.0": 1, "false": 0, "no": 0, "n": 0, "0": 0, "0.0": 0}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NoisyOR:
+    """Candidates cause answers to questions, through noisy-OR gates (the NO2 model of Pan et al. 2026).
+
+    P(no to question m | true candidates C) = (1 - leak[m]) prod_{k in C} (1 - link[k, m])
+
+    >>> key = pd.DataFrame({"spots": [0.9, 0.0], "mane": [0.0, 0.5]}, index=["leopard", "lion"])
+    >>> NoisyOR.from_table(key, prior=0.5).link.shape
+    (2, 2)
+    """
+
+    candidates: pd.Index
+    questions: pd.Index
+    link: Floats
+    """Candidates x questions: P(yes | only that candidate); for a choice, P(any option but the first)."""
+    prior: Floats
+    """By candidate: P(true). Where exactly one is true, these are weights."""
+    leak: Floats
+    """By question: P(yes | no candidate)."""
+    choices: Mapping[Hashable, Choice] = field(default_factory=dict)
+    """The multiple-choice questions. Their columns of `link` and `leak` follow from these."""
+    requires: Mapping[Hashable, Sequence[tuple[Hashable, Hashable]]] = field(default_factory=dict)
+    """Questions that make sense only after any one of the listed (question, answer) pairs."""
+    strength: Floats | None = None
+    """Candidates x questions: how many responses each cell of a learned key is worth. None: it is exact."""
+    departure: float = 0.0
+    """How often an item differs from its candidate's row on a question, in a way that every worker sees."""
+    unlisted: float = 0.0
+    """How often an item is none of the candidates."""
+
+    def __post_init__(self) -> None:
+        candidates = unique_names(self.candidates, "candidate")
+        questions = unique_names(self.questions, "question")
+        check_size(len(candidates), len(questions))
+        self._set(candidates=candidates, questions=questions)
+        self._set(
+            link=numbers(self.link, "link", candidates, questions),
+            prior=numbers(self.prior, "prior", candidates),
+            leak=numbers(self.leak, "leak", questions),
+            departure=float(numbers(self.departure, "departure rate")),
+            unlisted=float(numbers(self.unlisted, "unlisted rate")),
+        )
+        if self.strength is not None:
+            self._set(strength=numbers(self.strength, "strength", candidates, questions, most=np.inf))
+        self._set(choices={self._name(q): c.checked(q, candidates) for q, c in self.choices.items()})
+        if self.choices:
+            link, leak = self.link.copy(), self.leak.copy()
+            for question, choice in self.choices.items():
+                m = self.question_index(question)
+                link[:, m], leak[m] = 1 - choice.link[:, 0], 1 - choice.leak[0]
+            link.flags.writeable = leak.flags.writeable = False
+            self._set(link=link, leak=leak)
+        self._set(
+            requires={
+                self._name(question): tuple((self._name(q), self.answer(q, a)) for q, a in conditions)
+                for question, conditions in self.requires.items()
+                if conditions
+            }
+        )
+
+    def _set(self, **fields: Any) -> None:
+        vars(self).update(fields)
+
+    def _name(self, question: Hashable) -> Any:
+        return self.questions[[self.question_index(question)]].tolist()[0]
+
+    @classmethod
+    def from_table(cls, table: pd.DataFrame, prior: Any = 0.01, leak: Any = 0.001, **more: Any) -> "NoisyOR":
+        """Rows are candidates, columns are questions, and a cell is P(yes | only that candidate)."""
+        return cls(table.index, table.columns, table.to_numpy(), prior, leak, **more)
+
+    def replace(self, **fields: Any) -> "NoisyOR":
+        """A copy with some fields changed: `net.replace(leak=0.01)`."""
+        return dataclasses.replace(self, **fields)
+
+    @cached_property
+    def candidate_index(self) -> Positions:
+        """`candidate_index(name)` is its row. An unknown name is an error that gives the nearest."""
+        return Positions(self.candidates, "candidate")
+
+    @cached_property
+    def question_index(self) -> Positions:
+        """`question_index(name)` is its column. An unknown name is an error that gives the nearest."""
+        return Positions(self.questions, "question")
+
+    @cached_property
+    def _choice_at(self) -> dict[int, Choice]:
+        return {self.question_index(question): choice for question, choice in self.choices.items()}
+
+    def choice(self, question: Hashable) -> Choice:
+        """Any question as a choice; a yes-or-no question has the options (False, True)."""
+        m = self.question_index(question)
+        if m in self._choice_at:
+            return self._choice_at[m]
+        link, leak = self.link[:, m], self.leak[m]
+        return Choice((False, True), np.column_stack([1 - link, link]), np.array([1 - leak, leak]))
+
+    def options(self, question: Hashable) -> tuple[Hashable, ...]:
+        choice = self._choice_at.get(self.question_index(question))
+        return choice.options if choice else (False, True)
+
+    def answer_index(self, question: Hashable, answer: Any) -> int:
+        """The position of an answer among `options(question)`, whatever its letter case."""
+        choice, text = self._choice_at.get(self.question_index(question)), str(answer).strip().casefold()
+        if choice is None:
+            if text not in YES_OR_NO:
+                raise InputError(f"The answer to {question!r} must be true or false, not {answer!r}.")
+            return YES_OR_NO[text]
+        alike = [i for i, option in enumerate(choice.options) if str(option).strip().casefold() == text]
+        return alike[0] if len(alike) == 1 else Positions(choice.options, f"answer to {question!r}:")(answer)
+
+    def answer(self, question: Hashable, answer: Any) -> Hashable:
+        """An answer as the network spells it: "Yes" is True."""
+        return self.options(question)[self.answer_index(question, answer)]
+
+    def __repr__(self) -> str:
+        return f"NoisyOR({len(self.candidates)} candidates, {len(self.questions)} questions)"
+
+
+def as_network(network: Any) -> NoisyOR:
+    """A `NoisyOR` as it is, or a pgmpy network converted."""
+    if isinstance(network, NoisyOR):
+        return network
+    models = sys.modules.get("pgmpy.models")
+    if models and isinstance(network, models.DiscreteBayesianNetwork):
+        return NoisyOR.from_pgmpy(network)
+    raise InputError(f"A network is a NoisyOR or a pgmpy network, not a {type(network).__name__}.")
