@@ -1,0 +1,1 @@
+"""What is believed about one item, and how a response changes it."""

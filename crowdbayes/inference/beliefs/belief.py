@@ -1,0 +1,78 @@
+"""The contract between a belief and the planners that read it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import entr
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+YES_NO = (False, True)
+
+
+class Belief(ABC):
+    """A belief over H hypotheses about one item, moved by answers to M questions of at most A options.
+
+    Questions and answers are indexes; for a yes/no question, 0 is no and 1 is yes. A `worker` is the user's
+    own id, or None for a newcomer. Only `update` changes a belief.
+    """
+
+    hypotheses: Sequence[Hashable]
+    """(H,) names: the network's candidates, then any others, such as "none of these"."""
+
+    groups: Ints
+    """(H,) for each hypothesis, the first one that no question separates from it."""
+
+    options: Sequence[Sequence[Hashable]]
+    """(M,) each question's answers, in index order."""
+
+    @property
+    @abstractmethod
+    def probabilities(self) -> Floats:
+        """(H,) the belief in each hypothesis."""
+
+    @abstractmethod
+    def update(self, worker: Hashable, question: int, answer: int) -> None:
+        """Take in one response. An impossible one raises `InputError` and changes nothing."""
+
+    @abstractmethod
+    def answers(self, worker: Hashable) -> Floats:
+        """(H, M, A) P(the worker's answer | hypothesis, responses so far). Callers must not write to it."""
+
+    def askable(self, worker: Hashable) -> Mask:
+        """(M,) which questions make sense for this worker now."""
+        return np.ones(len(self.options), dtype=bool)
+
+    def support(self) -> Floats:
+        """(H,) the belief in each group, held by its first member. An inquiry stops on the largest."""
+        return np.bincount(self.groups, self.probabilities, minlength=len(self.groups)).astype(float)
+
+    def chances(self, worker: Hashable) -> Floats:
+        """(M, A) P(the worker's answer | responses so far)."""
+        weights = self.probabilities
+        return np.tensordot(weights / weights.sum(), self.answers(worker), axes=1)
+
+    def information(self, worker: Hashable) -> Floats:
+        """(M,) the mutual information, in nats, between the hypothesis and the worker's answer."""
+        weights = self.probabilities
+        doubt_left = (weights / weights.sum()) @ entr(self.answers(worker)).sum(axis=2)
+        return np.asarray(entr(self.chances(worker)).sum(axis=1) - doubt_left)
+
+    def name(self, group: int) -> Hashable:
+        """A hypothesis's name, or a tuple of names where no question separates several."""
+        members = tuple(self.hypotheses[member] for member in np.flatnonzero(self.groups == group))
+        return members[0] if len(members) == 1 else members
+
+    def by_candidate(self) -> dict[Hashable, float]:
+        """What a user is shown: the belief in each candidate."""
+        return dict(zip(self.hypotheses, self.probabilities.tolist(), strict=True))
+
+
+def group_equal_rows(table: Floats) -> Ints:
+    """For each row, the index of the first row equal to it."""
+    first: dict[bytes, int] = {}
+    return np.array([first.setdefault(row.tobytes(), index) for index, row in enumerate(table)], np.intp)

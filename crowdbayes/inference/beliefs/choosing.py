@@ -1,0 +1,21 @@
+"""From an inquiry's arguments to its belief."""
+
+from collections.abc import Callable
+
+from crowdbayes.errors import InputError
+from crowdbayes.inference.beliefs.belief import Belief
+from crowdbayes.inference.beliefs.posterior import Posterior
+from crowdbayes.models.network.noisy_or import NoisyOR
+
+BeliefMaker = Callable[[NoisyOR, float | None], Belief]
+
+
+def start_belief(maker: str | BeliefMaker, net: NoisyOR, noise: float | None, exclusive: bool) -> Belief:
+    """The belief before any response."""
+    if callable(maker):
+        return maker(net, noise)
+    if maker == "exact":
+        return Posterior(net, noise)
+    raise InputError(
+        f"unknown belief {maker!r}: give 'exact', 'gradient' or a callable (net, noise) -> Belief"
+    )

@@ -1,0 +1,21 @@
+"""The prior on how often workers give the wrong answer."""
+
+import numpy as np
+
+from crowdbayes.errors import InputError
+from crowdbayes.inference.beliefs.belief import Floats
+
+RATES = np.array([0.01, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5])
+# The mass on 0.5 is what keeps a crowd of guessers from ending an inquiry on a run of luck.
+WEIGHTS = np.array([0.08, 0.1, 0.12, 0.12, 0.12, 0.1, 0.08, 0.05, 0.03, 0.2])
+
+
+def noise_prior(noise: float | None) -> tuple[Floats, Floats]:
+    """Noise rates and their prior weights: a grid when the rate is unknown, else the one rate."""
+    if noise is None:
+        return RATES, WEIGHTS
+    if not 0 <= noise <= 0.5:
+        raise InputError(
+            f"noise is the share of wrong answers, from 0 to 0.5, or None to infer it; got {noise}"
+        )
+    return np.array([float(noise)]), np.ones(1)

@@ -1,0 +1,26 @@
+"""The default planner."""
+
+from dataclasses import dataclass
+
+from crowdbayes.planners.turn import STOP, Choice, Turn
+
+
+@dataclass(frozen=True)
+class InformationGain:
+    """Ask the question with the most information per unit cost: argmax I(candidate; answer) / cost.
+
+    Args:
+        repeat: When the best question is one that this worker has answered, keep it for the next worker.
+            With False, each worker is asked everything, which needs fewer workers and more responses.
+        least: End the inquiry when no question offers this many nats.
+    """
+
+    repeat: bool = True
+    least: float = 1e-4
+
+    def choose(self, turn: Turn) -> Choice:
+        gain = turn.belief.information(turn.worker)
+        if gain[turn.open].max() < self.least:
+            # This worker has nothing to add, but a newcomer may.
+            return STOP if turn.belief.information(None).max() < self.least else None
+        return turn.best(gain / turn.costs, among=turn.open if self.repeat else turn.fresh)

@@ -1,0 +1,76 @@
+"""The contract of a question planner: it is shown a `Turn` and returns a choice."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from crowdbayes.inference.beliefs.belief import Belief, Floats, Mask
+
+
+class Stop(Enum):
+    """A planner's own verdict that no further response is worth its cost."""
+
+    STOP = "stop"
+
+
+STOP = Stop.STOP
+Choice = int | Stop | None
+
+
+class Response(NamedTuple):
+    """One response, by index. The answer is None for a skip."""
+
+    worker: Hashable
+    question: int
+    answer: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """All that a planner may read when a worker wants a question. Arrays have one entry a question."""
+
+    belief: Belief
+    worker: Hashable
+    open: Mask
+    """The questions that may be chosen. There is at least one."""
+    answered: Mask
+    """The questions that this worker has answered or skipped. Choosing one keeps it for the next worker."""
+    costs: Floats
+    """The expected cost of getting one answer: the question's price, raised where workers skip it."""
+    responses: Sequence[Response]
+    confidence: float
+    rng: np.random.Generator
+    memory: dict[str, Any]
+    """The planner's own notes for this inquiry, so that one planner object can serve many."""
+
+    @property
+    def fresh(self) -> Mask:
+        """The open questions that this worker has not answered."""
+        return self.open & ~self.answered
+
+    def best(self, values: Floats, among: Mask | None = None) -> int | None:
+        """The open question of highest value; among equals, the first that this worker can answer."""
+        among = self.open if among is None else among
+        if not among.any():
+            return None
+        top = values[among].max()
+        tied = among & (values >= top - 1e-9 * abs(top))
+        ready = tied & ~self.answered
+        return int((ready if ready.any() else tied).argmax())
+
+
+class Planner(Protocol):
+    """A class with one method, which never changes the belief.
+
+    Example:
+        >>> class Cheapest:
+        ...     def choose(self, turn):
+        ...         return turn.best(-turn.costs, among=turn.fresh)
+    """
+
+    def choose(self, turn: Turn) -> Choice:
+        """A question's index; None to bring the next worker; or `STOP` to end the inquiry."""
+        ...
