@@ -1,0 +1,138 @@
+"""Ids become integers here. Cleaning works on the distinct values, so it costs nothing per vote."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from crowdbayes.errors import InputError
+
+Integers = NDArray[np.signedinteger[Any]]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+
+class Coded(NamedTuple):
+    """A column as positions in `ids`, with -1 for an empty cell."""
+
+    codes: Integers
+    ids: pd.Index
+
+    def mapped(self, value_of_id: NDArray[Any], empty: float = -1) -> NDArray[Any]:
+        """One value per cell, from one value per id."""
+        return np.append(value_of_id, np.array(empty, dtype=value_of_id.dtype)).take(self.codes)
+
+    def where(self, keep: Mask) -> "Coded":
+        """Only these cells, and only the ids that they use."""
+        return self if keep.all() else compact(Coded(self.codes[keep], self.ids))[0]
+
+
+def encode(column: pd.Series) -> Coded:
+    """Codes in canonical order. Outer spaces are dropped, and 1, 1.0 and "1" are one id."""
+    return tidy(distinct(column))
+
+
+def distinct(column: pd.Series) -> Coded:
+    """The column's values exactly as they are, in no particular order."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return compact(Coded(column.cat.codes.to_numpy(np.int32), _plain(column.cat.categories)))[0]
+    try:
+        codes, values = pd.factorize(column)
+    except (TypeError, pa.ArrowException):
+        raise InputError(f"column {column.name!r} holds lists or objects, not one value a row") from None
+    return Coded(codes.astype(np.int32), _plain(values))
+
+
+def tidy(raw: Coded) -> Coded:
+    """Merge the values that are one id, blank the empty ones, and sort."""
+    ids = raw.ids
+    if ids.dtype.kind in "biufmM":
+        order = ids.argsort()
+        return Coded(raw.mapped(order.argsort().astype(np.int32)), ids[order])
+    spelled = pc.dictionary_encode(_arrow(text(ids)))
+    order = _canonical_order(spelled.dictionary)
+    order = order[pc.binary_length(spelled.dictionary).to_numpy()[order] > 0]
+    rank = np.full(len(spelled.dictionary), -1, np.int32)
+    rank[order] = np.arange(len(order))
+    position = rank[spelled.indices.to_numpy()]
+    merged = pd.Index(spelled.dictionary.take(order).to_pandas())
+    if ids.inferred_type != "string":
+        originals = merged.to_numpy(object, copy=True)
+        for place, value in zip(position, ids, strict=True):
+            if place >= 0 and not isinstance(value, str):
+                originals[place] = _whole(value)
+        merged = _plain(pd.Index(originals, dtype=object, tupleize_cols=False))
+    return Coded(raw.mapped(position), merged)
+
+
+def shared(*columns: Coded) -> list[Coded]:
+    """Columns that name the same things, such as `left` and `right`, over one set of ids."""
+    parts = [column.ids for column in columns]
+    if len({part.dtype for part in parts}) > 1:
+        parts = [part.astype(object) for part in parts]
+    union = encode(pd.Series(parts[0].append(parts[1:])))
+    pieces = np.split(union.codes, np.cumsum([len(part) for part in parts])[:-1])
+    return [Coded(column.mapped(piece), union.ids) for column, piece in zip(columns, pieces, strict=True)]
+
+
+def compact(*columns: Coded) -> list[Coded]:
+    """Columns over one set of ids, without the ids that no cell uses."""
+    ids = columns[0].ids
+    used = np.zeros(len(ids) + 1, bool)
+    for column in columns:
+        used[column.codes] = True
+    if used[:-1].all():
+        return list(columns)
+    position = np.cumsum(used[:-1], dtype=np.int32) - 1
+    return [Coded(column.mapped(position), ids[used[:-1]]) for column in columns]
+
+
+def text(ids: pd.Index) -> pd.Index:
+    """Ids as text without outer spaces: the form in which ids of different types are compared."""
+    if ids.inferred_type == "string":
+        spelled = pc.utf8_trim_whitespace(_arrow(ids))
+    elif ids.dtype.kind in "iu":
+        spelled = pa.array(ids.to_numpy()).cast(pa.large_string())
+    else:
+        spelled = pa.array([str(_whole(value)).strip() for value in ids], pa.large_string())
+    return pd.Index(spelled.to_pandas())
+
+
+def locate(wanted: pd.Index, ids: pd.Index) -> Integers:
+    """The position in `ids` of each wanted id, or -1, whether they are written as numbers or as text."""
+    found = pc.index_in(_arrow(text(wanted)), value_set=_arrow(text(ids)))
+    return np.array(found.fill_null(-1), dtype=np.int32)
+
+
+def _arrow(strings: pd.Index) -> pa.Array:
+    array = pa.array(strings.array, pa.large_string())
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def _canonical_order(spelled: pa.Array) -> Integers:
+    """Whole numbers sort as numbers, so that a file and the same frame with integer ids agree."""
+    numeric = pc.match_substring_regex(spelled, r"^(-?\d{1,18})?$")
+    if not pc.all(numeric).as_py():
+        return np.array(pc.sort_indices(spelled), dtype=np.int64)
+    number = pc.if_else(pc.equal(spelled, ""), "0", spelled).cast(pa.int64())
+    keys = pa.table({"number": number, "text": spelled})
+    return np.array(pc.sort_indices(keys, [("number", "ascending"), ("text", "ascending")]), dtype=np.int64)
+
+
+def _whole(value: Any) -> Any:
+    return int(value) if isinstance(value, float | np.floating) and float(value).is_integer() else value
+
+
+def _plain(values: pd.Index) -> pd.Index:
+    """One dtype for each kind of value, whether it came as NumPy, nullable, Arrow or Python objects."""
+    if values.inferred_type == "string":
+        return pd.Index(_arrow(values).to_pandas())
+    plain = pd.Index(values.to_numpy(), tupleize_cols=False).infer_objects()
+    if plain.dtype.kind == "i" or (plain.dtype.kind == "u" and (plain < 2**63).all()):
+        return plain.astype(np.int64)
+    if plain.dtype.kind == "f" and (np.abs(plain) <= 2**53).all() and (plain % 1 == 0).all():
+        return plain.astype(np.int64)  # integers that a missing value had turned into floats
+    return plain

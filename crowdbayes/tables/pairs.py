@@ -1,0 +1,49 @@
+"""What votes on two items share."""
+
+from typing import Any
+
+import pandas as pd
+
+from crowdbayes.tables.ids import Coded, Integers, Mask, compact, distinct, shared
+from crowdbayes.tables.votes import Votes
+
+
+class Pairs(Votes):
+    """Votes on a left and a right item."""
+
+    indexes = ("items", "workers")
+
+    items: pd.Index
+    left: Integers
+    right: Integers
+
+    @property
+    def n_items(self) -> int:
+        return len(self.items)
+
+    def _columns(self) -> dict[str, Any]:
+        return {
+            "worker": self.workers[self.worker],
+            "left": self.items[self.left],
+            "right": self.items[self.right],
+        }
+
+
+def encode_sides(given: dict[str, pd.Series]) -> list[Coded]:
+    """The left and right columns over one set of items."""
+    return shared(distinct(given["left"]), distinct(given["right"]))
+
+
+def faults(left: Coded, right: Coded) -> dict[str, Mask]:
+    """The rows that are not a pair."""
+    return {
+        "with an item missing": (left.codes < 0) | (right.codes < 0),
+        "with an item compared with itself": left.codes == right.codes,
+    }
+
+
+def sides_where(keep: Mask, left: Coded, right: Coded) -> list[Coded]:
+    """Only these pairs, and only the items in them."""
+    if keep.all():
+        return [left, right]
+    return compact(Coded(left.codes[keep], left.ids), Coded(right.codes[keep], right.ids))

@@ -1,0 +1,105 @@
+"""Votes that say which of two items is better."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crowdbayes.tables import pairs, winners
+from crowdbayes.tables.columns import Columns, as_frame, find, select
+from crowdbayes.tables.ids import Coded, Floats, Integers, encode
+from crowdbayes.tables.rows import first_votes, name_anonymous, once_each, scramble, sort_rows, usable
+from crowdbayes.tables.spelling import count
+
+
+class Preferences(pairs.Pairs):
+    """Columns `worker`, `left`, `right` and `label`, the winner's id, empty for a tie.
+
+    Rows are sorted by left item, right item and worker. `left_won` is 1, 0, or 0.5 for a tie.
+
+    A judge who meets two models on many prompts casts many real votes, so a repeated pair counts each time.
+    If a `task` column names the prompt, a worker counts once for each task and pair.
+    With no worker column, the votes are those of one pooled worker.
+
+    >>> Preferences(pd.DataFrame({"worker": ["ann"], "left": ["x"], "right": ["y"], "label": ["y"]}))
+    Preferences(1 vote, 2 items, 1 worker)
+    """
+
+    kind = "preferences"
+    per_vote = ("worker", "left", "right", "left_won")
+
+    left_won: Floats
+
+    def __init__(self, frame: Any, *, columns: Columns | None = None) -> None:
+        self.notes = []
+        given = _select(as_frame(frame), columns)
+        left, right = pairs.encode_sides(given)
+        keep = usable(self.notes, pairs.faults(left, right))
+        if "left_won" in given:
+            outcome = winners.from_left_won(given["left_won"])
+        else:
+            outcome = winners.outcomes(
+                given["winner"], left, right, (given["left"].name, given["right"].name), keep
+            )
+        left, right = pairs.sides_where(keep, left, right)
+        worker = encode(given["worker"]).where(keep) if "worker" in given else None
+        rows = [left.codes, right.codes, np.zeros_like(left.codes), outcome[keep]]
+        if worker is None or not len(worker.ids):
+            self.notes.append("There are no worker ids, so the votes are pooled as one anonymous worker's.")
+            self.left, self.right, self.worker, outcome = sort_rows(*self._sided(given, *rows))
+            self.workers = pd.Index(["anonymous"])
+        else:
+            rows[2] = worker.codes
+            if "task" in given:
+                rows = self._once_a_task(encode(given["task"]).where(keep), *rows)
+            self.left, self.right, voter, outcome = sort_rows(*self._sided(given, *rows))
+            if "task" not in given:
+                self._note_repeats(voter)
+            self.worker, self.workers = name_anonymous(self.notes, voter, worker.ids)
+        self.items, self.left_won = left.ids, outcome * 0.5
+
+    def _once_a_task(self, task: Coded, *rows: Integers) -> list[Integers]:
+        """One vote for each worker, task and pair. A row with no task is a vote of its own."""
+        left, right, worker, outcome = rows
+        occasion = np.where(task.codes < 0, len(task.ids) + np.cumsum(task.codes < 0), task.codes)
+        swapped = left > right
+        subject = [np.minimum(left, right), np.maximum(left, right), occasion]
+        answer = np.where(swapped, 2 - outcome, outcome) * 2 + swapped
+        low, high, _, worker, answer = once_each(self.notes, subject, worker, answer, variants=2)
+        return _swap(answer % 2 == 1, low, high, worker, answer // 2)
+
+    def _sided(self, given: dict[str, pd.Series], *rows: Integers) -> list[Integers]:
+        """A table of winners and losers has no sides. Winners all on the left would look like a bias."""
+        if "loser" not in given:
+            return list(rows)
+        self.notes.append("The table lists winners and losers, so left and right were assigned arbitrarily.")
+        rows = tuple(sort_rows(*rows))
+        return _swap(scramble(np.arange(len(rows[0]))) % 2 == 1, *rows)
+
+    def _note_repeats(self, worker: Integers) -> None:
+        if repeats := len(worker) - int(np.count_nonzero(first_votes(worker, self.left, self.right))):
+            self.notes.append(
+                f"Kept {count(repeats, 'vote')} on a pair that the worker had already seen, as new occasions;"
+                " with a task column, a worker counts once for each task and pair."
+            )
+
+    def _columns(self) -> dict[str, Any]:
+        winner, tie = self.items[np.where(self.left_won > 0.5, self.left, self.right)], self.left_won == 0.5
+        if tie.any():
+            winner = pd.Series(winner, dtype=object if winner.dtype.kind in "biu" else None).mask(tie, None)
+        return {**super()._columns(), "label": winner}
+
+
+def _swap(swapped: Any, *rows: Integers) -> list[Integers]:
+    left, right, worker, outcome = rows
+    sides = [np.where(swapped, right, left), np.where(swapped, left, right)]
+    return [*sides, worker, np.where(swapped, 2 - outcome, outcome)]
+
+
+def _select(frame: pd.DataFrame, columns: Columns | None) -> dict[str, pd.Series]:
+    found = find(frame.columns, ["left", "right", "left_won", "winner", "loser"], columns)
+    if "loser" in found and "left" not in found:
+        given = select(frame, "winner loser", columns, optional="worker task")
+        return {**given, "left": given["winner"], "right": given["loser"]}
+    outcome = "left_won" if "left_won" in found and "label" not in (columns or {}) else "winner"
+    return select(frame, f"left right {outcome}", columns, optional="worker task")

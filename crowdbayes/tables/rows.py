@@ -1,0 +1,97 @@
+"""Steps that every table takes on its coded rows: drop, sort, count a repeat once, name the anonymous."""
+
+import numpy as np
+import pandas as pd
+
+from crowdbayes.errors import InputError
+from crowdbayes.tables.ids import Coded, Integers, Mask
+from crowdbayes.tables.spelling import count
+
+
+def usable(notes: list[str], faults: dict[str, Mask]) -> Mask:
+    """The rows with none of these faults. The others are counted in `notes`."""
+    keep = np.ones(len(next(iter(faults.values()))), bool)
+    for reason, faulty in faults.items():
+        if dropped := int(np.count_nonzero(faulty & keep)):
+            notes.append(f"Dropped {count(dropped, 'row')} {reason}.")
+            keep &= ~faulty
+    if not keep.any():
+        raise InputError(f"the table has no usable votes. {' '.join(notes)}")
+    return keep
+
+
+def sort_rows(*columns: Integers) -> list[Integers]:
+    """Sort rows of codes (-1 or more) by the first column, then the second, and so on."""
+    widths = [(int(column.max()) + 1).bit_length() for column in columns]
+    if sum(widths) > 63:
+        order = np.lexsort(columns[::-1])
+        return [column[order].astype(np.int64) for column in columns]
+    # Sorting one packed integer a row is several times faster than finding and applying an order.
+    packed = np.zeros(len(columns[0]), np.int32 if sum(widths) < 32 else np.int64)
+    for column, width in zip(columns, widths, strict=True):
+        packed <<= width
+        packed += column
+        packed += 1
+    packed.sort()
+    unpacked: list[Integers] = []
+    for width in reversed(widths):
+        unpacked.append(np.bitwise_and(packed, (1 << width) - 1, dtype=np.int64))
+        unpacked[-1] -= 1
+        packed >>= width
+    return unpacked[::-1]
+
+
+def first_votes(worker: Integers, *subject: Integers) -> Mask:
+    """In sorted rows, where each worker's votes on each subject begin. Anonymous votes are never repeats."""
+    first: Mask = worker < 0
+    first[0] = True
+    for column in (worker, *subject):
+        first[1:] |= column[1:] != column[:-1]
+    return first
+
+
+def once_each(
+    notes: list[str], subject: list[Integers], worker: Integers, answer: Integers, variants: int = 1
+) -> list[Integers]:
+    """Sorted rows with one vote for each worker and subject: the answer that they gave most often.
+
+    Codes with the same `answer // variants` are one answer.
+    """
+    *subject, worker, answer = rows = sort_rows(*subject, worker, answer)
+    first = first_votes(worker, *subject)
+    if first.all():
+        return rows
+    notes.append(
+        f"Dropped {count(int((~first).sum()), 'repeated vote')}: a worker counts once on each item,"
+        " with the answer that they gave most often."
+    )
+    keep = first & np.append(first[1:], True)
+    repeated = np.flatnonzero(~keep)
+    run = np.flatnonzero(first[repeated] | (np.diff(answer[repeated] // variants, prepend=-1) != 0))
+    length, start = np.diff(run, append=len(repeated)), repeated[run]
+    # A draw that depends only on the row settles ties, so that no class is favoured.
+    draw = scramble(*(column[start] for column in rows))
+    best = np.lexsort((draw, -length, np.cumsum(first[start])))[first[start]]
+    keep[start[best]] = True
+    return [column[keep] for column in rows]
+
+
+def scramble(*columns: Integers) -> Integers:
+    """A number for each row that looks random and is always the same."""
+    mixed = np.ones(len(columns[0]), np.int64)
+    for column in columns:
+        mixed = pd.util.hash_array(mixed + column).view(np.int64)
+    return mixed
+
+
+def name_anonymous(notes: list[str], worker: Integers, workers: pd.Index) -> Coded:
+    """Give each vote with no worker id a worker of its own, after the named ones."""
+    anonymous = np.flatnonzero(worker < 0)
+    if not len(anonymous):
+        return Coded(worker, workers)
+    notes.append(f"Counted {count(len(anonymous), 'vote')} with no worker id as one anonymous worker each.")
+    prefix = "anonymous-"
+    while workers.astype(str).str.startswith(prefix).any():
+        prefix += "-"
+    worker[anonymous] = len(workers) + np.arange(len(anonymous))
+    return Coded(worker, workers.append(prefix + pd.RangeIndex(1, len(anonymous) + 1).astype(str)))

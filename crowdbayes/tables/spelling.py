@@ -1,0 +1,84 @@
+"""What people mean by what they type: classes, yes and no, numbers."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crowdbayes.errors import InputError
+from crowdbayes.tables.ids import Coded, Floats, Mask, distinct, encode, text
+
+YES = frozenset({"1", "true", "yes", "y", "t"})
+NO = frozenset({"0", "false", "no", "n", "f"})
+
+
+def fold(ids: pd.Index) -> list[str]:
+    """The form in which two spellings of one class are equal."""
+    return [re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(word.casefold().split())) for word in text(ids).tolist()]
+
+
+def encode_classes(column: pd.Series, notes: list[str]) -> Coded:
+    """Like `encode`, but letter case does not matter either. The commonest spelling names the class."""
+    raw = distinct(column)
+    uses = np.bincount(raw.codes + 1, minlength=len(raw.ids) + 1)[1:]
+    values, keys = raw.ids.tolist(), fold(raw.ids)
+    spellings: dict[str, list[Any]] = {}
+    for i in sorted(range(len(values)), key=lambda i: (-uses[i], repr(values[i]))):
+        spellings.setdefault(keys[i], []).append(values[i])
+    merged = [" = ".join(map(repr, group)) for key, group in sorted(spellings.items()) if key and group[1:]]
+    if merged:
+        notes.append(f"Merged spellings of one class: {some(merged)}.")
+    named = encode(pd.Series([spellings[key][0] for key in keys], dtype=object))
+    return Coded(raw.mapped(named.codes), named.ids)
+
+
+def as_numbers(ids: pd.Index) -> Floats:
+    """Each id as a number, NaN if it is none. A comma is a decimal mark unless three digits follow it."""
+    if ids.dtype.kind in "biuf":
+        return np.array(ids, dtype=np.float64)
+    written = text(ids).str.replace(
+        r"^([-+]?\d+),(\d{1,2}|\d{4,})$|^(-?0),(\d{3})$", r"\1\3.\2\4", regex=True
+    )
+    return np.array(pd.to_numeric(written, errors="coerce"), dtype=np.float64)
+
+
+def numbers(column: pd.Series) -> Floats:
+    """The column as finite numbers, NaN where it is empty or says NA."""
+    raw = distinct(column)
+    value = as_numbers(raw.ids)
+    odd = ~np.isfinite(value)
+    odd[odd] = [word not in ("", "na", "n/a", "nan", "null", "none") for word in fold(raw.ids[odd])]
+    refuse_rows(column, raw.mapped(odd, False), "is not a finite number")
+    return raw.mapped(value, np.nan)
+
+
+def refuse_rows(column: pd.Series, bad: Mask, reason: str) -> None:
+    """Raise an error that names the first bad row, if there is one."""
+    if bad.any():
+        first, others = int(bad.argmax()), int(bad.sum()) - 1
+        row = column.index[first : first + 1].tolist()[0]
+        cell = brief(column.iloc[first : first + 1].tolist()[0])
+        more = f" (and {count(others, 'more row')})" if others else ""
+        raise InputError(f"row {row}: {cell} in column {column.name!r} {reason}{more}")
+
+
+def brief(value: object) -> str:
+    """A user's value, short enough for a one-line message."""
+    shown = repr(value)
+    return shown if len(shown) <= 60 else f"{shown[:57]}..."
+
+
+def some(words: list[str], most: int = 8) -> str:
+    """The first few words, and how many follow."""
+    return ", ".join(words[:most]) + (f" and {len(words) - most:,} more" if len(words) > most else "")
+
+
+def listed(values: Any, most: int = 12) -> str:
+    """The first few of a user's values, quoted."""
+    return some([brief(value) for value in values], most)
+
+
+def count(n: int, noun: str) -> str:
+    """`count(2, "vote")` is "2 votes"."""
+    return f"{n:,} {noun}" if n == 1 else f"{n:,} {noun}{'es' if noun.endswith('s') else 's'}"

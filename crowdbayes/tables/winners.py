@@ -1,0 +1,84 @@
+"""The many ways to write who won."""
+
+import numpy as np
+import pandas as pd
+
+from crowdbayes.errors import InputError
+from crowdbayes.tables.columns import plain
+from crowdbayes.tables.ids import Coded, Integers, Mask, encode, locate
+from crowdbayes.tables.spelling import NO, YES, fold, listed, refuse_rows
+
+# An outcome is twice the left item's share of the win.
+RIGHT, TIE, LEFT, UNKNOWN = 0, 1, 2, -1
+
+_WORDS = {
+    **dict.fromkeys(["left", "l", "modela", "a", "first"], LEFT),
+    **dict.fromkeys(["right", "r", "modelb", "b", "second"], RIGHT),
+    **dict.fromkeys(
+        [
+            "tie",
+            "tied",
+            "draw",
+            "equal",
+            "same",
+            "both",
+            "neither",
+            "tiebothbad",
+            "bothbad",
+            "bothgood",
+            "nopreference",
+        ],
+        TIE,
+    ),
+}
+_AMBIGUOUS = {"0", "1", "2", "-1", "0.5", "true", "false"}
+
+
+def outcomes(
+    column: pd.Series, left: Coded, right: Coded, names: tuple[object, object], keep: Mask
+) -> Integers:
+    """Each row's outcome, from the winner's id, a word for its side, or the name of its column."""
+    winner = encode(column)
+    item = _items(winner.ids, left.ids)
+    won = winner.mapped(item, -2)
+    outcome = (won == left.codes) * np.int8(3) + (won == right.codes) + (won == -2) * np.int8(2) - np.int8(1)
+    unknown = (outcome == UNKNOWN) & keep
+    if not unknown.any():
+        return outcome
+    words = {**_WORDS, plain(names[0]): LEFT, plain(names[1]): RIGHT}
+    meaning = np.array([words.get(plain(word), UNKNOWN) for word in winner.ids], np.int8)
+    codes = [word for word, means in zip(fold(winner.ids), meaning, strict=True) if means == UNKNOWN]
+    if codes and set(codes) <= _AMBIGUOUS:
+        raise InputError(
+            f"the winners in column {column.name!r} are coded {listed(codes)}, which could mean either side: write"
+            " the winner's id or left, right and tie, or call the column left_won if 1 means that the left item won"
+        )
+    if not codes and not (item[meaning != TIE] >= 0).all():
+        # Every cell is a word for a side, so "a" is the left one even if some item is called "a".
+        return np.where(
+            (outcome >= 0) & winner.mapped(meaning == TIE, False), outcome, winner.mapped(meaning, TIE)
+        )
+    meaning[item >= 0] = UNKNOWN
+    outcome = np.where(unknown, winner.mapped(meaning), outcome)
+    refuse_rows(column, (outcome == UNKNOWN) & keep, "is neither of the row's items, nor left, right or tie")
+    return outcome
+
+
+def from_left_won(column: pd.Series) -> Integers:
+    """Outcomes from a column that is 1 if the left item won, 0 if it lost, and 0.5 or empty for a tie."""
+    won = encode(column)
+    words = {**dict.fromkeys(YES, LEFT), **dict.fromkeys(NO, RIGHT), "0.5": TIE, "0,5": TIE, "tie": TIE}
+    outcome = won.mapped(np.array([words.get(word, UNKNOWN) for word in fold(won.ids)], np.int8), TIE)
+    refuse_rows(column, outcome == UNKNOWN, "is not 1, 0 or 0.5")
+    return outcome
+
+
+def _items(winners: pd.Index, items: pd.Index) -> Integers:
+    """The item that each winner names: as written, or else in another letter case if only one item fits."""
+    item = locate(winners, items)
+    if (absent := item < 0).any():
+        folded = pd.Series(np.arange(len(items)), fold(items))
+        item[absent] = folded[~folded.index.duplicated(keep=False)].reindex(
+            fold(winners[absent]), fill_value=-1
+        )
+    return item
