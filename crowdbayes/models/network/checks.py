@@ -54,8 +54,8 @@ def check_size(n_candidates: int, n_questions: int) -> None:
         )
 
 
-def numbers(values: Any, what: str, *axes: pd.Index, most: float = 1.0) -> Floats:
-    """A read-only array along `axes`, each value in [0, most], from a number, an array or values by name."""
+def numbers(values: Any, what: str, *axes: pd.Index) -> Floats:
+    """A read-only array along `axes`, each value in [0, 1], from a number, an array or values by name."""
     shape = tuple(len(axis) for axis in axes)
     if len(axes) == 1 and isinstance(values, Mapping | pd.Series):
         values = _in_order(values, what, axes[0])
@@ -70,13 +70,13 @@ def numbers(values: Any, what: str, *axes: pd.Index, most: float = 1.0) -> Float
         array = np.array(pd.to_numeric(given.ravel(), errors="coerce"), dtype=float).reshape(given.shape)
     if array.ndim and array.shape != shape:
         raise InputError(f"The {what} has shape {array.shape}, where {shape} is needed.")
-    valid = (array >= 0) & (array <= most)
+    valid = (array >= 0) & (array <= 1)
     if not valid.all():
         at = tuple(np.argwhere(~valid)[0])
         place = " and ".join(f"{axis.name} {axis.tolist()[i]!r}" for axis, i in zip(axes, at, strict=False))
         found = np.asarray(values, dtype=object)[at]
         found = "empty" if pd.isna(found) is True else repr(found)
-        raise InputError(f"The {what}{place and ' of ' + place} is {found}, not a number from 0 to {most:g}.")
+        raise InputError(f"The {what}{place and ' of ' + place} is {found}, not a number from 0 to 1.")
     array = array if array.ndim else np.full(shape, array)
     array.flags.writeable = False
     return array

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,9 @@ import pandas as pd
 from crowdbayes.errors import InputError
 from crowdbayes.models.network.checks import Floats, Positions, check_size, numbers, unique_names
 from crowdbayes.models.network.choice import Choice
+
+if TYPE_CHECKING:
+    from crowdbayes.models.network.learning_record import Learned
 
 YES_OR_NO = {"true": 1, "yes": 1, "y": 1, "1": 1, "1.0": 1, "false": 0, "no": 0, "n": 0, "0": 0, "0.0": 0}
 
@@ -40,12 +43,12 @@ class NoisyOR:
     """The multiple-choice questions. Their columns of `link` and `leak` follow from these."""
     requires: Mapping[Hashable, Sequence[tuple[Hashable, Hashable]]] = field(default_factory=dict)
     """Questions that make sense only after any one of the listed (question, answer) pairs."""
-    strength: Floats | None = None
-    """Candidates x questions: how many responses each cell of a learned key is worth. None: it is exact."""
     departure: float = 0.0
     """How often an item differs from its candidate's row on a question, in a way that every worker sees."""
     unlisted: float = 0.0
     """How often an item is none of the candidates."""
+    learned: "Learned | None" = None
+    """What a learned key keeps of its uncertainty and its crowd. None: the key is taken at its word."""
 
     def __post_init__(self) -> None:
         candidates = unique_names(self.candidates, "candidate")
@@ -59,8 +62,6 @@ class NoisyOR:
             departure=float(numbers(self.departure, "departure rate")),
             unlisted=float(numbers(self.unlisted, "unlisted rate")),
         )
-        if self.strength is not None:
-            self._set(strength=numbers(self.strength, "strength", candidates, questions, most=np.inf))
         self._set(choices={self._name(q): c.checked(q, candidates) for q, c in self.choices.items()})
         if self.choices:
             link, leak = self.link.copy(), self.leak.copy()
@@ -87,6 +88,13 @@ class NoisyOR:
     def from_table(cls, table: pd.DataFrame, prior: Any = 0.01, leak: Any = 0.001, **more: Any) -> "NoisyOR":
         """Rows are candidates, columns are questions, and a cell is P(yes | only that candidate)."""
         return cls(table.index, table.columns, table.to_numpy(), prior, leak, **more)
+
+    @classmethod
+    def learn(cls, responses: Any, truth: Any = None, **options: Any) -> "NoisyOR":
+        """Fit links, leaks and priors to past responses; `truth` maps some or all tasks to candidates."""
+        from crowdbayes.models.network.learning import learn
+
+        return learn(responses, truth, **options)
 
     def replace(self, **fields: Any) -> "NoisyOR":
         """A copy with some fields changed: `net.replace(leak=0.01)`."""
@@ -131,6 +139,24 @@ class NoisyOR:
     def answer(self, question: Hashable, answer: Any) -> Hashable:
         """An answer as the network spells it: "Yes" is True."""
         return self.options(question)[self.answer_index(question, answer)]
+
+    def answer_table(self) -> Floats:
+        """Candidates x questions x options: P(answer | that candidate alone), with the leak; 0 pads it."""
+        width = max((len(choice.options) for choice in self.choices.values()), default=2)
+        table = np.zeros((*self.link.shape, width))
+        table[..., 0] = (1 - self.link) * (1 - self.leak)
+        table[..., 1] = self.link + (1 - self.link) * self.leak
+        for m, choice in self._choice_at.items():
+            table[:, m, : len(choice.options)] = choice.given_one()
+        return table
+
+    def with_answer_table(self, table: Floats) -> "NoisyOR":
+        """The same candidates, questions and options, with this `answer_table` and no leak."""
+        choices = {}
+        for question, choice in self.choices.items():
+            link = table[:, self.question_index(question), : len(choice.options)]
+            choices[question] = Choice(choice.options, link, np.eye(len(choice.options))[0])
+        return self.replace(link=table[..., 1], leak=0.0, choices=choices)
 
     def __repr__(self) -> str:
         return f"NoisyOR({len(self.candidates)} candidates, {len(self.questions)} questions)"
