@@ -104,6 +104,11 @@ class Inquiry:
         self._supports.append(self.state.support())
         self._offers.clear()
 
+    def withdraw(self, question: Hashable) -> None:
+        """Never ask this question again: nobody can answer it about this item."""
+        self.ledger.withdraw(question)
+        self._offers.clear()
+
     def _choose(self, worker: Hashable, last_chance: bool) -> int | None:
         answered = self.ledger.answered(worker)
         allowed = self.state.askable(worker) & self.ledger.affordable()

@@ -34,6 +34,7 @@ class Ledger:
                 raise InputError(f"the cost of {question!r} must be above 0 and finite; got {price}")
             self.prices[self.net.question_index(question)] = price
         self._cheapest = float(self.prices.min())
+        self._offered = np.ones(len(self.questions), dtype=bool)
         self._limit = math.inf if budget is None else budget * (1 + 1e-9)  # sums of prices round
         self.spent = 0.0
         self.responses: list[Response] = []
@@ -48,8 +49,12 @@ class Ledger:
 
     @property
     def exhausted(self) -> bool:
-        """The budget buys no further response."""
-        return self.spent + self._cheapest > self._limit
+        """No question is left that the budget can buy."""
+        return self._cheapest == math.inf or self._cheapest > self._limit - self.spent
+
+    def withdraw(self, question: Hashable) -> None:
+        self._offered[self.net.question_index(question)] = False
+        self._cheapest = float(self.prices[self._offered].min(initial=math.inf))
 
     def admit(self, worker: Hashable) -> bool:
         """Whether there is room for this worker; if so they take it."""
@@ -58,7 +63,7 @@ class Ledger:
         return worker in self._given
 
     def affordable(self) -> Mask:
-        return self.prices <= self._limit - self.spent
+        return self._offered & (self.prices <= self._limit - self.spent)
 
     def answered(self, worker: Hashable) -> Mask:
         mask = np.zeros(len(self.questions), dtype=bool)

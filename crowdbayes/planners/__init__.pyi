@@ -1,4 +1,9 @@
+from .bio_hmc import BiOHMC as BiOHMC
+from .bio_hmc import ValueRanker as ValueRanker
 from .information_gain import InformationGain as InformationGain
+from .simple import Greedy as Greedy
+from .simple import Natural as Natural
+from .simple import Random as Random
 from .turn import STOP as STOP
 from .turn import Planner as Planner
 from .turn import Turn as Turn

@@ -56,6 +56,10 @@ class Belief(ABC):
         weights = self.probabilities
         return np.tensordot(weights / weights.sum(), self.answers(worker), axes=1)
 
+    def chance_of_yes(self, worker: Hashable) -> Floats:
+        """(M,) the belief in a yes; for a choice, in any option but the first."""
+        return 1 - self.chances(worker)[:, 0]
+
     def information(self, worker: Hashable) -> Floats:
         """(M,) the mutual information, in nats, between the hypothesis and the worker's answer."""
         weights = self.probabilities

@@ -16,6 +16,10 @@ def start_belief(maker: str | BeliefMaker, net: NoisyOR, noise: float | None, ex
         return maker(net, noise)
     if maker == "exact":
         return Posterior(net, noise)
+    if maker == "gradient":
+        from crowdbayes.inference.beliefs.gradient import GradientBelief
+
+        return GradientBelief(net, noise)
     raise InputError(
         f"unknown belief {maker!r}: give 'exact', 'gradient' or a callable (net, noise) -> Belief"
     )

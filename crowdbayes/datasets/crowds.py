@@ -1,0 +1,105 @@
+"""Crowds that answer an inquiry: simulated from a key, or replayed from recorded responses."""
+
+import itertools
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from crowdbayes.collection.inquiry import Inquiry
+from crowdbayes.errors import InputError
+from crowdbayes.models.network.noisy_or import NoisyOR, as_network
+from crowdbayes.tables import Responses
+from crowdbayes.tables.ids import locate
+
+
+@dataclass(frozen=True, eq=False)
+class Crowd:
+    """The workers who look at one item, as an urn of answers for each question.
+
+    The nth answer to a question is fixed by the seed, whoever gives it and whatever was asked before. So
+    every planner meets the same crowd, and a crowd can be used again.
+
+    >>> crowd = simulated_crowds(net, 1, noise=0.2)[0]
+    >>> crowd.serve(Inquiry(net)).answer == crowd.truth
+    True
+    """
+
+    net: NoisyOR
+    truth: Hashable
+    urns: NDArray[Any]
+    """Questions x options: each answer's weight; without replacement, its count."""
+    replace: bool = True
+    seed: tuple[int, ...] = (0,)
+
+    def answers(self, question: Hashable) -> Iterator[Hashable]:
+        """The answers that one worker after another gives, until there are none left."""
+        index, options = self.net.question_index(question), self.net.options(question)
+        urn, rng = self.urns[index], np.random.default_rng([*self.seed, index])
+        if not self.replace:
+            yield from (options[a] for a in rng.permutation(np.repeat(np.arange(len(urn)), urn.astype(int))))
+        elif urn.any():
+            edges = np.cumsum(urn)
+            while True:
+                yield options[edges.searchsorted(rng.random() * edges[-1], side="right")]
+
+    def serve(self, inquiry: Inquiry, after_worker: Callable[[Inquiry], object] | None = None) -> Inquiry:
+        """Bring workers 0, 1, 2... until the inquiry is done, or the planner turns a newcomer away."""
+        streams: dict[Hashable, Iterator[Hashable]] = {}
+        for worker in itertools.count():
+            asked = 0
+            while (question := inquiry.ask(worker)) is not None:
+                asked += 1
+                answer = next(streams.setdefault(question, self.answers(question)), None)
+                if answer is None:
+                    inquiry.withdraw(question)
+                else:
+                    inquiry.tell(worker, question, answer)
+            if asked and after_worker:
+                after_worker(inquiry)
+            if inquiry.done or not asked:
+                break
+        return inquiry
+
+
+def simulated_crowds(net: Any, trials: int = 100, noise: float = 0.2, seed: int = 0) -> list[Crowd]:
+    """Items drawn from the prior. Workers give the key's answer, or another one at the noise rate."""
+    net = as_network(net)
+    if not 0 <= noise <= 1 or trials < 1:
+        raise InputError(
+            f"A simulation needs 1 or more trials and noise from 0 to 1; got {trials} and {noise}."
+        )
+    table = net.answer_table()
+    sizes = np.array([[len(net.options(question))] for question in net.questions])
+    wrong = (np.arange(table.shape[2]) < sizes) * noise / (sizes - 1)
+    truths = np.random.default_rng(seed).choice(len(table), trials, p=net.prior / net.prior.sum())
+    urns = {k: table[k] * (1 - noise) + (1 - table[k]) * wrong for k in set(truths)}
+    names = net.candidates.tolist()
+    return [Crowd(net, names[k], urns[k], True, (seed, trial)) for trial, k in enumerate(truths)]
+
+
+def replayed_crowds(
+    net: Any, responses: Any, truth: pd.Series, replace: bool = False, seed: int = 0
+) -> list[Crowd]:
+    """One crowd for each task in `truth`, which gives that task's recorded answers in a random order."""
+    net = as_network(net)
+    table = responses if isinstance(responses, Responses) else Responses(responses)
+    tasks = locate(truth.index, table.tasks)
+    if (tasks < 0).all():
+        raise InputError("No task in the truth has any responses.")
+    pairs, pair = np.unique(np.column_stack([table.question, table.answer]), axis=0, return_inverse=True)
+    questions = [net.questions[known] if known >= 0 else name for known, name in _matched(table, net)]
+    cells = [
+        (net.question_index(questions[q]), net.answer_index(questions[q], table.answers[a])) for q, a in pairs
+    ]
+    urns = np.zeros((table.n_tasks, *net.answer_table().shape[1:]), dtype=np.int32)
+    np.add.at(urns, (table.task, *np.array(cells)[pair.ravel()].T), 1)
+    known = [(int(task), label) for task, label in zip(tasks, truth, strict=True) if task >= 0]
+    return [Crowd(net, label, urns[task], replace, (seed, task)) for task, label in known]
+
+
+def _matched(table: Responses, net: NoisyOR) -> Iterator[tuple[int, Hashable]]:
+    return zip(locate(table.questions, net.questions), table.questions, strict=True)

@@ -1,0 +1,44 @@
+"""The gradient of BiO-HMC's inner objective, with no table of questions x questions."""
+
+import math
+
+import numpy as np
+
+from crowdbayes.inference.beliefs.belief import Floats
+from crowdbayes.inference.network.compiled import kernel
+
+
+def value_gradient(values: Floats, beta: Floats, yes: Floats, no: Floats, penalty: float) -> Floats:
+    """d/ds of sum_ij Y_ij log P_ij - penalty / 2 |s|^2, where P = softmax over i != j of D_ij (Eqs. 5, 8).
+
+    D_ij = (beta_i + beta_j)(s_i - s_j). `yes` and `no` are workers x questions, so that Y = yes' no.
+    The paper adds the penalty; it must be subtracted for the objective to be concave.
+    """
+    yeses, noes = yes.sum(axis=1), no.sum(axis=1)
+    won = beta * (noes @ yes) + (no @ beta) @ yes
+    lost = beta * (yeses @ no) + (yes @ beta) @ no
+    pairs = yeses @ noes
+    expected = pairs * _expected_margin(values, beta) if pairs else 0
+    return np.asarray(won - lost - expected - penalty * values)
+
+
+@kernel
+def _expected_margin(values: Floats, beta: Floats) -> Floats:
+    """sum_l (beta_m + beta_l)(P_ml - P_lm) for each m."""
+    count, top, total = len(values), 0.0, 0.0
+    for i in range(count):
+        for j in range(i):
+            top = max(top, abs((beta[i] + beta[j]) * (values[i] - values[j])))
+    margin = np.zeros(count)
+    floor = math.exp(-2 * top)
+    for i in range(count):
+        for j in range(i):
+            weight = beta[i] + beta[j]
+            gap = weight * (values[i] - values[j])
+            ahead = math.exp(abs(gap) - top)
+            behind = floor / ahead if ahead else 0.0  # exp(-|gap| - top), without a second exp
+            total += ahead + behind
+            pull = math.copysign(weight * (ahead - behind), gap)
+            margin[i] += pull
+            margin[j] -= pull
+    return margin / total
