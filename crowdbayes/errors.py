@@ -1,5 +1,9 @@
-"""The error that users see."""
+"""The error and the warning that users see."""
 
 
 class InputError(ValueError):
     """Input that cannot be used. Its message is one line that names the cause, and the fix if there is one."""
+
+
+class ConvergenceWarning(UserWarning):
+    """A fit stopped before it met its own test of convergence."""

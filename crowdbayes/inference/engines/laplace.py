@@ -1,0 +1,28 @@
+"""A normal approximation at the mode."""
+
+from dataclasses import dataclass
+
+from crowdbayes.inference.engines.map import MAP
+from crowdbayes.inference.gaussian import laplace
+from crowdbayes.inference.mode import Progress
+from crowdbayes.inference.posterior import Diagnostics, Posterior
+from crowdbayes.models.composite import Composite
+
+
+@dataclass(frozen=True)
+class Laplace:
+    """The full Hessian for up to `rank` latent numbers; beyond that, its diagonal and `rank` directions."""
+
+    rank: int = 400
+    draws: int = 400
+    start: MAP = MAP()  # noqa: RUF009 (frozen)
+
+    def run(self, model: Composite, progress: Progress) -> Posterior:
+        mode = self.start.mode(model, progress)
+        progress("measuring the curvature")
+        gaussian = laplace(mode.density, mode.z, self.rank)
+        details = {"rank": float(len(gaussian.axes))}
+        diagnostics = Diagnostics(
+            "Laplace", mode.converged, len(mode.losses), mode.loss, mode.losses, details
+        )
+        return Posterior(mode, diagnostics, lambda: gaussian, 2 * max(self.draws // 2, 1))

@@ -1,0 +1,75 @@
+"""Stochastic variational inference."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from crowdbayes.inference.engines.map import MAP
+from crowdbayes.inference.gaussian import Gaussian, laplace
+from crowdbayes.inference.mode import Progress
+from crowdbayes.inference.posterior import Diagnostics, Posterior
+from crowdbayes.models.composite import Composite
+
+WINDOW = 50
+HALVINGS = 3
+
+
+@dataclass(frozen=True)
+class SVI:
+    """Maximises the ELBO of a normal guide by Adam.
+
+    The guide takes its correlations from a Laplace fit of `rank` directions, and learns every mean and
+    scale. The step size is halved whenever a window of steps gains less than its own noise; the third
+    halving is convergence. With `batch_size`, a step sees about that many votes of the largest task, and
+    the start is a few rough passes instead of the mode.
+    """
+
+    batch_size: int | None = None
+    learning_rate: float = 0.1
+    max_steps: int = 10_000
+    rank: int = 200
+    draws: int = 400
+
+    def run(self, model: Composite, progress: Progress) -> Posterior:
+        start = MAP(max_steps=20) if self.batch_size else MAP(tolerance=0.1)
+        mode = start.mode(model, progress, batch_votes=self.batch_size)
+        passes = len(mode.density.batches)
+        base = laplace(mode.density, mode.z, self.rank // passes, probes=4)
+        guide = torch.zeros(2, len(mode.z), requires_grad=True)  # the shift and log scale of the noise
+        optimiser = torch.optim.Adam([guide], self.learning_rate)
+
+        losses: list[float] = []
+        window = passes * -(-WINDOW // passes)
+        halvings, last = 0 if len(mode.z) else HALVINGS, None
+        average = guide.detach()
+        while halvings < HALVINGS and len(losses) < self.max_steps:
+            average = torch.zeros_like(guide)
+            for batch in torch.cat([torch.randperm(passes) for _ in range(window // passes)]).tolist():
+                optimiser.zero_grad()
+                loss = _negative_elbo(base, guide, batch)
+                loss.backward()
+                if guide.grad is not None and torch.isfinite(guide.grad.sum()):
+                    optimiser.step()
+                losses.append(loss.item())
+                average += guide.detach() / window
+            recent = np.array(losses[-window:]).reshape(-1, passes).mean(1)
+            if last is not None and last.mean() - recent.mean() <= np.std(last - recent) / len(recent) ** 0.5:
+                halvings += 1
+                optimiser.param_groups[0]["lr"] /= 2
+            last = recent
+            progress(f"step {len(losses)}, ELBO {-recent.mean():,.1f}")
+
+        fitted = Gaussian(base.density, base.point(average[0]), base.axes, base.widths, average[1].exp())
+        loss = float(np.mean(losses[-window:] or [mode.loss]))
+        diagnostics = Diagnostics("SVI", halvings >= HALVINGS, len(losses), loss, losses)
+        return Posterior(mode, diagnostics, lambda: fitted, 2 * max(self.draws // 2, 1))
+
+
+def _negative_elbo(base: Gaussian, guide: Tensor, batch: int) -> Tensor:
+    """One draw's estimate, up to a constant. Its gradient has no noise where the guide is exact."""
+    shift, log_scale = guide
+    noise = shift + log_scale.exp() * torch.randn_like(shift)
+    log_guide = -(((noise - shift.detach()) / log_scale.detach().exp()) ** 2 / 2 + log_scale.detach()).sum()
+    return len(base.density.batches) * base.density.potential(base.point(noise), batch) + log_guide

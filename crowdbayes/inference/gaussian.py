@@ -1,0 +1,68 @@
+"""The Laplace approximation, without forming the Hessian."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from crowdbayes.inference.curvature import rescaled
+from crowdbayes.inference.density import Density
+
+#: The most numbers that the explored directions may take up.
+BASIS_LIMIT = 20_000_000
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """A normal distribution with unit variance, except along the rows of `axes`, where it has `widths`."""
+
+    density: Density
+    centre: Tensor
+    axes: Tensor
+    widths: Tensor
+    scale: Tensor | float = 1.0  # of the noise, before the axes act on it
+
+    def point(self, noise: Tensor) -> Tensor:
+        """The point that standard normal `noise` stands for."""
+        noise = noise * self.scale
+        return self.centre + noise + (noise @ self.axes.T * (self.widths - 1)) @ self.axes
+
+
+def laplace(density: Density, mode: Tensor, rank: int, probes: int = 16) -> Gaussian:
+    """The Hessian's diagonal, corrected along `rank` Lanczos directions. With as many as coordinates it is exact.
+
+    Lanczos finds the softest and stiffest directions first, which are those that the diagonal gets most wrong.
+    """
+    rank = min(rank, len(mode), BASIS_LIMIT // max(len(mode), 1))
+    if rank < len(mode):
+        density, mode = rescaled(density, mode, probes, [site for site in density.latents if not site.pooled])
+    basis, images = torch.zeros(2, rank, len(mode))
+    product = density.hessian_product(mode) if rank else None
+    vector = torch.randn(len(mode))
+    for k in range(rank):
+        assert product is not None
+        vector = _orthogonal(vector, basis[:k])
+        if vector.norm() < 1e-6:
+            vector = _orthogonal(torch.randn(len(mode)), basis[:k])
+        basis[k] = vector / vector.norm()
+        vector = images[k] = product(basis[k])
+    projected = basis @ images.T
+    curvatures, rotation = torch.linalg.eigh((projected + projected.T) / 2)
+    axes = rotation.T @ basis
+    # Along a ridge, such as the rotation of an embedding, the posterior is no wider than the prior.
+    floor = (axes**2 @ _prior_curvature(density)).clamp(min=1e-6) / 2
+    return Gaussian(density, mode, axes, torch.maximum(curvatures.abs(), floor).rsqrt())
+
+
+def _orthogonal(vector: Tensor, basis: Tensor) -> Tensor:
+    for _ in range(2):  # once is not enough in floating point
+        vector = vector - (basis @ vector) @ basis
+    return vector
+
+
+def _prior_curvature(density: Density) -> Tensor:
+    curvature = density.prior_precision.clone()
+    for name, evidence in density.evidence.items():
+        prior = curvature[density.sites[name].span]
+        prior /= prior + evidence.curvature.flatten()
+    return curvature * density.unit**2

@@ -1,0 +1,120 @@
+"""Finding the posterior mode."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import torch
+from torch import Tensor
+
+from crowdbayes.errors import InputError
+from crowdbayes.inference.curvature import rescaled, rewhitened
+from crowdbayes.inference.density import Density
+from crowdbayes.inference.lbfgs import minimise
+
+Progress = Callable[[str], None]
+
+FIRST_STEPS = 8
+ROUND_STEPS = 25
+MOST_ROUNDS = 8
+PROBES = 4
+
+
+@dataclass(frozen=True)
+class Mode:
+    density: Density
+    z: Tensor
+    losses: list[float]
+    converged: bool
+
+    @property
+    def loss(self) -> float:
+        return self.losses[-1]
+
+
+def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, progress: Progress) -> Mode:
+    """Descend in rounds, between which the coordinates are fitted to the curvature at the point reached.
+
+    `tolerance` bounds the gradient in those coordinates, so it is in posterior standard deviations.
+    """
+    plain = [site for site in density.latents if site.name not in density.evidence and not site.hyper]
+    hyper = torch.zeros_like(z, dtype=torch.bool)
+    for site in density.latents:
+        hyper[site.span] = site.hyper
+    losses: list[float] = []
+
+    def descend(tolerance: float, steps: int, held: Tensor | None = None) -> tuple[Tensor, float]:
+        objective = density.potential_and_gradient if held is None else partial(_holding, density, held)
+        descent = minimise(objective, z, tolerance, min(steps, max_steps - len(losses)))
+        if not math.isfinite(descent.losses[0]):
+            raise InputError("the model gives the votes no finite probability at its starting values")
+        losses.extend(descent.losses[bool(losses) and len(descent.losses) > 1 :])
+        progress(f"step {len(losses)}, loss {losses[-1]:,.1f}")
+        return descent.z, descent.gradient
+
+    # Until there is evidence to whiten by, a free hyperparameter would collapse.
+    density, z = rescaled(density, z, 2, plain)
+    z, gradient = descend(max(tolerance, 0.3), FIRST_STEPS, hyper)
+
+    settled = False
+    for turn in range(MOST_ROUNDS):
+        density, z = rewhitened(density, z, PROBES)
+        if turn in (0, 2):
+            density, z = rescaled(density, z, PROBES, [site for site in density.latents if not site.pooled])
+        before = z
+        z, gradient = descend(max(tolerance, 0.1), ROUND_STEPS)
+        drift = (z - before)[hyper].abs()
+        settled = bool(((drift < 0.5) | (drift * density.unit[hyper] < 0.05)).all())
+        if settled or len(losses) >= max_steps:
+            break
+    while gradient > tolerance and len(losses) < max_steps:
+        taken = len(losses)
+        z, gradient = descend(tolerance, 4 * ROUND_STEPS)
+        if len(losses) - taken < 4 * ROUND_STEPS:
+            break
+        density, z = rescaled(density, z, 2 * PROBES, density.latents)
+    return Mode(density, z, losses, settled and gradient <= tolerance)
+
+
+def best_orientation(mode: Mode, search: Callable[[Density, Tensor], Mode]) -> Mode:
+    """Try the mirror image of each task whose able workers are the poor ones elsewhere.
+
+    A task alone cannot tell its answer from the reverse, and sides with the majority. The link can.
+    """
+    model = mode.density.model
+    for _ in model.roster.tasks:
+        values = mode.density.values(mode.z)
+        task = _most_contrary(mode.density, values["ability"])
+        if task is None:
+            break
+        ability = values["ability"].clone()
+        ability[model.roster.seats[task]] *= -1
+        sites = [model.prefix(task) + site for site in model.tasks[task].mirror or ()]
+        mirrored = values | {"ability": ability} | {site: -values[site] for site in sites}
+        plain = replace(mode.density, evidence={})
+        rival = search(plain, plain.locate(mirrored))
+        if rival.loss >= mode.loss:
+            break
+        mode = rival
+    return mode
+
+
+def _most_contrary(density: Density, ability: Tensor) -> str | None:
+    roster, tasks = density.batches[0].roster, density.model.tasks
+    if not density.sites["ability"].latent:
+        return None
+    elsewhere, agreement = roster.elsewhere(ability), {}
+    for task, seats in roster.seats.items():
+        shared = roster.other_seats[seats] > 0
+        if tasks[task].mirror is not None and shared.sum() > 2:
+            pair = torch.stack([ability[seats][shared], elsewhere[seats][shared]])
+            # Of two tasks that disagree, the one that is nearer to its own mirror image goes first.
+            if torch.corrcoef(pair)[0, 1] * shared.sum().sqrt() < -1:
+                agreement[task] = (pair[0].mean() / pair[0].std()).item()
+    return min(agreement, key=agreement.__getitem__, default=None)
+
+
+def _holding(density: Density, held: Tensor, z: Tensor) -> tuple[float, Tensor]:
+    loss, gradient = density.potential_and_gradient(z)
+    return loss, gradient.masked_fill(held, 0.0)

@@ -1,0 +1,116 @@
+"""What every engine returns: arrays by site, and how the fit went."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from statistics import NormalDist
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from crowdbayes.errors import InputError
+from crowdbayes.inference.density import Density
+from crowdbayes.inference.gaussian import Gaussian
+from crowdbayes.inference.mode import Mode
+from crowdbayes.models.isolation import isolated
+
+
+@dataclass
+class Diagnostics:
+    """How a fit went. `losses` is its objective step by step; `details` are particular to the engine."""
+
+    method: str
+    converged: bool
+    steps: int
+    loss: float
+    losses: list[float] = field(repr=False)
+    details: dict[str, float] = field(default_factory=dict)
+    seconds: float = 0.0
+
+    def __str__(self) -> str:
+        verdict = "converged" if self.converged else "DID NOT CONVERGE"
+        details = "".join(f", {name} {value:.4g}" for name, value in self.details.items())
+        return f"{self.method} {verdict} in {self.steps:,} steps and {self.seconds:.2f} s{details}"
+
+
+class Posterior:
+    """The mode, and draws that are made when first needed.
+
+    `spread` gives either a Gaussian to draw from, or a sampler's points as chains x draws x coordinates.
+    With `at_mode`, estimates are read at the mode and the draws serve only for intervals.
+    """
+
+    def __init__(
+        self,
+        mode: Mode,
+        diagnostics: Diagnostics,
+        spread: Callable[[], Gaussian | tuple[Density, Tensor]],
+        n_draws: int,
+        at_mode: bool = False,
+    ) -> None:
+        self.diagnostics, self.n_draws, self.at_mode = diagnostics, n_draws, at_mode
+        self.sites = mode.density.sites
+        self.mode = {name: value.cpu().numpy() for name, value in mode.density.values(mode.z).items()}
+        self._make_spread = spread
+        self._seed, self._device = torch.initial_seed(), str(mode.z.device)
+        self._draws: dict[str, np.ndarray] = {}
+
+    @cached_property
+    def _spread(self) -> Gaussian | tuple[Density, Tensor]:
+        with isolated(self._seed, self._device):
+            return self._make_spread()
+
+    @property
+    def chains(self) -> int:
+        return 1 if isinstance(self._spread, Gaussian) else len(self._spread[1])
+
+    def draws(self, site: str) -> np.ndarray:
+        """Draws x the site's shape. Row k of every site belongs to the same draw."""
+        if site not in self._draws:
+            self._draws[site] = np.stack(self.each_draw(site, lambda value: value))
+        return self._draws[site]
+
+    def each_draw(self, site: str, of: Callable[[np.ndarray], np.ndarray]) -> list[np.ndarray]:
+        """A function of the site at each draw, without keeping the draws."""
+        if site in self._draws:
+            return [of(value) for value in self._draws[site]]
+        spread = self._spread
+        density = spread.density if isinstance(spread, Gaussian) else spread[0]
+        with isolated(self._seed + 1, self._device):
+            return [of(density.values(z, until=site)[site].cpu().numpy()) for z in self._points()]
+
+    def mean(self, site: str, of: Callable[[np.ndarray], np.ndarray] = lambda value: value) -> np.ndarray:
+        """The posterior mean of a function of the site; for MAP, its value at the mode."""
+        if self.at_mode:
+            return of(self.mode[site])
+        total = np.zeros_like(of(self.mode[site]), dtype=float)
+        self.each_draw(site, lambda value: np.add(total, of(value), out=total))
+        return total / self.n_draws
+
+    def interval(
+        self, site: str, level: float = 0.9, of: Callable[[np.ndarray], np.ndarray] = lambda value: value
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The ends of a central interval for a function of the site."""
+        if not 0 < level < 1:
+            raise InputError(f"the level of an interval is between 0 and 1, such as 0.9, not {level}")
+        if self.mode[site].size * self.n_draws < 20_000_000:
+            draws = np.stack([of(value) for value in self.draws(site)])
+            low, high = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0, method="weibull")
+            return low, high
+        # Too many to keep, so go by their moments.
+        moments = np.zeros((2, *of(self.mode[site]).shape))
+        self.each_draw(site, lambda value: np.add(moments, [(x := of(value)), x**2], out=moments))
+        mean, square = moments / self.n_draws
+        reach = NormalDist().inv_cdf((1 + level) / 2) * np.sqrt(np.maximum(square - mean**2, 0))
+        return mean - reach, mean + reach
+
+    def _points(self) -> Iterator[Tensor]:
+        spread = self._spread
+        if not isinstance(spread, Gaussian):
+            yield from spread[1].flatten(0, 1)
+            return
+        for _ in range(self.n_draws // 2):  # in opposite pairs, which cancels most of the error in a mean
+            point = spread.point(torch.randn(len(spread.centre), dtype=torch.float32).double())
+            yield point
+            yield 2 * spread.centre - point

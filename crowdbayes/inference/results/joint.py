@@ -1,0 +1,143 @@
+"""The result of a composite."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from crowdbayes.errors import InputError
+from crowdbayes.inference.posterior import Diagnostics, Posterior
+from crowdbayes.inference.results.base import Fit, Printable
+from crowdbayes.models.composite import Composite
+
+if TYPE_CHECKING:
+    import xarray
+
+#: For each kind of vote: its result type, and the site that it reads. A model without the site gets a `Fit`.
+RESULTS = {
+    "labels": ("LabelsFit", "label_logits"),
+    "preferences": ("PreferencesFit", "score"),
+    "similarities": ("SimilaritiesFit", "embedding"),
+    "ratings": ("RatingsFit", "value"),
+    "responses": ("ResponsesFit", None),
+}
+
+
+class JointFit(Printable, Mapping[str, Any]):
+    """Each task's result by name, and what the tasks together say about the workers."""
+
+    def __init__(self, composite: Composite, posterior: Posterior) -> None:
+        self.composite, self.posterior = composite, posterior
+        self._fits = {name: self._result(name) for name in composite.tasks}
+
+    def __getitem__(self, task: str) -> Any:
+        return self._fits[task]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._fits)
+
+    def __len__(self) -> int:
+        return len(self._fits)
+
+    @property
+    def diagnostics(self) -> Diagnostics:
+        return self.posterior.diagnostics
+
+    @cached_property
+    def workers(self) -> pd.DataFrame:
+        """Each worker's votes and tasks, and their vote-weighted mean ability with its 90% interval."""
+        roster = self.composite.roster
+        votes = np.bincount(roster.seat_worker, roster.seat_votes)
+        workers = pd.DataFrame(
+            {"votes": votes.astype(int), "tasks": np.bincount(roster.seat_worker)}, roster.workers
+        )
+        if not roster.tasks:
+            return workers
+        share = (roster.seat_votes + 1e-9) / np.bincount(roster.seat_worker, roster.seat_votes + 1e-9)[
+            roster.seat_worker
+        ]
+
+        def overall(ability: np.ndarray) -> np.ndarray:
+            return np.bincount(roster.seat_worker, share * ability)
+
+        low, high = self.posterior.interval("ability", of=overall)
+        workers = workers.assign(ability=self.posterior.mean("ability", overall), low=low, high=high)
+        return workers.assign(flag=self._flags())
+
+    @cached_property
+    def abilities(self) -> pd.DataFrame:
+        """Workers x tasks. Where a worker has no votes, the ability that their other tasks imply."""
+        roster, values = self.composite.roster, self._link_values
+        ability = np.empty((len(roster.workers), len(roster.tasks)))
+        if roster.tasks:
+            ability[:] = self.composite.link.implied(roster, values)
+            ability[roster.seat_worker, roster.seat_task] = values["ability"]
+        return pd.DataFrame(ability, roster.workers, roster.tasks)
+
+    @cached_property
+    def correlation(self) -> pd.DataFrame:
+        """Tasks x tasks: how far ability carries from one to another."""
+        roster = self.composite.roster
+        matrix = self.composite.link.correlation(roster, self._link_values)
+        if matrix is None:
+            raise InputError(f"the link {self.composite.link} learns no correlation: use link='learned'")
+        return pd.DataFrame(matrix, roster.tasks, roster.tasks)
+
+    def to_xarray(self) -> "xarray.Dataset":
+        """Posterior draws, as ArviZ takes them. A task's sites and dimensions carry its name."""
+        import xarray
+
+        parts = []
+        for name, fit in self.items():
+            draws = fit.to_xarray()
+            own = [key for key in draws.variables if key not in ("chain", "draw")]
+            parts.append(draws.rename({key: f"{name}.{key}" for key in own}))
+        shared = {}
+        for site in self._link_values.keys() - {"ability"}:
+            draws = self.posterior.draws(site)
+            dimensions = ["chain", "draw", *(f"{site}_{axis}" for axis in range(draws.ndim - 1))]
+            shared[site] = (dimensions, draws.reshape(self.posterior.chains, -1, *draws.shape[1:]))
+        return xarray.merge(parts).assign(dict(sorted(shared.items())))
+
+    def summary(self) -> str:
+        roster = self.composite.roster
+        lines = [f"Composite of {len(self)} tasks and {len(roster.workers):,} workers", str(self.diagnostics)]
+        matrix = self.composite.link.correlation(roster, self._link_values)
+        if matrix is not None and len(matrix) > 1:
+            mean = matrix[np.triu_indices(len(matrix), 1)].mean()
+            lines.append(f"Ability correlates by {mean:.2f} between tasks")
+        for name, fit in self.items():
+            own = [line for line in fit.summary().splitlines() if line != lines[1]]
+            lines.append(f"{name}: " + "\n  ".join(own))
+        return "\n".join(lines)
+
+    def preview(self) -> pd.DataFrame:
+        return self.workers
+
+    @cached_property
+    def _link_values(self) -> dict[str, np.ndarray]:
+        sites = self.posterior.sites.values()
+        return {site.name: self.posterior.mean(site.name) for site in sites if site.task is None}
+
+    def _flags(self) -> np.ndarray:
+        """Each worker's flags from all the tasks, as "task: reason"."""
+        roster = self.composite.roster
+        flags = np.full(len(roster.workers), "", dtype=object)
+        for task, seats in roster.seats.items():
+            reasons = self[task].workers.get("flag", pd.Series()).fillna("").to_numpy()
+            for seat in np.flatnonzero(reasons != ""):
+                worker = roster.seat_worker[seats][seat]
+                flags[worker] += f"{'; ' if flags[worker] else ''}{task}: {reasons[seat]}"
+        return flags
+
+    def _result(self, name: str) -> Fit:
+        plain = Fit(self.composite, self.posterior, name)
+        result, site = RESULTS[plain.table.kind]
+        if site is not None and site not in plain.sites:
+            return plain
+        module = import_module(f"crowdbayes.inference.results.{plain.table.kind}")
+        fit: Fit = getattr(module, result)(self.composite, self.posterior, name)
+        return fit

@@ -1,0 +1,50 @@
+"""Standard coordinates for a normal site whose prior is learned.
+
+Such a site is written as its approximate posterior given the hyperparameters: centre + width * z. The
+Jacobian of that map is the Occam factor of the Laplace approximation. So the mode in these coordinates has
+hyperparameters chosen by marginal likelihood, where a joint mode would shrink every learned scale to zero,
+and samplers meet no funnel.
+"""
+
+from typing import NamedTuple, Protocol
+
+from pyro.distributions import Distribution, Normal
+from torch import Tensor
+
+from crowdbayes.inference.sites import unwrapped
+
+
+class Evidence(NamedTuple):
+    """The votes' log likelihood near the mode, element by element: slope * x - curvature * x^2 / 2."""
+
+    curvature: Tensor
+    slope: Tensor
+
+
+class Whitened(Protocol):
+    log_jacobian: Tensor
+
+    def value(self, z: Tensor) -> Tensor: ...
+
+    def locate(self, value: Tensor) -> Tensor: ...
+
+
+def whitened(prior: Distribution, evidence: Evidence) -> Whitened:
+    base = unwrapped(prior)
+    return _WhitenedNormal(base, evidence) if isinstance(base, Normal) else base.whitened(*evidence)
+
+
+class _WhitenedNormal:
+    def __init__(self, prior: Normal, evidence: Evidence) -> None:
+        precision = prior.scale**-2
+        self.width = (precision + evidence.curvature).rsqrt()
+        self.centre = (prior.loc * precision + evidence.slope) * self.width**2
+        self.log_jacobian = self.width.log()
+
+    def value(self, z: Tensor) -> Tensor:
+        value: Tensor = self.centre + self.width * z
+        return value
+
+    def locate(self, value: Tensor) -> Tensor:
+        z: Tensor = (value - self.centre) / self.width
+        return z

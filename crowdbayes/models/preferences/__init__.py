@@ -1,0 +1,1 @@
+"""Task models for pairwise preferences."""

@@ -1,0 +1,32 @@
+"""Bradley-Terry with a chance that each worker reports the opposite."""
+
+import pyro
+from pyro.distributions import Bernoulli, Logistic
+from torch import Tensor
+
+from crowdbayes.models.task import TaskModel
+from crowdbayes.tables import Preferences
+
+
+class CrowdBT(TaskModel):
+    """Chen et al. 2013, as Eq. 2 of the composite tasks paper. A tie counts as half a win for each side.
+
+    Every item wins once and loses once against a virtual item of score 0. That term, sigmoid(score) *
+    sigmoid(-score), is the logistic density, so it is written as the scores' prior.
+
+        cb.fit(cb.CrowdBT(frame)).scores
+    """
+
+    takes = Preferences
+    mirror = ("score",)
+
+    def program(self, ability: Tensor) -> None:
+        """P(left wins) = r q + (1 - r)(1 - q), r = sigmoid(2 ability), q = sigmoid(score[left] - score[right])"""
+        votes = self.votes
+        with pyro.plate("items", votes.n_items):
+            score = pyro.sample("score", Logistic(0.0, 1.0))
+        with pyro.plate("votes", len(votes)):
+            reliable = (2 * ability).sigmoid().gather(0, votes.worker)
+            left_better = (score.gather(0, votes.left) - score.gather(0, votes.right)).sigmoid()
+            left_wins = 0.5 + 2 * (reliable - 0.5) * (left_better - 0.5)
+            pyro.sample("left_won", Bernoulli(left_wins), obs=votes.left_won)

@@ -1,0 +1,30 @@
+"""Bradley-Terry with a slope for each worker."""
+
+import pyro
+from pyro.distributions import Bernoulli, LogNormal, Normal
+from torch import Tensor
+
+from crowdbayes.models.task import TaskModel
+from crowdbayes.tables import Preferences
+
+
+class HBTL(TaskModel):
+    """Jin et al. 2020, as Eq. 3 of the composite tasks paper. A tie counts as half a win for each side.
+
+    cb.fit(cb.HBTL(frame)).scores
+    """
+
+    takes = Preferences
+    mirror = ("score",)
+
+    def program(self, ability: Tensor) -> None:
+        """P(left wins) = sigmoid(ability * (score[left] - score[right]))"""
+        votes = self.votes
+        spread = pyro.sample("score_spread", LogNormal(0.0, 0.7))
+        with pyro.plate("items", votes.n_items):
+            score = pyro.sample("score", Normal(0.0, spread))
+        with pyro.plate("votes", len(votes)):
+            margin = score.gather(0, votes.left) - score.gather(0, votes.right)
+            pyro.sample(
+                "left_won", Bernoulli(logits=ability.gather(0, votes.worker) * margin), obs=votes.left_won
+            )

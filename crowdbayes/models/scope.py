@@ -1,0 +1,31 @@
+"""The handler under which a composite runs each of its parts."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pyro.distributions import Distribution
+from pyro.poutine.messenger import Messenger
+
+
+class Scope(Messenger):  # type: ignore[misc]
+    """Gives a task's sites its prefix, swaps in overridden priors, and weighs its votes."""
+
+    def __init__(
+        self, task: str | None, prefix: str, priors: Mapping[str, Distribution], weight: float
+    ) -> None:
+        super().__init__()
+        self.task, self.prefix, self.priors, self.weight = task, prefix, priors, weight
+
+    def _pyro_sample(self, site: dict[str, Any]) -> None:
+        site["infer"].update(task=self.task, local_name=site["name"])
+        site["name"] = self.prefix + site["name"]
+        if site["is_observed"]:
+            site["scale"] = site["scale"] * self.weight
+        elif site["name"] in self.priors:
+            site["fn"] = _shaped_like(site["fn"], self.priors[site["name"]])
+
+
+def _shaped_like(original: Distribution, prior: Distribution) -> Distribution:
+    shape = original.shape()
+    expanded = prior.expand(shape[: len(shape) - prior.event_dim])
+    return expanded.to_event(original.event_dim - prior.event_dim)
