@@ -8,7 +8,7 @@ import numpy as np
 from crowdbayes.inference.beliefs.belief import Belief, Floats
 from crowdbayes.inference.beliefs.gradient import GradientBelief
 from crowdbayes.models.network.noisy_or import NoisyOR
-from crowdbayes.planners.turn import Choice, Turn
+from crowdbayes.planners.turn import STOP, Choice, Turn
 from crowdbayes.planners.value_preferences import value_gradient
 
 
@@ -60,14 +60,20 @@ class BiOHMC(ValueRanker):
     """Algorithm 1 whole: the value ranker, on the paper's gradient belief unless the inquiry names another.
 
     The belief's options are those of `GradientBelief`, whose confidence is not the chance of being right.
-    `Inquiry(workers=...)` is the paper's limit N, and `confidence` its lambda.
+    The inquiry's `confidence` is the paper's lambda, and `rounds` its N: the algorithm gives up after
+    that many workers' worth of responses.
 
-    >>> Inquiry(net, planner=BiOHMC(), workers=30)
+    >>> Inquiry(net, planner=BiOHMC(rounds=30))
     """
 
     prior_step: float = 0.01
     link_step: float = 0.02
     newest_only: bool = False
+    leak: float = 0.01
+    rounds: int = 200
+
+    def choose(self, turn: Turn) -> Choice:
+        return STOP if len(turn.responses) >= self.rounds * len(turn.open) else super().choose(turn)
 
     def start_belief(self, net: NoisyOR, noise: float | None) -> Belief:
-        return GradientBelief(net, noise, self.prior_step, self.link_step, self.newest_only)
+        return GradientBelief(net, noise, self.prior_step, self.link_step, self.newest_only, self.leak)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from crowdbayes.errors import InputError
 from crowdbayes.inference.beliefs.belief import Belief, Floats, Mask
 
 
@@ -74,3 +75,10 @@ class Planner(Protocol):
     def choose(self, turn: Turn) -> Choice:
         """A question's index; None to bring the next worker; or `STOP` to end the inquiry."""
         ...
+
+
+def check_positive(**counts: int) -> None:
+    """Refuse a planner's sizes unless each is a whole number above 0."""
+    for name, count in counts.items():
+        if not isinstance(count, int | np.integer) or count < 1:
+            raise InputError(f"{name} must be a whole number above 0; got {count!r}.")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from crowdbayes.errors import InputError
 from crowdbayes.inference.beliefs.belief import Belief
+from crowdbayes.inference.beliefs.cause_sets import CauseSets
 from crowdbayes.inference.beliefs.posterior import Posterior
 from crowdbayes.models.network.noisy_or import NoisyOR
 
@@ -15,7 +16,7 @@ def start_belief(maker: str | BeliefMaker, net: NoisyOR, noise: float | None, ex
     if callable(maker):
         return maker(net, noise)
     if maker == "exact":
-        return Posterior(net, noise)
+        return Posterior(net, noise) if exclusive else CauseSets(net, noise)
     if maker == "gradient":
         from crowdbayes.inference.beliefs.gradient import GradientBelief
 

@@ -27,6 +27,8 @@ class GradientBelief(Belief):
         prior_step: The step size for P(true).
         link_step: The step size for links.
         newest_only: Climb the likelihood of the newest response alone, not of the worker's whole record.
+        leak: The least leak of any question. The paper has none, and the gradient of a stray yes is about
+            1 / leak: much below 0.01, one step takes a wrong candidate from the floor to 0.99.
     """
 
     def __init__(
@@ -36,18 +38,19 @@ class GradientBelief(Belief):
         prior_step: float = 0.01,
         link_step: float = 0.02,
         newest_only: bool = False,
+        leak: float = 0.01,
     ) -> None:
         if net.choices or net.requires:
             raise InputError("The gradient belief takes independent yes-or-no questions: use belief='exact'.")
-        if not (prior_step > 0 and link_step >= 0):
-            raise InputError(f"Step sizes must be positive; got {prior_step} and {link_step}.")
+        if not (prior_step > 0 and link_step >= 0 and 0 < leak < 1):
+            raise InputError(f"Steps and leak must be positive; got {prior_step}, {link_step} and {leak}.")
         self.hypotheses = net.candidates.tolist()
         self.options = [YES_NO] * len(net.questions)
         self.groups = group_equal_rows(net.link)
         self.prior_step, self.link_step, self.newest_only = prior_step, link_step, newest_only
         self.link = net.link / 2
         self._true = np.full(len(net.link), 1 / len(net.link))
-        self._leak = np.clip(net.leak, LOWEST, HIGHEST)  # or a yes with no parent would be impossible
+        self._leak = np.clip(net.leak, leak, HIGHEST)
         self._records: dict[Hashable, tuple[list[int], list[int]]] = {}
 
     @property
