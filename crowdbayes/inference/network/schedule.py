@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crowdbayes.inference.network.compiled import kernel
+from crowdbayes.compiled import kernel
 from crowdbayes.models.network.checks import Floats, Ints
 
 OPEN, FOLD, CLOSE = 0, 1, 2

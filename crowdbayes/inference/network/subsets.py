@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crowdbayes.inference.network.compiled import kernel
+from crowdbayes.compiled import kernel
 from crowdbayes.inference.network.schedule import CLOSE, FOLD, OPEN, Schedule
 from crowdbayes.models.network.checks import Floats, Ints
 

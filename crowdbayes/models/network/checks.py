@@ -14,6 +14,12 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
 MAX_CELLS = 100_000_000
+MEANINGS = dict.fromkeys(["true", "t", "yes", "y", "present", "1", "1.0"], True)
+MEANINGS |= dict.fromkeys(["false", "f", "no", "n", "absent", "0", "0.0"], False)
+
+
+def truth_value(word: Any) -> bool | None:
+    return MEANINGS.get(str(word).strip().casefold())
 
 
 class Positions:

@@ -1,6 +1,6 @@
 """Multiple-choice questions, by the noisy-MAX gate."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,5 +52,18 @@ class Choice:
 
     def given_one(self) -> Floats:
         """Candidates x options: P(answer | that candidate alone is true), with the leak."""
-        below = np.cumsum(self.link, axis=1) - self.link
-        return np.asarray(self.link * np.cumsum(self.leak) + below * self.leak)
+        return last_drawn([self.link, self.leak[None]])[:, 0]
+
+
+def last_drawn(draws: Sequence[Floats]) -> Floats:
+    """The noisy-MAX gate. Each input is states x options; the result has an axis for each, then options."""
+    result = draws[0]
+    for draw in draws[1:]:
+        result = result[..., None, :]
+        result = result * draw.cumsum(axis=-1) + _before(result) * draw
+    return result
+
+
+def _before(chances: Floats) -> Floats:
+    """P(an earlier option), with no subtraction to spoil small values."""
+    return np.concatenate([np.zeros_like(chances[..., :1]), chances[..., :-1].cumsum(axis=-1)], axis=-1)

@@ -1,6 +1,8 @@
 """The declaration of a noisy-OR network."""
 
 import dataclasses
+import graphlib
+import os
 import sys
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,13 +13,13 @@ import numpy as np
 import pandas as pd
 
 from crowdbayes.errors import InputError
-from crowdbayes.models.network.checks import Floats, Positions, check_size, numbers, unique_names
+from crowdbayes.models.network import display
+from crowdbayes.models.network.checks import Floats, Positions, check_size, numbers, truth_value, unique_names
 from crowdbayes.models.network.choice import Choice
+from crowdbayes.tables.keys import read_key
 
 if TYPE_CHECKING:
     from crowdbayes.models.network.learning_record import Learned
-
-YES_OR_NO = {"true": 1, "yes": 1, "y": 1, "1": 1, "1.0": 1, "false": 0, "no": 0, "n": 0, "0": 0, "0.0": 0}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,7 +69,7 @@ class NoisyOR:
             link, leak = self.link.copy(), self.leak.copy()
             for question, choice in self.choices.items():
                 m = self.question_index(question)
-                link[:, m], leak[m] = 1 - choice.link[:, 0], 1 - choice.leak[0]
+                link[:, m], leak[m] = choice.link[:, 1:].sum(axis=1).clip(0, 1), min(choice.leak[1:].sum(), 1)
             link.flags.writeable = leak.flags.writeable = False
             self._set(link=link, leak=leak)
         self._set(
@@ -77,6 +79,10 @@ class NoisyOR:
                 if conditions
             }
         )
+        try:
+            graphlib.TopologicalSorter({q: dict(after) for q, after in self.requires.items()}).prepare()
+        except graphlib.CycleError as error:
+            raise InputError(f"These questions wait on each other: {error.args[1]}.") from error
 
     def _set(self, **fields: Any) -> None:
         vars(self).update(fields)
@@ -85,9 +91,48 @@ class NoisyOR:
         return self.questions[[self.question_index(question)]].tolist()[0]
 
     @classmethod
-    def from_table(cls, table: pd.DataFrame, prior: Any = 0.01, leak: Any = 0.001, **more: Any) -> "NoisyOR":
-        """Rows are candidates, columns are questions, and a cell is P(yes | only that candidate)."""
+    def from_table(cls, table: Any, prior: Any = 0.01, leak: Any = 0.001, **more: Any) -> "NoisyOR":
+        """Rows are candidates, columns are questions, and a cell is P(yes | only that candidate).
+
+        `prior` and `leak` are each one number, or values in order, or a Series or dict by name.
+        """
+        if not isinstance(table, pd.DataFrame):
+            table = pd.DataFrame(table) if isinstance(table, np.ndarray | list | dict) else read_key(table)
         return cls(table.index, table.columns, table.to_numpy(), prior, leak, **more)
+
+    @classmethod
+    def from_graph(
+        cls, graph: Any, prior: Any = 0.01, leak: Any = 0.001, link: str | float | None = None
+    ) -> "NoisyOR":
+        """From a networkx DiGraph with edges candidate -> question.
+
+        Nodes may carry "prior" or "leak". `link` is a number for every edge or the name of an edge
+        attribute: by default "link" or "weight", and 1 where edges carry nothing.
+        """
+        from crowdbayes.models.network.from_graph import from_graph
+
+        return from_graph(graph, prior, leak, link)
+
+    @classmethod
+    def from_pgmpy(cls, model: Any) -> "NoisyOR":
+        """From a pgmpy DiscreteBayesianNetwork: roots are candidates, and leaves are noisy-OR questions."""
+        from crowdbayes.models.network.from_pgmpy import from_pgmpy
+
+        return from_pgmpy(model)
+
+    @classmethod
+    def from_text(cls, text: str | bytes) -> "NoisyOR":
+        """Undo `to_text`."""
+        from crowdbayes.models.network.text import from_text
+
+        return from_text(text)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], **fields: Any) -> "NoisyOR":
+        """Read a saved network, an XMLBIF file or a key table. `fields`, such as `leak`, override it."""
+        from crowdbayes.models.network.files import load
+
+        return load(path, **fields)
 
     @classmethod
     def learn(cls, responses: Any, truth: Any = None, **options: Any) -> "NoisyOR":
@@ -95,6 +140,28 @@ class NoisyOR:
         from crowdbayes.models.network.learning import learn
 
         return learn(responses, truth, **options)
+
+    def to_table(self) -> pd.DataFrame:
+        """The links, as `from_table` takes them."""
+        return pd.DataFrame(self.link, self.candidates, self.questions, copy=True)
+
+    def to_pgmpy(self, fan_in: int = 6) -> Any:
+        """A pgmpy network with the same distribution, and at most `fan_in` parents on any node."""
+        from crowdbayes.models.network.to_pgmpy import to_pgmpy
+
+        return to_pgmpy(self, fan_in)
+
+    def to_text(self) -> str:
+        """The whole network as versioned JSON."""
+        from crowdbayes.models.network.text import to_text
+
+        return to_text(self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write `to_text`, or XMLBIF if the name ends in .xml or .xmlbif. The write is atomic."""
+        from crowdbayes.models.network.files import save
+
+        save(self, path)
 
     def replace(self, **fields: Any) -> "NoisyOR":
         """A copy with some fields changed: `net.replace(leak=0.01)`."""
@@ -128,12 +195,15 @@ class NoisyOR:
 
     def answer_index(self, question: Hashable, answer: Any) -> int:
         """The position of an answer among `options(question)`, whatever its letter case."""
-        choice, text = self._choice_at.get(self.question_index(question)), str(answer).strip().casefold()
+        choice, meaning = self._choice_at.get(self.question_index(question)), truth_value(answer)
         if choice is None:
-            if text not in YES_OR_NO:
+            if meaning is None:
                 raise InputError(f"The answer to {question!r} must be true or false, not {answer!r}.")
-            return YES_OR_NO[text]
+            return int(meaning)
+        text = str(answer).strip().casefold()
         alike = [i for i, option in enumerate(choice.options) if str(option).strip().casefold() == text]
+        if not alike and isinstance(answer, bool | np.bool_):  # Tables read "Yes" and "No" as booleans.
+            alike = [i for i, option in enumerate(choice.options) if truth_value(option) is meaning]
         return alike[0] if len(alike) == 1 else Positions(choice.options, f"answer to {question!r}:")(answer)
 
     def answer(self, question: Hashable, answer: Any) -> Hashable:
@@ -158,8 +228,24 @@ class NoisyOR:
             choices[question] = Choice(choice.options, link, np.eye(len(choice.options))[0])
         return self.replace(link=table[..., 1], leak=0.0, choices=choices)
 
+    def applies(self, question: Hashable, answers: Mapping[Hashable, Any]) -> bool:
+        """Whether a question makes sense after these answers."""
+        after = self.requires.get(self._name(question))
+        return after is None or any(q in answers and self.answer(q, answers[q]) == a for q, a in after)
+
+    def indistinguishable(self) -> list[tuple[Hashable, ...]]:
+        """The groups of candidates that no question separates."""
+        rows = np.hstack([self.link, *(choice.link for choice in self.choices.values())]) + 0.0  # -0 is 0
+        groups: dict[bytes, list[Hashable]] = {}
+        for name, row in zip(self.candidates.tolist(), rows, strict=True):
+            groups.setdefault(row.tobytes(), []).append(name)
+        return [tuple(group) for group in groups.values() if len(group) > 1]
+
     def __repr__(self) -> str:
-        return f"NoisyOR({len(self.candidates)} candidates, {len(self.questions)} questions)"
+        return display.as_text(self)
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self)
 
 
 def as_network(network: Any) -> NoisyOR:

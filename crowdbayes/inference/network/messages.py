@@ -1,0 +1,51 @@
+"""Loopy belief propagation between candidates and positive responses."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from crowdbayes.inference.network.findings import Findings
+from crowdbayes.models.network.checks import Floats
+
+TINY = 1e-300
+
+
+class Messages(NamedTuple):
+    log_ratio: Floats
+    """Candidates x responses: how much one such response adds to the candidate's log odds."""
+    marginals: Floats
+    log_evidence: float
+
+
+def chance(log_odds: Floats) -> Floats:
+    return np.asarray(1 / (1 + np.exp(np.minimum(-log_odds, 700))))
+
+
+@np.errstate(divide="ignore")
+def propagate(findings: Findings, rounds: int = 200) -> Messages:
+    k, j = findings.link.nonzero()
+    n_candidates, n_responses = findings.link.shape
+    link, count = findings.link[k, j], findings.count[j]
+    prior, log_no_leak = findings.log_on - findings.log_off, np.log1p(-findings.leak)
+    message, belief = np.zeros(len(k)), prior
+    # Rare causes all rush to explain a response and then all withdraw, unless each step is damped and capped.
+    most = 1 / (1 + np.bincount(k, count) ** 0.5)[k]
+    for _ in range(rounds):
+        cavity = belief[k] - message
+        log_quiet = np.log1p(-chance(cavity) * link).clip(-700)
+        log_no = log_no_leak + np.bincount(j, log_quiet, n_responses)
+        others = (-np.expm1(log_no[j] - log_quiet)).clip(TINY, 1)
+        step = np.log1p(link * (1 - others) / others) - message
+        if np.abs(step).max() < 1e-5:
+            break
+        message = message + (step / 3).clip(-4 * most, 4 * most)
+        belief = prior + np.bincount(k, count * message, n_candidates)
+
+    cavity, boost = belief[k] - message, np.bincount(k, count * message, n_candidates)
+    log_no = log_no_leak + np.bincount(j, np.log1p(-chance(cavity) * link).clip(-700), n_responses)
+    bethe = np.logaddexp(findings.log_on + boost, findings.log_off).sum()
+    bethe += findings.count @ np.log((-np.expm1(log_no)).clip(TINY))
+    bethe -= count @ np.logaddexp(message - np.logaddexp(0, -cavity), -np.logaddexp(0, cavity))
+    log_ratio = np.zeros(findings.link.shape)
+    log_ratio[k, j] = message
+    return Messages(log_ratio, chance(belief), float(bethe))

@@ -1,0 +1,72 @@
+"""Networks in files: the package's own format, XMLBIF, and key tables."""
+
+import os
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import ParseError
+
+from crowdbayes.errors import InputError
+from crowdbayes.models.network.noisy_or import NoisyOR
+from crowdbayes.models.network.text import FORMAT
+from crowdbayes.tables.keys import read_key
+from crowdbayes.tables.writing import replacing
+
+XMLBIF = (".xml", ".xmlbif", ".bifxml")
+OTHER_FORMATS = (".csv", ".tsv", ".xls", ".xlsx", ".parquet", ".bif", ".uai")
+MAX_BYTES = 2**30
+
+
+def save(network: NoisyOR, path: str | os.PathLike[str]) -> None:
+    suffix = Path(path).suffix.lower()
+    if suffix in OTHER_FORMATS:
+        raise InputError(f"A network saves as .json or .xml, not {suffix}; to_table() gives the key alone.")
+    text = _to_xmlbif(network) if suffix in XMLBIF else network.to_text()
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def load(path: str | os.PathLike[str], **fields: Any) -> NoisyOR:
+    path = Path(path)
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} is past the limit of 1 GiB for a network.")
+    if path.suffix.lower() in XMLBIF:
+        network = _from_xmlbif(path)
+    # Without its zero bytes, the marker reads the same in each encoding that JSON allows.
+    elif f'"{FORMAT}"'.encode() in (content := path.read_bytes()).replace(b"\0", b""):
+        network = NoisyOR.from_text(content)
+    else:
+        network = NoisyOR.from_table(read_key(path))
+    return network.replace(**fields) if fields else network
+
+
+def _to_xmlbif(network: NoisyOR) -> str:
+    from pgmpy.readwrite import XMLBIFWriter
+
+    class Writer(XMLBIFWriter):  # type: ignore[misc]
+        def _make_valid_state_name(self, state: Any) -> str:
+            return str(state)  # pgmpy would turn spaces into underscores, though it reads them well.
+
+    model = NoisyOR(
+        network.candidates.map(str),
+        network.questions.map(str),
+        network.link,
+        network.prior,
+        network.leak,
+        {str(question): choice for question, choice in network.choices.items()},
+    ).to_pgmpy()
+    writer = Writer(model)
+    # pgmpy sorts the nodes by name, but their order is the order in which questions are declared.
+    writer.network[1 : 1 + len(model)] = [writer.variables[node] for node in model]
+    return str(writer)
+
+
+def _from_xmlbif(path: Path) -> NoisyOR:
+    from pgmpy.readwrite import XMLBIFReader
+
+    try:
+        model = XMLBIFReader(path=str(path)).get_model()
+    except (ParseError, ValueError, LookupError, TypeError, AttributeError, ZeroDivisionError) as error:
+        raise InputError(f"{path} is not valid XMLBIF: {error}.") from error
+    return NoisyOR.from_pgmpy(model)

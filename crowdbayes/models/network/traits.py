@@ -1,0 +1,82 @@
+"""How items of one candidate differ from each other.
+
+On each question an item has a hidden *trait*: the share of careful workers who would give each option. Every
+worker sees the same trait, so asking again tells more about the trait and less and less about the candidate.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations_with_replacement
+from math import comb
+
+import numpy as np
+
+from crowdbayes.models.network.checks import Floats, Ints
+
+NONE_OF_THESE = "none of these"
+MOST_TRAITS = 30
+FINEST_STEPS = 6
+
+
+@dataclass(frozen=True)
+class Traits:
+    """H hypotheses (the candidates, then "none of these"), M questions, S traits and at most A options."""
+
+    weights: Floats
+    """(H, M, S) P(trait | hypothesis)."""
+    shows: Floats
+    """(H or 1, M, S, A) P(option | trait) for a careful worker. The last A traits each show one option."""
+
+    def means(self) -> Floats:
+        """(H, M, A) P(option | hypothesis) for a careful worker."""
+        return np.ascontiguousarray((self.weights[:, :, None] @ self.shows)[:, :, 0])
+
+    def plainly(self, chances: Floats) -> Floats:
+        """Weights for items that each show one option to every worker, with these (H, M, A) chances."""
+        return np.pad(chances, [(0, 0), (0, 0), (self.weights.shape[2] - chances.shape[2], 0)])
+
+
+def contrary(chances: Floats, sizes: Ints) -> Floats:
+    """(..., M, A) where a departure from `chances` lands: on any of the other options alike."""
+    return np.asarray((1 - chances) * (np.arange(chances.shape[-1]) < sizes[:, None]) / (sizes[:, None] - 1))
+
+
+def declared_traits(key: Floats, sizes: Ints) -> Traits:
+    """A (K, M, A) key at its word: the first trait is the candidate's own row, and all its items have it.
+
+    An unlisted item shows each option about as often as the candidates do.
+    """
+    count, _, width = key.shape
+    shows = np.zeros((count + 1, len(sizes), 1 + width, width))
+    shows[:, :, 1:] = np.eye(width)
+    shows[:count, :, 0] = key
+    shows[count, :, 0] = (key.sum(axis=0) + contrary(key.mean(axis=0), sizes)) / (count + 1)
+    weights = np.zeros(shows.shape[:3])
+    weights[:count, :, 0] = 1
+    weights[count, :, 1:] = shows[count, :, 0]
+    return Traits(weights, shows)
+
+
+@cache
+def lattice(size: int) -> Floats:
+    """(S, size) ways to split a few votes among `size` options, ending with the unanimous ones.
+
+    Stored networks weigh these points, so their order is part of the file format.
+    """
+    fits = [steps for steps in range(1, FINEST_STEPS + 1) if comb(steps + size - 1, steps) <= MOST_TRAITS]
+    steps = max(fits, default=1)
+    splits = [votes for votes in combinations_with_replacement(range(size), steps) if votes[0] != votes[-1]]
+    mixed = [np.bincount(votes, minlength=size) / steps for votes in splits] or [np.full(size, 1 / size)]
+    return np.vstack([mixed, np.eye(size)])
+
+
+def lattice_shows(sizes: Ints) -> Floats:
+    """(1, M, S, A) `Traits.shows` for a learned key. Rows of zeros pad the questions with fewer traits."""
+    width = int(sizes.max())
+    most = max(len(lattice(size)) - size for size in set(sizes.tolist()))
+    shows = np.zeros((1, len(sizes), most + width, width))
+    for size in set(sizes.tolist()):
+        points = lattice(size)
+        shows[0, sizes == size, : len(points) - size, :size] = points[:-size]
+        shows[0, sizes == size, most : most + size, :size] = points[-size:]
+    return shows
