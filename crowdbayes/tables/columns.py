@@ -1,6 +1,5 @@
 """Which column plays which role, from its name."""
 
-import re
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
@@ -9,95 +8,18 @@ import pyarrow as pa
 
 from crowdbayes.errors import InputError
 from crowdbayes.tables.spelling import listed
+from crowdbayes.tables.synonyms import SYNONYMS, plain
 
 Columns = Mapping[str, Hashable]
 
-
-def _with_ids(names: str) -> list[str]:
-    return [name + suffix for name in names.split() for suffix in ("id", "", "name")]
-
-
-def _sides(letter: str, digit: str, word: str) -> list[str]:
-    nouns = [
-        "model",
-        "item",
-        "option",
-        "system",
-        "candidate",
-        "player",
-        "team",
-        "image",
-        "object",
-        "document",
-        "text",
-        "response",
-    ]
-    return [
-        *_with_ids(word),
-        *(noun + end for noun in nouns for end in (letter, digit, word)),
-        *(word + noun for noun in nouns),
-        f"id{digit}",
-        f"id{letter}",
-    ]
-
-
-RATING_NAMES = ["rating", "score", "stars"]
-SIMILARITY_NAMES = ["similar", "same", "match", "issimilar", "issame", "ismatch", "duplicate", "isduplicate"]
-_ANSWERS = ["annotation", "class", "category", "vote", "choice", "response", "judgment", "judgement"]
-
-# For each role, the names that it goes by, likeliest first, in the form that `plain` gives.
-SYNONYMS: dict[str, list[str]] = {
-    "task": [
-        "task",
-        *_with_ids("task item subject unit example instance sample image object document doc photo video"),
-        *_with_ids("question prompt file sentence tweet"),
-        "id",
-        "text",
-        "url",
-        "imageurl",
-    ],
-    "worker": [
-        "worker",
-        *_with_ids("worker annotator rater judge labeler labeller coder performer contributor volunteer"),
-        *_with_ids("reviewer grader voter participant respondent assessor evaluator observer user turker"),
-    ],
-    "label": ["label", "answer", *_ANSWERS, *RATING_NAMES, "value", "tag", "decision", "result"],
-    "question": ["question", *_with_ids("question attribute feature")],
-    "answer": ["answer", "label", *_ANSWERS, "value"],
-    "left": ["left", *_sides("a", "1", "left"), "a", "first"],
-    "right": ["right", *_sides("b", "2", "right"), "b", "second"],
-    "winner": [
-        "label",
-        "winner",
-        "winnerid",
-        "preferred",
-        "preference",
-        "chosen",
-        "selected",
-        "better",
-        "answer",
-        *_ANSWERS,
-        "result",
-        "outcome",
-    ],
-    "loser": ["loser", "loserid", "rejected", "worse"],
-    "similar": ["label", *SIMILARITY_NAMES, "similarity", "answer", *_ANSWERS, "value"],
-    "left_won": ["leftwon", "leftwins"],
-    "gold": ["gold", "goldlabel", "goldanswer"],
-}
 # A pair's outcome is `label` to the user, whatever it is called here.
-_PUBLIC_ROLE = {"winner": "label", "similar": "label"}
-
-
-def plain(name: Hashable) -> str:
-    """A column's name without case, spaces or punctuation."""
-    return re.sub(r"[\W_]+", "", str(name).casefold())
+_PUBLIC_ROLE = {"winner": "label", "similar": "label", "answer": "label"}
 
 
 def as_frame(source: Any) -> pd.DataFrame:
     """A pandas frame from a pandas, Polars or Arrow one."""
     if isinstance(source, pd.DataFrame):
-        named = [name for name in source.index.names if name not in (None, "row", *source.columns)]
+        named = [name for name in source.index.names if name not in (None, *source.columns)]
         return source.reset_index(named) if named else source
     if hasattr(source, "__arrow_c_stream__"):
         return pa.table(source).to_pandas(integer_object_nulls=True)
@@ -109,12 +31,8 @@ def find(
 ) -> dict[str, Hashable]:
     """The column for each role that has one. `columns` overrides, and no column plays two roles."""
     names, roles = list(names), list(roles)
+    check_roles(columns or {})
     given = {role: named(names, name) for role, name in (columns or {}).items()}
-    if unknown := [role for role in given if role not in SYNONYMS]:
-        raise InputError(
-            f"{listed(unknown)} is not a role: map roles to your columns, as in columns={{'label': 'my column'}};"
-            " the roles are task, worker, label, left, right, question, answer and gold"
-        )
     found = {role: given[key] for role in roles for key in (_PUBLIC_ROLE.get(role), role) if key in given}
     free: dict[str, list[Hashable]] = {}
     for name in names:
@@ -125,6 +43,15 @@ def find(
         if role not in found and match:
             found[role] = named(free.pop(match), match)
     return found
+
+
+def check_roles(columns: Columns) -> None:
+    """Refuse a mapping whose keys are not roles."""
+    if unknown := [role for role in columns if role not in SYNONYMS]:
+        raise InputError(
+            f"{listed(unknown)} is not a role: map roles to your columns, as in {{'label': 'my column'}};"
+            " the roles are task, worker, label, left, right, question, answer and gold"
+        )
 
 
 def named(names: list[Hashable], wanted: Hashable) -> Hashable:
@@ -143,7 +70,7 @@ def select(source: Any, roles: str, columns: Columns | None, optional: str = "")
     found = find(frame.columns, [*roles.split(), *optional.split()], columns)
     for role in roles.split():
         if role not in found:
-            raise missing(_PUBLIC_ROLE.get(role, role), frame.columns)
+            raise missing("label" if role in ("winner", "similar") else role, frame.columns)
     if not len(frame):
         raise InputError("the table has no rows")
     return {role: frame[name] for role, name in found.items()}
@@ -152,5 +79,6 @@ def select(source: Any, roles: str, columns: Columns | None, optional: str = "")
 def missing(role: str, names: Iterable[Hashable]) -> InputError:
     """The error for a role that no column plays."""
     return InputError(
-        f"no {role} column among {listed(names)}: name it with columns={{'{role}': NAME}} or --column {role}=NAME"
+        f"no {role} column among {listed(names)}:"
+        f" name it with columns={{'{role}': NAME}} or --column {role}=NAME"
     )

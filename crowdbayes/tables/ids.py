@@ -63,7 +63,7 @@ def tidy(raw: Coded) -> Coded:
         originals = merged.to_numpy(object, copy=True)
         for place, value in zip(position, ids, strict=True):
             if place >= 0 and not isinstance(value, str):
-                originals[place] = _whole(value)
+                originals[place] = whole(value)
         merged = _plain(pd.Index(originals, dtype=object, tupleize_cols=False))
     return Coded(raw.mapped(position), merged)
 
@@ -97,7 +97,7 @@ def text(ids: pd.Index) -> pd.Index:
     elif ids.dtype.kind in "iu":
         spelled = pa.array(ids.to_numpy()).cast(pa.large_string())
     else:
-        spelled = pa.array([str(_whole(value)).strip() for value in ids], pa.large_string())
+        spelled = pa.array([str(whole(value)).strip() for value in ids], pa.large_string())
     return pd.Index(spelled.to_pandas())
 
 
@@ -122,7 +122,8 @@ def _canonical_order(spelled: pa.Array) -> Integers:
     return np.array(pc.sort_indices(keys, [("number", "ascending"), ("text", "ascending")]), dtype=np.int64)
 
 
-def _whole(value: Any) -> Any:
+def whole(value: Any) -> Any:
+    """3.0 as 3, and anything else as it is."""
     return int(value) if isinstance(value, float | np.floating) and float(value).is_integer() else value
 
 

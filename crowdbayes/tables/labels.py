@@ -17,8 +17,8 @@ from crowdbayes.tables.votes import Votes
 class Labels(Votes):
     """Columns `task`, `worker` and `label`, a class. Rows are sorted by task, then worker.
 
-    `gold` gives known classes by task, as a Series, a mapping or a frame. The attribute of that name has
-    one class position for each task, and -1 where the class is unknown.
+    `gold` gives known classes by task, as a Series, a mapping, a frame or a file.
+    The attribute of that name has one class position for each task, -1 where it is unknown.
 
     >>> Labels(pd.DataFrame({"task": [1, 1], "worker": ["ann", "bo"], "label": ["cat", "dog"]}))
     Labels(2 votes, 1 task, 2 workers, 2 classes)
@@ -43,7 +43,7 @@ class Labels(Votes):
         keep = usable(self.notes, {"with an empty label": label.codes < 0, "with no task": task.codes < 0})
         task, worker, label = task.where(keep), worker.where(keep), label.where(keep)
         self.gold = np.full(len(task.ids), -1)
-        if (known := golden.gather(given, gold)) is not None:
+        if (known := golden.gather(given, gold, task.ids)) is not None:
             place, known = golden.match(self.notes, known, task.ids)
             label, truth = self._with_gold_classes(label, encode_classes(known, []))
             self.gold = golden.by_task(task.ids, place, truth.codes, -1)

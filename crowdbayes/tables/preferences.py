@@ -51,7 +51,7 @@ class Preferences(pairs.Pairs):
         else:
             rows[2] = worker.codes
             if "task" in given:
-                rows = self._once_a_task(encode(given["task"]).where(keep), *rows)
+                rows = self._once_a_task(_occasion(given).where(keep), *rows)
             self.left, self.right, voter, outcome = sort_rows(*self._sided(given, *rows))
             if "task" not in given:
                 self._note_repeats(voter)
@@ -90,6 +90,16 @@ class Preferences(pairs.Pairs):
         return {**super()._columns(), "label": winner}
 
 
+def _occasion(given: dict[str, pd.Series]) -> Coded:
+    """The task, or with a `turn` column each turn of it."""
+    task = encode(given["task"])
+    if "turn" not in given:
+        return task
+    turn = encode(given["turn"])
+    both = task.codes.astype(np.int64) * (len(turn.ids) + 1) + turn.codes + 1
+    return encode(pd.Series(both).where(task.codes >= 0))
+
+
 def _swap(swapped: Any, *rows: Integers) -> list[Integers]:
     left, right, worker, outcome = rows
     sides = [np.where(swapped, right, left), np.where(swapped, left, right)]
@@ -97,9 +107,10 @@ def _swap(swapped: Any, *rows: Integers) -> list[Integers]:
 
 
 def _select(frame: pd.DataFrame, columns: Columns | None) -> dict[str, pd.Series]:
+    frame = winners.from_ticks(frame)
     found = find(frame.columns, ["left", "right", "left_won", "winner", "loser"], columns)
     if "loser" in found and "left" not in found:
-        given = select(frame, "winner loser", columns, optional="worker task")
+        given = select(frame, "winner loser", columns, optional="worker task turn")
         return {**given, "left": given["winner"], "right": given["loser"]}
     outcome = "left_won" if "left_won" in found and "label" not in (columns or {}) else "winner"
-    return select(frame, f"left right {outcome}", columns, optional="worker task")
+    return select(frame, f"left right {outcome}", columns, optional="worker task turn")

@@ -45,13 +45,13 @@ class Ratings(Votes):
         first = np.flatnonzero(first_votes(voter, self.task))
         if repeats := len(voter) - len(first):
             self.notes.append(
-                f"Merged {count(repeats, 'repeated vote')}: a worker counts once on each item, with their mean."
+                f"Merged {count(repeats, 'repeated vote')}: a worker's mean on an item counts once."
             )
             self.value = np.add.reduceat(self.value, first) / np.diff(first, append=len(voter))
             self.task, voter = self.task[first], voter[first]
         self.worker, self.workers = name_anonymous(self.notes, voter, worker.ids)
         self.gold = np.full(self.n_tasks, np.nan)
-        if (known := golden.gather(given, gold)) is not None:
+        if (known := golden.gather(given, gold, task.ids)) is not None:
             place, known = golden.match(self.notes, known, self.tasks)
             self.gold = golden.by_task(self.tasks, place, numbers(known), np.nan)
 

@@ -1,6 +1,7 @@
 """What people mean by what they type: classes, yes and no, numbers."""
 
 import re
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,15 @@ from crowdbayes.tables.ids import Coded, Floats, Mask, distinct, encode, text
 
 YES = frozenset({"1", "true", "yes", "y", "t"})
 NO = frozenset({"0", "false", "no", "n", "f"})
+NOT_AVAILABLE = frozenset({"na", "nan", "#n/a", "<na>", "null"})  # how programs write an empty cell
 
 
 def fold(ids: pd.Index) -> list[str]:
     """The form in which two spellings of one class are equal."""
-    return [re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(word.casefold().split())) for word in text(ids).tolist()]
+    return [
+        re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(unicodedata.normalize("NFC", word).casefold().split()))
+        for word in text(ids).tolist()
+    ]
 
 
 def encode_classes(column: pd.Series, notes: list[str]) -> Coded:
@@ -37,8 +42,10 @@ def as_numbers(ids: pd.Index) -> Floats:
     """Each id as a number, NaN if it is none. A comma is a decimal mark unless three digits follow it."""
     if ids.dtype.kind in "biuf":
         return np.array(ids, dtype=np.float64)
-    written = text(ids).str.replace(
-        r"^([-+]?\d+),(\d{1,2}|\d{4,})$|^(-?0),(\d{3})$", r"\1\3.\2\4", regex=True
+    written = (
+        text(ids)
+        .str.replace("\N{MINUS SIGN}", "-")
+        .str.replace(r"^([-+]?\d+),(\d{1,2}|\d{4,})$|^(-?0),(\d{3})$", r"\1\3.\2\4", regex=True)
     )
     return np.array(pd.to_numeric(written, errors="coerce"), dtype=np.float64)
 
@@ -48,7 +55,7 @@ def numbers(column: pd.Series) -> Floats:
     raw = distinct(column)
     value = as_numbers(raw.ids)
     odd = ~np.isfinite(value)
-    odd[odd] = [word not in ("", "na", "n/a", "nan", "null", "none") for word in fold(raw.ids[odd])]
+    odd[odd] = [word not in {"", "n/a", "none", *NOT_AVAILABLE} for word in fold(raw.ids[odd])]
     refuse_rows(column, raw.mapped(odd, False), "is not a finite number")
     return raw.mapped(value, np.nan)
 

@@ -4,34 +4,20 @@ import numpy as np
 import pandas as pd
 
 from crowdbayes.errors import InputError
-from crowdbayes.tables.columns import plain
 from crowdbayes.tables.ids import Coded, Integers, Mask, encode, locate
 from crowdbayes.tables.spelling import NO, YES, fold, listed, refuse_rows
+from crowdbayes.tables.synonyms import plain, words
 
 # An outcome is twice the left item's share of the win.
 RIGHT, TIE, LEFT, UNKNOWN = 0, 1, 2, -1
 
+_TIES = words("tie tied draw equal same both neither tiebothbad bothbad bothgood nopreference")
 _WORDS = {
-    **dict.fromkeys(["left", "l", "modela", "a", "first"], LEFT),
-    **dict.fromkeys(["right", "r", "modelb", "b", "second"], RIGHT),
-    **dict.fromkeys(
-        [
-            "tie",
-            "tied",
-            "draw",
-            "equal",
-            "same",
-            "both",
-            "neither",
-            "tiebothbad",
-            "bothbad",
-            "bothgood",
-            "nopreference",
-        ],
-        TIE,
-    ),
+    **dict.fromkeys(words("left l modela a first"), LEFT),
+    **dict.fromkeys(words("right r modelb b second"), RIGHT),
+    **dict.fromkeys(_TIES, TIE),
 }
-_AMBIGUOUS = {"0", "1", "2", "-1", "0.5", "true", "false"}
+_AMBIGUOUS = {"0", "1", "2", "-1", "0.5", "0,5", "true", "false"}
 
 
 def outcomes(
@@ -45,13 +31,13 @@ def outcomes(
     unknown = (outcome == UNKNOWN) & keep
     if not unknown.any():
         return outcome
-    words = {**_WORDS, plain(names[0]): LEFT, plain(names[1]): RIGHT}
-    meaning = np.array([words.get(plain(word), UNKNOWN) for word in winner.ids], np.int8)
+    known = {**_WORDS, **_numbered(winner.ids, left.ids), plain(names[0]): LEFT, plain(names[1]): RIGHT}
+    meaning = np.array([known.get(plain(word), UNKNOWN) for word in winner.ids], np.int8)
     codes = [word for word, means in zip(fold(winner.ids), meaning, strict=True) if means == UNKNOWN]
     if codes and set(codes) <= _AMBIGUOUS:
         raise InputError(
-            f"the winners in column {column.name!r} are coded {listed(codes)}, which could mean either side: write"
-            " the winner's id or left, right and tie, or call the column left_won if 1 means that the left item won"
+            f"the winners in column {column.name!r} are coded {listed(codes)}, which could mean either side:"
+            " write the winner's id or left, right and tie, or call the column left_won if 1 means left"
         )
     if not codes and not (item[meaning != TIE] >= 0).all():
         # Every cell is a word for a side, so "a" is the left one even if some item is called "a".
@@ -64,11 +50,31 @@ def outcomes(
     return outcome
 
 
+def _numbered(winners: pd.Index, items: pd.Index) -> dict[str, int]:
+    """Sides written as "Poem 1" and "Poem 2", or "Option A" and "Option B", if those are not items."""
+    said = sorted({plain(word) for word in winners[:20]} - set(_TIES))
+    if len(said) != 2 or (locate(winners, items) >= 0).any():
+        return {}
+    one, two = said
+    numbered = one[:-1].isalpha() and one[:-1] == two[:-1] and one[-1] + two[-1] in ("12", "ab")
+    return {one: LEFT, two: RIGHT} if numbered else {}
+
+
+def from_ticks(frame: pd.DataFrame) -> pd.DataFrame:
+    """A `winner` column in place of `winner_model_a`, `winner_model_b` and `winner_tie`, as arenas write."""
+    names = {plain(name): name for name in frame.columns}
+    if "winner" in names or not {"winnermodela", "winnermodelb"} <= names.keys():
+        return frame
+    left, right = (from_left_won(frame[names[key]]) == LEFT for key in ("winnermodela", "winnermodelb"))
+    side = pd.Categorical.from_codes(1 + left.astype(int) - right, ["model_b", "tie", "model_a"])
+    return frame.assign(winner=side)
+
+
 def from_left_won(column: pd.Series) -> Integers:
     """Outcomes from a column that is 1 if the left item won, 0 if it lost, and 0.5 or empty for a tie."""
     won = encode(column)
-    words = {**dict.fromkeys(YES, LEFT), **dict.fromkeys(NO, RIGHT), "0.5": TIE, "0,5": TIE, "tie": TIE}
-    outcome = won.mapped(np.array([words.get(word, UNKNOWN) for word in fold(won.ids)], np.int8), TIE)
+    known = {**dict.fromkeys(YES, LEFT), **dict.fromkeys(NO, RIGHT), "0.5": TIE, "0,5": TIE, "tie": TIE}
+    outcome = won.mapped(np.array([known.get(word, UNKNOWN) for word in fold(won.ids)], np.int8), TIE)
     refuse_rows(column, outcome == UNKNOWN, "is not 1, 0 or 0.5")
     return outcome
 

@@ -1,16 +1,73 @@
 """The one reader of files: votes, keys, gold and campaign rounds all come through `read_frame`."""
 
-from pathlib import Path
+import gzip
+import os
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
+from crowdbayes.errors import InputError
 from crowdbayes.tables.columns import as_frame
-from crowdbayes.tables.writing import unescape
+from crowdbayes.tables.files import content, delimited, limits, records, workbook
+
+_DAMAGE = (pa.ArrowException, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, UnicodeError)
 
 
-def read_frame(source: Any) -> pd.DataFrame:
-    """A file's cells as text, with "" for an empty one. A frame passes through."""
-    if not isinstance(source, str | Path):
+def is_file(source: Any) -> bool:
+    """Whether this is a path or an open file, and not a frame."""
+    return isinstance(source, str | os.PathLike) or hasattr(type(source), "read")
+
+
+@contextmanager
+def blame(source: Any) -> Iterator[None]:
+    """Put the file's name before any complaint about it, once."""
+    prefix = f"{source}: " if isinstance(source, str | os.PathLike) else ""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(prefix + str(error).removeprefix(prefix)) from None
+    except RecursionError:
+        raise InputError(f"{prefix}its JSON is nested too deeply") from None
+    except _DAMAGE as error:
+        raise InputError(f"{prefix}the file is damaged ({' '.join(str(error).split())[:200]})") from None
+
+
+def read_frame(source: Any, sheet: str | None = None, notes: list[str] | None = None) -> pd.DataFrame:
+    """The table in a CSV, TSV, Excel, JSON, JSON Lines or Parquet file, told apart by content.
+
+    Cells are text as written, "" if empty, and the index is each row's number in the file.
+    Parquet keeps its types, and a pandas, Polars or Arrow frame passes through.
+    """
+    if not is_file(source):
         return as_frame(source)
-    return pd.read_csv(source, dtype=str, keep_default_na=False).apply(unescape)
+    notes = [] if notes is None else notes
+    with blame(source):
+        held = [content.load(source)]  # popped below, so that a parser can free the bytes when it is done
+        if held[0].startswith(b"PAR1"):
+            return _parquet(held.pop())
+        if held[0].startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            return workbook.parse(held.pop(), sheet, notes)
+        held[0] = content.as_utf8(held[0], notes)
+        if re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*[{\[\]]|\{\s*["}])', held[0]):
+            return records.parse(held.pop())
+        return delimited.parse(held.pop(), notes)
+
+
+def _parquet(data: bytes) -> pd.DataFrame:
+    import pyarrow.parquet as pq
+
+    try:
+        about = pq.read_metadata(pa.BufferReader(data))
+        limits.check_shape(about.num_rows, about.num_columns)
+        table = pq.ParquetFile(pa.BufferReader(data), read_dictionary=about.schema.names).read()
+        table.validate(full=True)
+    except OSError as error:  # how Arrow reports a broken footer or page
+        raise pa.ArrowInvalid(str(error)) from None
+    frame = as_frame(table.replace_schema_metadata())
+    return frame.set_axis(pd.RangeIndex(1, len(frame) + 1))

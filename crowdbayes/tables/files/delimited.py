@@ -1,0 +1,86 @@
+"""CSV and its relatives."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from crowdbayes.errors import InputError
+from crowdbayes.tables.files import grid, limits
+
+_SAMPLE_BYTES = 1 << 21
+
+
+def parse(data: bytes, notes: list[str]) -> pd.DataFrame:
+    """The table in UTF-8 text whose cells are separated by commas, semicolons, tabs or bars."""
+    if b"\0" in data:
+        raise InputError(
+            f"line {data.count(10, 0, data.index(0)) + 1} has a NUL byte: this is not a text table"
+        )
+    csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
+    separator = max(",;\t|", key=partial(_evenness, data[:_SAMPLE_BYTES]))
+    top = list(islice(_rows(data, separator), grid.TOP_ROWS))
+    above = grid.find_header(top)
+    header = top[above]
+    limits.check_shape(0, len(header))
+    columns = _with_arrow(data, separator, above, len(header))
+    if columns is None:
+        columns = grid.from_rows(header, islice(_rows(data, separator), above + 1, None), above + 2)
+    del data
+    return grid.to_frame(header, columns, above + 2, notes)
+
+
+def _rows(data: bytes, separator: str, strict: bool = True) -> Iterator[list[str]]:
+    text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "ignore", newline="")
+    lines = (line.rstrip(" \r\n") + "\n" if line.rstrip(" \r\n").endswith('"') else line for line in text)
+    done = 0
+    try:
+        for row in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict):
+            done += 1
+            yield row
+    except csv.Error as error:
+        raise InputError(
+            f"row {done + 1} has a stray or unclosed quote, or too long a cell ({error})"
+        ) from None
+
+
+def _evenness(sample: bytes, separator: str) -> tuple[int, int]:
+    """How many of the first rows split, and split alike. `csv.Sniffer` gives up on a title or short rows."""
+    widths = Counter(len(row) for row in islice(_rows(sample, separator, False), grid.TOP_ROWS) if row[1:])
+    return max(((rows + widths.total(), width) for width, rows in widths.items()), default=(0, 0))
+
+
+def _with_arrow(data: bytes, separator: str, above: int, width: int) -> list[pa.ChunkedArray] | None:
+    """The columns, ten times as fast, if every row is one line of `width` cells."""
+    quoted = b'"' in data
+    if quoted and f'{separator} "'.encode() in data:
+        return None
+    names = [str(j) for j in range(width)]
+    with suppress(pa.ArrowInvalid):
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(
+                column_names=names, skip_rows=above + 1, block_size=max(1 << 21, width << 12)
+            ),
+            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
+            ),
+        )
+        limits.check_shape(len(table), width)
+        # An unclosed quote swallows lines in silence, so every line must be accounted for.
+        if not quoted or _lines(data) == above + 1 + len(table):
+            return list(table.columns)
+    return None
+
+
+def _lines(data: bytes) -> int:
+    breaks = data.count(b"\n") + (data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0)
+    return breaks + (not data.endswith((b"\n", b"\r")))

@@ -1,0 +1,91 @@
+"""From a grid of text, as people lay one out, to a frame: find the header and drop what is empty."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from statistics import median_low
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from crowdbayes.errors import InputError
+from crowdbayes.tables.files import limits
+from crowdbayes.tables.ids import Integers
+from crowdbayes.tables.spelling import count
+from crowdbayes.tables.synonyms import names_votes
+from crowdbayes.tables.writing import unescape
+
+TOP_ROWS = 200
+
+
+def find_header(top: Sequence[Sequence[str]]) -> int:
+    """Which of the first rows is the header: one that names the columns of votes, else the first full one."""
+    filled = {
+        i: places for i, row in enumerate(top) if (places := [j for j, c in enumerate(row) if c.strip()])
+    }
+    if not filled:
+        raise InputError("the file is empty")
+    if named := [i for i in list(filled)[:30] if names_votes(top[i])]:
+        return named[0]
+    body = list(filled.values())[len(filled) // 2 :]
+    reach, least = median_low(places[-1] for places in body), min(2, median_low(map(len, body)))
+    full = (i for i, places in filled.items() if places[-1] >= reach and len(places) >= least)
+    return next(
+        (i for i in full if len(filled[i]) > 2 or not _is_title(top[i], filled, i)), next(iter(filled))
+    )
+
+
+def _is_title(row: Sequence[str], filled: dict[int, list[int]], number: int) -> bool:
+    """Whether a short row is a remark such as `Exported:,Monday` above a table as narrow as itself."""
+    first = row[filled[number][0]].strip()
+    return first.endswith(":") or first.startswith("# ")
+
+
+def from_rows(header: Sequence[str], rows: Iterable[Sequence[str]], first_row: int) -> list[pa.ChunkedArray]:
+    """The columns of rows of any length. Short rows are padded, and a cell past the header is an error."""
+    width, rows, seen = len(header), iter(rows), 0
+    chunks: list[list[pa.Array]] = [[] for _ in header]
+    while batch := list(islice(rows, max(1, 100_000 // width, 200))):
+        limits.check_shape(seen + len(batch), width)
+        for i, row in enumerate(batch):
+            if len(row) != width:
+                if "".join(row[width:]).strip():
+                    raise InputError(
+                        f"row {first_row + seen + i} has {len(row)} cells and the header has {width}:"
+                        " put quotes around a cell that holds the separator"
+                    )
+                batch[i] = [*row[:width], *[""] * (width - len(row))]
+        for chunk, cells in zip(chunks, zip(*batch, strict=True), strict=True):
+            chunk.append(pa.array(cells, pa.large_string()))
+        seen += len(batch)
+    return [pa.chunked_array(chunk, pa.large_string()) for chunk in chunks]
+
+
+def to_frame(
+    header: Sequence[str], columns: list[pa.ChunkedArray], first_row: int, notes: list[str]
+) -> pd.DataFrame:
+    """Trimmed cells, indexed by their row number, without empty rows and nameless empty columns."""
+    names = unescape(pc.utf8_trim_whitespace(pa.array(header, pa.large_string()))).to_pylist()
+    for j in range(len(columns)):
+        columns[j] = unescape(pc.utf8_trim_whitespace(columns[j]))
+    kept = [j for j, name in enumerate(names) if name or pc.any(pc.not_equal(columns[j], "")).as_py()]
+    names, columns = [names[j] for j in kept], [columns[j] for j in kept]
+    frame = pa.table(columns, [str(j) for j in kept]).to_pandas().set_axis(pd.Index(names), axis=1)
+    frame.index = pd.RangeIndex(first_row, first_row + len(frame))
+    repeats = _rows_equal(columns, names)
+    if len(repeats):
+        notes.append(f"Dropped {count(len(repeats), 'row')} repeating the header.")
+    if len(unwanted := np.concatenate([_rows_equal(columns, [""] * len(names)), repeats])):
+        keep = np.ones(len(frame), bool)
+        keep[unwanted] = False
+        frame = frame[keep] if keep[: keep.sum()].sum() < keep.sum() else frame.iloc[: keep.sum()]
+    return frame
+
+
+def _rows_equal(columns: list[pa.ChunkedArray], cells: list[str]) -> Integers:
+    rows: Integers = np.flatnonzero(pc.equal(columns[0], cells[0]))
+    for column, cell in zip(columns[1:], cells[1:], strict=True):
+        if len(rows):
+            rows = rows[pc.equal(column, cell).to_numpy()[rows]]
+    return rows

@@ -1,0 +1,70 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import re
+import zipfile
+from typing import Any
+
+import pandas as pd
+
+from crowdbayes.errors import InputError
+from crowdbayes.tables.files import grid, limits
+from crowdbayes.tables.ids import whole
+from crowdbayes.tables.spelling import listed
+from crowdbayes.tables.synonyms import names_votes
+
+
+def parse(data: bytes, sheet: str | None, notes: list[str]) -> pd.DataFrame:
+    """The table on the named sheet, or else on the only sheet that has one."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    if data.startswith(b"PK"):
+        _check_size(zipfile.ZipFile(io.BytesIO(data)))
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        if sheet is not None and sheet not in book.sheet_names:
+            raise InputError(f"no sheet is called {sheet!r}; the sheets are {listed(book.sheet_names)}")
+        names = book.sheet_names if sheet is None else [sheet]
+        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+    except CalamineError as error:
+        raise InputError(f"the workbook is damaged ({error})") from None
+    tops = {name: [_text(row) for row in rows[: grid.TOP_ROWS]] for name, rows in sheets.items()}
+    name = _choose({name: top for name, top in tops.items() if any(map(any, top))}, notes)
+    above = grid.find_header(tops[name])
+    columns = grid.from_rows(tops[name][above], map(_text, sheets[name][above + 1 :]), above + 2)
+    return grid.to_frame(tops[name][above], columns, above + 2, notes)
+
+
+def _text(row: list[Any]) -> list[str]:
+    return [str(cell).lower() if isinstance(cell, bool) else str(whole(cell)) for cell in row]
+
+
+def _choose(tops: dict[str, list[list[str]]], notes: list[str]) -> str:
+    if not tops:
+        raise InputError("the file is empty")
+    votes = [name for name, top in tops.items() if any(map(names_votes, top[:30]))]
+    tables = [name for name, top in tops.items() if sum(sum(map(bool, row)) > 1 for row in top) > 1]
+    chosen, *others = votes or tables or tops
+    if others:
+        raise InputError(
+            f"several sheets hold tables ({listed([chosen, *others])}): choose with sheet= or --sheet"
+        )
+    if len(tops) > 1:
+        notes.append(f"Read sheet {chosen!r} and no other.")
+    return chosen
+
+
+def _check_size(archive: zipfile.ZipFile) -> None:
+    """A sheet is held whole up to its furthest cell, so one stray cell could ask for all the memory."""
+    limits.check(
+        sum(member.file_size for member in archive.infolist()), limits.DOCUMENT_BYTES, "bytes unpacked"
+    )
+    for name in archive.namelist():
+        if "worksheets/" in name:
+            cells = re.findall(rb'<c r="([A-Z]{1,7})(\d{1,10})"[^>]{0,200}(?<!/)>', archive.read(name))
+            letters = max(
+                {column for column, _ in cells}, key=lambda column: (len(column), column), default=b""
+            )
+            width = sum((letter - 64) * 26**i for i, letter in enumerate(reversed(letters)))
+            height = max(map(int, {row for _, row in cells}), default=0)
+            limits.check(width * height, limits.SHEET_CELLS, "cells on a sheet, up to its furthest")

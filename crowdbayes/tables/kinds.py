@@ -1,0 +1,88 @@
+"""Which kind of vote a table holds."""
+
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from crowdbayes.tables.columns import Columns, find
+from crowdbayes.tables.ids import distinct, encode, text
+from crowdbayes.tables.labels import Labels
+from crowdbayes.tables.similarities import ALIKE, UNLIKE
+from crowdbayes.tables.spelling import NOT_AVAILABLE, as_numbers, fold
+from crowdbayes.tables.synonyms import RATING_NAMES, SIMILARITY_NAMES, WINNER_NAMES, plain
+
+MOST_NUMBERED_CLASSES = 10
+
+
+def layout(frame: pd.DataFrame, columns: Columns, notes: list[str]) -> str:
+    """The kind that the columns point to, with "labels" standing for ratings too."""
+    found = find(frame.columns, ["left", "right", "left_won", "winner", "loser", "similar"], columns)
+    if "left" in found and "right" in found:
+        outcome = found.get("similar", found.get("winner"))
+        if outcome is None and "left_won" not in found:
+            return "labels" if plain(found["left"]) == "a" else "preferences"
+        if "left_won" in found or not _says_alike(frame, found["left"], found["right"], outcome):
+            return "preferences"
+        if plain(outcome) not in SIMILARITY_NAMES:
+            notes.append(f"Read {outcome!r} as similar (1) or not (0); pass kind or --kind if it means more.")
+        return "similarities"
+    if "winner" in found and "loser" in found:
+        return "preferences"
+    found = find(frame.columns, ["question", "task", "worker", "answer"], columns)
+    if len(found) == 4:
+        task, question = distinct(frame[found["task"]]), distinct(frame[found["question"]])
+        cells = len(pd.unique(task.codes.astype(np.int64) * (len(question.ids) + 1) + question.codes))
+        if cells > len(task.ids) or len(question.ids) == 1:  # else each task has its own question: its text
+            return "responses"
+    return "labels"
+
+
+def _says_alike(frame: pd.DataFrame, left: Hashable, right: Hashable, outcome: Hashable) -> bool:
+    if plain(outcome) in SIMILARITY_NAMES:
+        return True
+    if plain(outcome) in WINNER_NAMES or plain(left).startswith(("model", "system", "player", "team")):
+        return False
+    head = frame.iloc[:1000]
+    said = set(fold(encode(head[outcome]).ids))
+    if not said or not said <= ALIKE | UNLIKE:
+        return False
+    winner, first, second = (text(pd.Index(head[name].astype(object))) for name in (outcome, left, right))
+    return not ((winner == first) | (winner == second))[encode(head[outcome]).codes >= 0].all()
+
+
+def numeric_kind(label: pd.Series) -> str | None:
+    """ "ratings" or "labels" for a column of numbers if its name or values settle it, else None."""
+    values = encode(label).ids
+    values = values[[word not in NOT_AVAILABLE for word in fold(values)]] if len(values) < 10_000 else values
+    number = as_numbers(values)
+    number = number[np.isfinite(number)]
+    if (
+        values.dtype.kind == "b"
+        or len(number) <= 0.7 * len(values)
+        or text(values[:100]).str.match(r"0\d").any()
+    ):
+        return "text"
+    if (number % 1 != 0).any() or (len(number) > 2 and plain(label.name).endswith(tuple(RATING_NAMES))):
+        return "ratings"
+    return "labels" if len(number) <= MOST_NUMBERED_CLASSES else None
+
+
+def look_like_ratings(votes: Labels) -> bool:
+    """Whether workers seldom give the same number, and either give close ones or favour round ones.
+
+    When errors fall on classes at random, the correlation of two votes on an item equals Cohen's kappa.
+    """
+    pair = np.flatnonzero(votes.task[1:] == votes.task[:-1])[:1_000_000]
+    first, second = votes.label[pair], votes.label[pair + 1]
+    share = np.bincount(votes.label, minlength=votes.n_classes) / len(votes)
+    chance = (share**2).sum()
+    if len(pair) < 2 or chance == 1 or (kappa := ((first == second).mean() - chance) / (1 - chance)) > 0.4:
+        return False
+    value = np.nan_to_num(as_numbers(votes.classes))
+    variance = value[np.concatenate([first, second])].var()
+    correlation = 1 - ((value[first] - value[second]) ** 2).mean() / (2 * variance) if variance else 0.0
+    rounded = share[(value % 5 == 0) & (value != 0)].sum() > 0.6 * share[value != 0].sum()
+    return bool(
+        correlation - kappa > 0.02 + 2 / np.sqrt(len(pair)) or (rounded and np.abs(value).max() <= 100)
+    )
