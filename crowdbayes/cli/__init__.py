@@ -1,16 +1,30 @@
 """The `crowdbayes` command. Commands import what is heavy in their bodies, so that `--help` is quick."""
 
 import sys
+from typing import Annotated
 
 import typer
 
+from crowdbayes.cli import aggregate
+from crowdbayes.cli.terminal import printable
 from crowdbayes.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(aggregate.aggregate)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"crowdbayes {version('crowdbayes')}")
+        raise typer.Exit
 
 
 @app.callback()
-def crowdbayes() -> None:
+def crowdbayes(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version.")] = False,
+) -> None:
     """Right answers from crowds at the lowest cost."""
 
 
@@ -19,6 +33,12 @@ def main() -> None:
     try:
         app(prog_name="crowdbayes")
     except InputError as error:
-        sys.exit(f"error: {error}")
+        _fail(str(error))
     except OSError as error:
-        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        _fail("there is not enough memory for this input")
+
+
+def _fail(message: str) -> None:
+    sys.exit("error: " + printable(" ".join(message.splitlines())))

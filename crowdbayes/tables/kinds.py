@@ -57,11 +57,9 @@ def numeric_kind(label: pd.Series) -> str | None:
     values = values[[word not in NOT_AVAILABLE for word in fold(values)]] if len(values) < 10_000 else values
     number = as_numbers(values)
     number = number[np.isfinite(number)]
-    if (
-        values.dtype.kind == "b"
-        or len(number) <= 0.7 * len(values)
-        or text(values[:100]).str.match(r"0\d").any()
-    ):
+    spelled = text(values[:1000])
+    padded = spelled.str.match(r"0\d").any() and spelled.str.len().nunique() == 1  # codes such as 01 to 40
+    if values.dtype.kind == "b" or padded or len(number) <= 0.7 * len(values):
         return "text"
     if (number % 1 != 0).any() or (len(number) > 2 and plain(label.name).endswith(tuple(RATING_NAMES))):
         return "ratings"
@@ -76,9 +74,11 @@ def look_like_ratings(votes: Labels) -> bool:
     pair = np.flatnonzero(votes.task[1:] == votes.task[:-1])[:1_000_000]
     first, second = votes.label[pair], votes.label[pair + 1]
     share = np.bincount(votes.label, minlength=votes.n_classes) / len(votes)
-    chance = (share**2).sum()
-    if len(pair) < 2 or chance == 1 or (kappa := ((first == second).mean() - chance) / (1 - chance)) > 0.4:
+    # A scale often has one crowded value, such as 0 for "none at all", on which everyone agrees.
+    telling = (first != share.argmax()) | (second != share.argmax())
+    if telling.sum() < 2 or (first == second)[telling].mean() > 0.4:
         return False
+    kappa = 1 - (first != second).mean() / (1 - (share**2).sum())
     value = np.nan_to_num(as_numbers(votes.classes))
     variance = value[np.concatenate([first, second])].var()
     correlation = 1 - ((value[first] - value[second]) ** 2).mean() / (2 * variance) if variance else 0.0

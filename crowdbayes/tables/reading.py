@@ -1,6 +1,7 @@
 """From files and frames to tables of votes."""
 
 from collections.abc import Mapping
+from os import PathLike
 from typing import Any
 
 import pandas as pd
@@ -130,10 +131,11 @@ def _name(file: str, question: str, n_files: int, n_questions: int) -> str:
 def _gold_by_table(gold: Any, names: list[str]) -> Mapping[str, Any]:
     if gold is None:
         return {}
-    if len(names) == 1:
+    by_name = isinstance(gold, Mapping) and set(gold) <= set(names)
+    if len(names) == 1 and not (by_name and isinstance(gold.get(names[0]), PathLike | pd.Series | Mapping)):
         return {names[0]: gold}
-    if not isinstance(gold, Mapping) or not set(gold) <= set(names):
+    if not by_name:
         raise InputError(
             f"say which of {listed(names)} the gold is for: gold={{NAME: ...}} or --gold NAME=FILE"
         )
-    return gold
+    return dict(gold)

@@ -1,0 +1,102 @@
+"""`crowdbayes aggregate`."""
+
+import warnings
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import crowdbayes as cb
+from crowdbayes.cli import choices
+from crowdbayes.cli.output import folder_names, protect, staged
+from crowdbayes.cli.terminal import printable, progress
+from crowdbayes.errors import ConvergenceWarning
+
+_RESULT = {"preferences": "ranking", "similarities": "clusters", "ratings": "ratings"}
+_MOST_NOTES = 30
+
+
+def _option(text: str, metavar: str | None = None) -> Any:
+    return typer.Option(help=text, metavar=metavar, show_default=False)
+
+
+def aggregate(
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE", help="Tables of votes, or platform exports.")
+    ],
+    out: Annotated[Path, _option("The folder for the results.", "DIR")],
+    kind: Annotated[str | None, _option("labels, ratings, preferences, similarities or responses.")] = None,
+    column: Annotated[
+        list[str] | None, _option("A role's column, such as label=species.", "ROLE=NAME")
+    ] = None,
+    gold: Annotated[list[str] | None, _option("Known answers; NAME is a task's.", "[NAME=]FILE")] = None,
+    sheet: Annotated[str | None, _option("The sheet of a workbook.")] = None,
+    where: Annotated[list[str] | None, _option("Keep only the rows with this value.", "COLUMN=VALUE")] = None,
+    pool: Annotated[bool | None, _option("Whether the files are batches of one job.")] = None,
+    model: Annotated[list[str] | None, _option("Such as glad, dawid-skene or hbtl.", "NAME")] = None,
+    link: Annotated[
+        str, _option("learned (default), euclidean, kl, l1, rank, identical or none.")
+    ] = "learned",
+    method: Annotated[str, _option("map (default), svi, laplace or nuts.")] = "map",
+    seed: Annotated[
+        int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same results.")
+    ] = 0,
+    report: Annotated[bool, typer.Option(help="Write report.html too.")] = True,
+) -> None:
+    """Turn votes into labels, ratings, a ranking or clusters, and rate the workers.
+
+    Several files, or an export with several questions, are fitted together and get a subfolder each.
+    """
+    from crowdbayes.tables.reading import read_all
+
+    known, gold_files = choices.gold(gold or [])
+    inputs = [*files, *gold_files]
+    with progress() as say, staged(out, inputs) as scratch:
+        models = choices.models(model or [])
+        if kind is None and len(files) == len(models) == 1:
+            (kind,) = models
+        say("Reading")
+        columns, wanted = choices.pairs("--column", column or []), choices.pairs("--where", where or [])
+        tables = read_all(files, kind, columns, gold=known, sheet=sheet, where=wanted, pool=pool)
+        folders = folder_names(tables) if len(tables) > 1 else dict.fromkeys(tables, "")
+        protect(
+            [out / folders[name] / f"{_RESULT.get(t.kind, 'labels')}.csv" for name, t in tables.items()],
+            inputs,
+        )
+        say("Fitting")
+        tasks = choices.apply(models, tables)
+        composite = (
+            cb.Composite(tasks, link) if len(tasks) > 1 else cb.Composite.alone(*tasks.values(), link=link)
+        )
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the summary says it
+            fit = cb.fit(composite, method, seed=seed, progress=say)
+        say("Writing")
+        _write(fit, folders, scratch, report)
+        written = sorted(path.name + "/" * path.is_dir() for path in scratch.iterdir())
+    typer.echo(printable("\n".join([*_notes(tables), fit.summary(), f"Wrote {', '.join(written)} in {out}"])))
+
+
+def _write(fit: Any, folders: dict[str, str], root: Path, report: bool) -> None:
+    from crowdbayes.tables.writing import write_csv
+
+    if len(folders) > 1:
+        write_csv(fit.workers, root / "workers.csv")
+    for name, folder in folders.items():
+        (root / folder).mkdir(exist_ok=True)
+        for title, frame in (fit[name] if folder else fit).tables().items():
+            write_csv(frame, root / folder / f"{title}.csv")
+    if report:
+        from crowdbayes.report.page import render
+
+        (root / "report.html").write_text(render(fit), encoding="utf-8")
+
+
+def _notes(tables: dict[str, Any]) -> list[str]:
+    """Each note once if every table has it, else under its table's name."""
+    first, *others = tables.values()
+    common = [note for note in first.notes if all(note in table.notes for table in others)]
+    notes = common + [
+        f"{name}: {note}" for name, t in tables.items() for note in t.notes if note not in common
+    ]
+    more = len(notes) - _MOST_NOTES
+    return notes if more <= 0 else [*notes[:_MOST_NOTES], f"... and {more:,} more notes, in the report"]

@@ -1,0 +1,60 @@
+"""From what was typed after an option to what the library takes."""
+
+from pathlib import Path
+from typing import Any
+
+import crowdbayes as cb
+from crowdbayes.errors import InputError
+
+MODELS = {
+    "glad": "GLAD",
+    "dawid-skene": "DawidSkene",
+    "one-coin": "OneCoin",
+    "mace": "MACE",
+    "majority-vote": "MajorityVote",
+    "hbtl": "HBTL",
+    "crowd-bt": "CrowdBT",
+    "bradley-terry": "BradleyTerry",
+    "student-t-similarity": "StudentTSimilarity",
+    "gaussian-similarity": "GaussianSimilarity",
+}
+
+
+def pairs(option: str, typed: list[str]) -> dict[str, str]:
+    """The `A=B` values of a repeated option."""
+    for text in typed:
+        if "=" not in text:
+            raise InputError(f"{option} takes two names joined by =, not {text!r}")
+    return {name.strip(): value for name, _, value in (text.partition("=") for text in typed)}
+
+
+def gold(typed: list[str]) -> tuple[Any, list[Path]]:
+    """The `gold` argument of `read`, and the files that it names."""
+    if len(typed) == 1 and ("=" not in typed[0] or Path(typed[0]).exists()):
+        return Path(typed[0]), [Path(typed[0])]
+    files = {name: Path(path) for name, path in pairs("--gold for several tasks", typed).items()}
+    return files or None, list(files.values())
+
+
+def models(typed: list[str]) -> dict[str, Any]:
+    """The named model classes, by the kind of vote that each takes."""
+    known = {name.replace("-", ""): title for name, title in MODELS.items()}
+    chosen: dict[str, Any] = {}
+    for name in typed:
+        if (title := known.get(name.lower().replace("-", "").replace("_", ""))) is None:
+            raise InputError(f"unknown model {name!r}: choose from {', '.join(MODELS)}")
+        model = getattr(cb, title)
+        if chosen.setdefault(model.takes.kind, model) is not model:
+            raise InputError(f"--model names two models of {model.takes.kind}")
+    return chosen
+
+
+def apply(chosen: dict[str, Any], tables: dict[str, Any]) -> dict[str, Any]:
+    """Each table in the chosen model of its kind, if there is one."""
+    kinds = {table.kind for table in tables.values()}
+    for kind, model in chosen.items():
+        if kind not in kinds:
+            raise InputError(f"{model.__name__} takes {kind}, and the votes are {', '.join(sorted(kinds))}")
+    return {
+        name: chosen[table.kind](table) if table.kind in chosen else table for name, table in tables.items()
+    }
