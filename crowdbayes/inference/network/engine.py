@@ -53,6 +53,21 @@ class Sampler(Engine):
                 raise InputError(f"samples must be from 1 to 100,000,000, not {samples}.")
             self.samples = int(samples)
 
+    def pool(self, runs: list[tuple[float, Floats]]) -> Estimate:
+        """One estimate from independent runs, each a log unbiased estimate of the evidence and marginals."""
+        logs, marginals = map(np.array, zip(*runs, strict=True))
+        n, total = len(logs), log_sum(logs)
+        if np.isfinite(logs).sum() < 2:
+            raise Refused("Too few samples explained the evidence: take more.")
+        # The jackknife, since the plain formula claims certainty when one run has nearly all the weight.
+        others = np.where(np.eye(n, dtype=bool), -np.inf, logs)
+        totals = np.logaddexp.reduce(others, axis=1)
+        means = np.exp(others - totals[:, None]) @ marginals
+        # A mode that no run reached shows no spread, so add the variance of as many tosses of a coin.
+        unseen = 0.25 / self.samples
+        errors = (np.sqrt((n - 1) * left_out.var(axis=0) + unseen) for left_out in (totals, means))
+        return Estimate(total - np.log(n), np.exp(logs - total) @ marginals, *errors)
+
 
 @cache
 def engines() -> dict[str, type[Engine]]:
@@ -68,19 +83,3 @@ def engines() -> dict[str, type[Engine]]:
 
 def log_sum(logs: Floats) -> float:
     return float(np.logaddexp.reduce(logs))
-
-
-def pool(log_evidence: Floats, marginals: Floats) -> Estimate:
-    """One estimate from independent runs, each weighted by its unbiased estimate of the evidence."""
-    n, total = len(log_evidence), log_sum(log_evidence)
-    if np.isfinite(log_evidence).sum() < 2:
-        raise Refused("Too few samples explained the evidence: take more.")
-    weight = np.exp(log_evidence - total)
-    mean = weight @ marginals
-    # The jackknife, since the plain formula claims certainty when one run has nearly all the weight.
-    others = np.where(np.eye(n, dtype=bool), -np.inf, log_evidence)
-    totals = np.logaddexp.reduce(others, axis=1)
-    means = np.exp(others - totals[:, None]) @ marginals
-    return Estimate(
-        total - np.log(n), mean, totals.std() * (n - 1) ** 0.5, means.std(axis=0) * (n - 1) ** 0.5
-    )

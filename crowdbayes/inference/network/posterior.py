@@ -16,7 +16,7 @@ SHOWN = 10
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NetworkPosterior:
-    """Errors are standard errors if `kind` is "stochastic", and bounds otherwise."""
+    """Errors are standard errors if `kind` is "stochastic", and bounds otherwise; 0 means rounding alone."""
 
     network: NoisyOR
     marginals: pd.Series

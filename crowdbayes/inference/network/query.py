@@ -13,7 +13,7 @@ from crowdbayes.inference.network.posterior import NetworkPosterior
 from crowdbayes.inference.network.responses import read_evidence
 from crowdbayes.models.network.noisy_or import as_network
 
-PATIENCE = 15.0
+PATIENCE = 10.0
 """The seconds, as the engines estimate them, that "auto" will spend to get a better kind of answer."""
 INSTANT = 1e-3
 
@@ -81,6 +81,8 @@ def _by_cost(findings: Findings, samples: int | None) -> Iterator[Engine]:
         timed = []
         for engine in (as_engine(name, samples) for name, known in engines().items() if known.kind == kind):
             seconds = engine.seconds(findings)
+            if isinstance(engine, Sampler) and samples is None and PATIENCE < seconds < 16 * PATIENCE:
+                engine.samples, seconds = int(engine.samples * PATIENCE / seconds), PATIENCE
             if seconds < INSTANT:  # Pricing the rest could take longer, and would load numba.
                 yield engine
             elif seconds <= PATIENCE or (seconds < np.inf and kind != "exact" and samples):

@@ -20,7 +20,7 @@ def sparse(matrix: Floats) -> Sparse:
 @kernel
 def chain(
     log_odds: Floats, children: Sparse, parents: Sparse, count: Ints, real_leak: Floats, log_lowest: Floats,
-    rungs: int, draws: int, rng: np.random.Generator,
+    rungs: int, draws: int, swaps: int, rng: np.random.Generator,
 ) -> tuple[float, Floats]:
     """Anneal for `rungs` sweeps and sample for `draws`: the chain's log weight, and its mean marginals."""
     state, marginals = np.zeros(len(log_odds)), np.zeros(len(log_odds))
@@ -45,8 +45,9 @@ def chain(
                 marginals[k] += on / draws
         # One at a time, two rival explanations of a response could trade places only through a state with
         # both or neither. So also propose a swap, which is symmetric.
-        start, candidate, _ = parents
-        for j in range(len(count)):
+        start, candidate = parents[:2]
+        for turn in range(sweep * swaps, (sweep + 1) * swaps):
+            j = turn % len(count)
             old = new = candidate[start[j] + int(rng.random() * (start[j + 1] - start[j]))]
             seen = 0
             for e in range(start[j], start[j + 1]):

@@ -27,7 +27,7 @@ class Choice:
 
     @classmethod
     def from_table(cls, table: pd.DataFrame, leak: Any = 0.0) -> "Choice":
-        """Rows are the network's candidates, in its order, and columns are options.
+        """Rows are candidates, by name or else in the network's order, and columns are options.
 
         A single number for `leak` is shared equally by the options after the first.
         """
@@ -36,7 +36,8 @@ class Choice:
             leak = [1 - leak] + [leak / max(n - 1, 1)] * (n - 1)
         elif isinstance(leak, dict | pd.Series):
             leak = numbers(leak, "leak", unique_names(table.columns, "option"))
-        return cls(tuple(table.columns), table.to_numpy(), np.asarray(leak))
+        unnamed = table.index.equals(pd.RangeIndex(len(table)))
+        return cls(tuple(table.columns), table.to_numpy() if unnamed else table, np.asarray(leak))
 
     def checked(self, question: Hashable, candidates: pd.Index) -> "Choice":
         options = unique_names(self.options, "option")

@@ -16,10 +16,23 @@ from crowdbayes.models.network.noisy_or import NoisyOR
 HELPER = re.compile(r".*~(leak|\d+)", re.DOTALL)
 ROUNDING = 1e-6  # Files often keep six digits.
 
+_latest: list[tuple[Any, NoisyOR | None]] = [(None, None)]
+
 
 def from_pgmpy(model: Any) -> NoisyOR:
     if not isinstance(model, nx.DiGraph) or not hasattr(model, "cpds"):
         raise InputError(f"A pgmpy DiscreteBayesianNetwork is needed, not a {type(model).__name__}.")
+    # Converting takes far longer than inference, and a pgmpy network may be passed again and again.
+    tables = [(*c.variables, *map(tuple, c.state_names.values()), c.values.tobytes()) for c in model.cpds]
+    content = list(model.nodes(data="role")), list(model.edges), tables
+    known, network = _latest[0]
+    if network is None or known != content:
+        network = _convert(model)
+        _latest[0] = content, network
+    return network
+
+
+def _convert(model: Any) -> NoisyOR:
     nodes = _Nodes(model)
     roots = [node for node in model if not model.pred[node] and not str(node).endswith("~leak")]
     declared = {node for node in roots if model.nodes[node].get("role") == "candidate"}

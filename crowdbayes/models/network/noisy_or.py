@@ -94,10 +94,13 @@ class NoisyOR:
     def from_table(cls, table: Any, prior: Any = 0.01, leak: Any = 0.001, **more: Any) -> "NoisyOR":
         """Rows are candidates, columns are questions, and a cell is P(yes | only that candidate).
 
-        `prior` and `leak` are each one number, or values in order, or a Series or dict by name.
+        `prior` and `leak` are each one number, or values in order, or a Series or dict by name. `more` sets
+        the other fields; a question in `choices` needs no column.
         """
         if not isinstance(table, pd.DataFrame):
             table = pd.DataFrame(table) if isinstance(table, np.ndarray | list | dict) else read_key(table)
+        if added := [question for question in more.get("choices", ()) if question not in table]:
+            table = table.reindex(columns=[*table.columns, *added], fill_value=0)
         return cls(table.index, table.columns, table.to_numpy(), prior, leak, **more)
 
     @classmethod

@@ -4,6 +4,7 @@ pgmpy's `NoisyORCPD` is a dense table with no leak. So a leak is a root of its o
 parents is a chain of small gates. These helper nodes are named "<question>~leak", "<question>~1" and so on.
 """
 
+from collections import Counter
 from collections.abc import Hashable, Sequence
 
 import networkx as nx
@@ -23,19 +24,24 @@ def to_pgmpy(network: NoisyOR, fan_in: int) -> DiscreteBayesianNetwork:
     if fan_in < 2:
         raise InputError("A gate needs a fan_in of at least 2.")
     candidates = network.candidates.tolist()
+    _check_distinct([*candidates, *network.questions.tolist()])
     cpds = [_root(name, STATES, [p, 1 - p]) for name, p in zip(candidates, network.prior, strict=True)]
     for question in network.questions.tolist():
         cpds += _gates(network, candidates, question, fan_in)
     model = DiscreteBayesianNetwork()
-    for cpd in cpds:
-        if cpd.variable in model:
-            raise InputError(f"pgmpy needs a name for each node, but {cpd.variable!r} names two: rename one.")
-        model.add_node(cpd.variable)
+    _check_distinct([cpd.variable for cpd in cpds])
+    model.add_nodes_from([cpd.variable for cpd in cpds])
     # pgmpy's own add_edge and add_cpds search the whole network on each call.
     nx.DiGraph.add_edges_from(model, [(up, cpd.variable) for cpd in cpds for up in cpd.variables[1:]])
     model.cpds.extend(cpds)
     nx.set_node_attributes(model, dict.fromkeys(candidates, "candidate"), "role")
     return model
+
+
+def _check_distinct(names: list[Hashable]) -> None:
+    name, times = Counter(names).most_common(1)[0]
+    if times > 1:
+        raise InputError(f"pgmpy needs a name for each node, but {name!r} names two: rename one.")
 
 
 def _root(name: Hashable, states: Sequence[Hashable], chances: Sequence[float]) -> TabularCPD:

@@ -6,7 +6,7 @@ That gives its weight, and so the evidence. The weights also set right chains th
 
 import numpy as np
 
-from crowdbayes.inference.network.engine import Estimate, Refused, Sampler, pool
+from crowdbayes.inference.network.engine import Estimate, Refused, Sampler
 from crowdbayes.inference.network.findings import Findings
 
 CHAINS = 32
@@ -18,7 +18,14 @@ class Gibbs(Sampler):
     name, samples = "gibbs", 64_000
 
     def seconds(self, findings: Findings) -> float:
-        return self.samples * (np.count_nonzero(findings.link) * 5e-9 + sum(findings.link.shape) * 5e-8)
+        (candidates, responses), links = findings.link.shape, np.count_nonzero(findings.link)
+        removals = _swaps(findings) + findings.on.sum() + min(candidates, responses) ** 0.5
+        sweep = (
+            5 * links
+            + 50 * (candidates + responses)
+            + removals * (500 + links**2 / max(findings.link.size, 1))
+        )
+        return float(self.samples * sweep * 1e-9)
 
     def run(self, findings: Findings, rng: np.random.Generator) -> Estimate:
         from crowdbayes.inference.network.sweeps import chain, sparse
@@ -27,16 +34,13 @@ class Gibbs(Sampler):
             raise Refused("The network is too large for this many Gibbs sweeps.")
         sweeps = max(self.samples // CHAINS, 4)
         # A leak of 0 is reached in one last step, from a level at which it hardly matters.
-        log_causes = np.logaddexp.reduce(_log(findings.link) + findings.log_on[:, None])
-        lowest = np.logaddexp(_log(findings.leak), log_causes - 7).clip(-600, 0)
+        lowest = np.log((findings.leak + 1e-3 * findings.on @ findings.link).clip(1e-280, 1))
         model = sparse(findings.link), sparse(findings.link.T), findings.count
         log_odds, rungs = findings.log_on - findings.log_off, sweeps * 3 // 4
-        found = [
-            chain(log_odds, *model, findings.leak, lowest, rungs, sweeps - rungs, rng) for _ in range(CHAINS)
-        ]
-        estimate = pool(*map(np.array, zip(*found, strict=True)))
-        unseen = np.minimum(estimate.marginals, 1 - estimate.marginals).clip(0) / (self.samples / 4)
-        return estimate._replace(marginal_error=np.sqrt(estimate.marginal_error**2 + unseen / 4))
+        schedule = lowest, rungs, sweeps - rungs, _swaps(findings)
+        return self.pool([chain(log_odds, *model, findings.leak, *schedule, rng) for _ in range(CHAINS)])
 
 
-_log = np.errstate(divide="ignore")(lambda x: np.log(x))
+def _swaps(findings: Findings) -> int:
+    """One a response, or fewer where dense links would make them cost more than the sweep."""
+    return min(len(findings.count), findings.link.size // max(int(np.count_nonzero(findings.link)), 1))

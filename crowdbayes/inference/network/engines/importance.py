@@ -8,13 +8,12 @@ responses still to come; each is divided out when its turn comes, so the estimat
 
 import numpy as np
 
-from crowdbayes.inference.network.engine import Estimate, Refused, Sampler, pool
+from crowdbayes.inference.network.engine import Estimate, Refused, Sampler
 from crowdbayes.inference.network.findings import Findings
 from crowdbayes.inference.network.messages import chance, propagate
 from crowdbayes.models.network.checks import Floats
 
 RUNS, RUN_CELLS = 32, 2**21
-GENTLE, ROOM = 0.5, 2
 
 
 class Importance(Sampler):
@@ -27,15 +26,13 @@ class Importance(Sampler):
         runs = max(RUNS, min(self.samples * len(hints) // RUN_CELLS, 1000))
         with np.errstate(divide="ignore", invalid="ignore"):
             found = [_filter(findings, hints, -(-self.samples // runs), rng) for _ in range(runs)]
-        estimate = pool(*map(np.array, zip(*found, strict=True)))
-        # What happens less than once in the samples shows no spread.
-        return estimate._replace(marginal_error=np.hypot(estimate.marginal_error, 1 / self.samples))
+        return self.pool(found)
 
 
 def _hints(findings: Findings) -> Floats:
-    """The messages, weakened so that none makes a candidate certain: they are often too sure."""
+    """The messages, weakened so that none lifts a candidate past even odds: they are often too sure."""
     messages = propagate(findings).log_ratio
-    room = (ROOM - findings.log_on + findings.log_off).clip(0)
+    room = (findings.log_off - findings.log_on).clip(0)
     return np.asarray(messages * np.minimum(1, room / (messages @ findings.count + 1e-9))[:, None])
 
 
@@ -59,7 +56,7 @@ def _filter(findings: Findings, hints: Floats, n: int, rng: np.random.Generator)
             return -np.inf, findings.on
         log_evidence, weight = log_evidence + np.log(total), weight / total
         # Resample only in part: a rare cause is costly at its first response, and repays that at later ones.
-        share = weight**GENTLE / (weight**GENTLE).sum()
+        share = np.sqrt(weight) / np.sqrt(weight).sum()
         if n * (share @ share) > 2:
             kept = np.searchsorted(share.cumsum()[:-1], (np.arange(n) + rng.random()) / n, side="right")
             log_odds, odds, known, so_far = log_odds[kept], odds[kept], known[kept], so_far[kept]

@@ -52,8 +52,7 @@ class InclusionExclusion(Engine):
         if not bound <= self.tolerance or slack > self.tolerance:
             wrong = f"by {bound:.1g}" if self.tolerance < bound < 1 else "in every digit"
             raise Refused(
-                f"Inclusion-exclusion cancels on these {positives} positive responses, and could be wrong "
-                f"{wrong}: use method='recursion'."
+                f"Inclusion-exclusion cancels here, and could be wrong {wrong}: use method='recursion'."
             )
         bound += (n + positives) * np.finfo(float).eps  # The rounding of what goes in and comes out.
         return Estimate(float(np.log(evidence)), (sums[:-1] / evidence).astype(float), bound, bound)

@@ -1,5 +1,7 @@
 """pgmpy's variable elimination, on the part of the network that the positive responses touch."""
 
+import warnings
+
 import numpy as np
 
 from crowdbayes.inference.network.engine import Engine, Estimate, Refused
@@ -17,7 +19,11 @@ class VariableElimination(Engine):
         if np.count_nonzero(findings.link, axis=0) @ findings.count > MOST_LINKS:
             raise refusal
         import networkx as nx
-        from pgmpy import inference
+
+        with warnings.catch_warnings(
+            action="ignore", category=FutureWarning
+        ):  # pgmpy warns of its own imports.
+            from pgmpy import inference
 
         link, leak = findings.link.repeat(findings.count, axis=1), findings.leak.repeat(findings.count)
         candidates, questions = [f"c{k}" for k in range(len(link))], [f"q{m}" for m in range(len(leak))]

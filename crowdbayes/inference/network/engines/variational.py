@@ -16,7 +16,7 @@ class Variational(Engine):
     name, kind = "variational", "variational"
 
     def seconds(self, findings: Findings) -> float:
-        return 1.0  # The last resort is never too slow.
+        return 0.0  # The last resort is never too slow.
 
     def run(self, findings: Findings, rng: np.random.Generator) -> Estimate:
         _, marginals, bethe = propagate(findings)
@@ -53,9 +53,7 @@ def _upper_bound(findings: Findings) -> tuple[float, Floats]:
         return value, findings.count * x * (chance(log_on - findings.log_off) @ strength + leak - slope)
 
     start = -np.log1p(strength.sum(axis=0))
-    best = minimize(bound, start, jac=True, method="L-BFGS-B", bounds=[(-40, 20)] * len(leak), options=_STOP)
+    limits, stop = [(-40, 20)] * len(leak), {"maxfun": 200, "ftol": 1e-6}
+    best = minimize(bound, start, jac=True, method="L-BFGS-B", bounds=limits, options=stop)
     log_odds = findings.log_on - findings.log_off + strength @ (findings.count * np.exp(best.x))
     return bound(best.x)[0], log_odds
-
-
-_STOP = {"maxfun": 200, "ftol": 1e-6}
