@@ -71,7 +71,7 @@ class Inquiry:
         self._memory: dict[str, Any] = {}
         self._offers: dict[Hashable, int | None] = {}  # since the last response
         self._ended = False
-        self._supports = [self.state.support()]
+        self.supports = [self.state.support()]  # before any response, and after each
 
     def ask(self, worker: Hashable) -> Hashable | None:
         """The question to put to this worker, or None: nothing more for them, bring the next one."""
@@ -101,7 +101,7 @@ class Inquiry:
             except InputError as error:
                 raise InputError(f"{answer!r} to {question!r}: {error}") from None
         self.ledger.record(response)
-        self._supports.append(self.state.support())
+        self.supports.append(self.state.support())
         self._offers.clear()
 
     def withdraw(self, question: Hashable) -> None:
@@ -136,12 +136,12 @@ class Inquiry:
     @property
     def confidence(self) -> float:
         """The belief in the leader, which the BiO-HMC paper calls the highest support rate."""
-        return float(self._supports[-1].max())
+        return float(self.supports[-1].max())
 
     @property
     def leader(self) -> Hashable:
         """The best guess so far. Candidates that no question separates come as one tuple."""
-        return self.state.name(int(self._supports[-1].argmax()))
+        return self.state.name(int(self.supports[-1].argmax()))
 
     @property
     def answer(self) -> Hashable | None:
@@ -175,11 +175,11 @@ class Inquiry:
         """The belief in each candidate or group (columns) after each number of responses (rows)."""
         heads = np.unique(self.state.groups)
         names = pd.Index([self.state.name(head) for head in heads], name="candidate", tupleize_cols=False)
-        return pd.DataFrame(np.array(self._supports)[:, heads], columns=names).rename_axis("responses")
+        return pd.DataFrame(np.array(self.supports)[:, heads], columns=names).rename_axis("responses")
 
     def explain(self, worker: Hashable = None) -> Explanation:
         """Which responses moved the belief, and why the question on offer to `worker` is next."""
-        return explain(self.state, self.ledger, np.array(self._supports), worker, self._offers.get(worker))
+        return explain(self.state, self.ledger, np.array(self.supports), worker, self._offers.get(worker))
 
     def __repr__(self) -> str:
         status = "decided" if self.answer is not None else "ended undecided" if self.done else "open"

@@ -1,7 +1,7 @@
 """Crowds that answer an inquiry: simulated from a key, or replayed from recorded responses."""
 
 import itertools
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,7 +46,7 @@ class Crowd:
             while True:
                 yield options[edges.searchsorted(rng.random() * edges[-1], side="right")]
 
-    def serve(self, inquiry: Inquiry, after_worker: Callable[[Inquiry], object] | None = None) -> Inquiry:
+    def serve(self, inquiry: Inquiry) -> Inquiry:
         """Bring workers 0, 1, 2... until the inquiry is done, or the planner turns a newcomer away."""
         streams: dict[Hashable, Iterator[Hashable]] = {}
         for worker in itertools.count():
@@ -58,8 +58,6 @@ class Crowd:
                     inquiry.withdraw(question)
                 else:
                     inquiry.tell(worker, question, answer)
-            if asked and after_worker:
-                after_worker(inquiry)
             if inquiry.done or not asked:
                 break
         return inquiry
@@ -90,16 +88,19 @@ def replayed_crowds(
     tasks = locate(truth.index, table.tasks)
     if (tasks < 0).all():
         raise InputError("No task in the truth has any responses.")
+    questions = _spelt_as(table.questions, net.questions)
     pairs, pair = np.unique(np.column_stack([table.question, table.answer]), axis=0, return_inverse=True)
-    questions = [net.questions[known] if known >= 0 else name for known, name in _matched(table, net)]
     cells = [
         (net.question_index(questions[q]), net.answer_index(questions[q], table.answers[a])) for q, a in pairs
     ]
     urns = np.zeros((table.n_tasks, *net.answer_table().shape[1:]), dtype=np.int32)
     np.add.at(urns, (table.task, *np.array(cells)[pair.ravel()].T), 1)
-    known = [(int(task), label) for task, label in zip(tasks, truth, strict=True) if task >= 0]
-    return [Crowd(net, label, urns[task], replace, (seed, task)) for task, label in known]
+    labels = zip(tasks.tolist(), _spelt_as(pd.Index(truth), net.candidates), strict=True)
+    return [Crowd(net, label, urns[task], replace, (seed, task)) for task, label in labels if task >= 0]
 
 
-def _matched(table: Responses, net: NoisyOR) -> Iterator[tuple[int, Hashable]]:
-    return zip(locate(table.questions, net.questions), table.questions, strict=True)
+def _spelt_as(names: pd.Index, known: pd.Index) -> list[Hashable]:
+    """Each name as the network spells it, where it has it: "7" may be 7."""
+    return [
+        known[place] if place >= 0 else name for place, name in zip(locate(names, known), names, strict=True)
+    ]

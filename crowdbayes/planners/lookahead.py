@@ -11,7 +11,7 @@ from crowdbayes.planners.turn import Choice, Turn, check_positive
 
 @dataclass(frozen=True)
 class Lookahead:
-    """Choose the question that starts the best plan of `depth` questions, each chosen after the last's answer.
+    """Choose the question that starts the best plan of `depth` questions, each chosen after an answer.
 
     A plan is worth the information per unit cost of its steps, which guides far better at a short depth than
     the belief in the leader. It has no stopping rule of its own.

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from crowdbayes.compiled import kernel
 from crowdbayes.inference.beliefs.belief import Floats
-from crowdbayes.inference.network.compiled import kernel
 
 
 def value_gradient(values: Floats, beta: Floats, yes: Floats, no: Floats, penalty: float) -> Floats:
