@@ -8,7 +8,7 @@ from crowdbayes.models.task import TaskModel
 from crowdbayes.tables import Votes
 
 DEFAULT_MODELS = {
-    "labels": ("labels.glad", "GLAD"),
+    "labels": ("labels.default", "LabelModel"),
     "preferences": ("preferences.hbtl", "HBTL"),
     "similarities": ("similarities.kernels", "StudentTSimilarity"),
     "ratings": ("ratings", "RatingModel"),

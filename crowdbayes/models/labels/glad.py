@@ -4,24 +4,24 @@ import pyro
 from pyro.distributions import Normal
 from torch import Tensor
 
+from crowdbayes.models.labels.base import LabelTask
 from crowdbayes.models.labels.one_coin_votes import OneCoinVotes
-from crowdbayes.models.task import TaskModel
-from crowdbayes.tables import Labels
 
 
-class GLAD(TaskModel):
+class GLAD(LabelTask):
     """Whitehill et al. 2009, as Eq. 1 of the composite tasks paper with the true label summed out.
 
-    cb.fit(cb.GLAD(frame)).labels
+    Each task has an easiness, with log easiness ~ Normal(0, 0.5), and the classes are equally likely.
+
+        cb.fit(cb.GLAD(frame)).site("log_easiness")
     """
 
-    takes = Labels
     mirror = ()
 
     def program(self, ability: Tensor) -> None:
         """P(right) = 1 / (1 + (K - 1) exp(-ability * easiness))"""
         votes = self.votes
-        level = pyro.sample("level", Normal(0.0, 1.0))
+        strength = ability * self.typical_strength()
         with pyro.plate("tasks", votes.n_tasks):
-            easiness = (level + pyro.sample("log_easiness", Normal(0.0, 0.5))).exp()
-        OneCoinVotes(ability.gather(0, votes.worker) * easiness.gather(0, votes.task), votes).observe()
+            easiness = pyro.sample("log_easiness", Normal(0.0, 0.5)).exp()
+        OneCoinVotes(strength.gather(0, votes.worker) * easiness.gather(0, votes.task), votes).observe()

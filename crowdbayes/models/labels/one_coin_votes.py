@@ -1,53 +1,80 @@
-"""Votes whose errors fall evenly on the wrong classes, with each task's true label summed out."""
+"""Votes that tell the true class from the others, but not one wrong class from another."""
 
 import math
-from typing import ClassVar
 
-import pyro
 import torch
-from pyro.distributions import Categorical, TorchDistribution
-from torch import Size, Tensor
+from torch import Tensor
 from torch.nn.functional import softplus
 
 from crowdbayes.models.batch import Batch
+from crowdbayes.models.labels.layout import Layout
+from crowdbayes.models.labels.summed_out import SummedOut
 
 
-class OneCoinVotes(TorchDistribution):  # type: ignore[misc]
-    """P(a vote is right) = 1 / (1 + (K - 1) exp(-strength)), for K equally likely classes."""
+class HitOrMissVotes(SummedOut):
+    """A vote has one probability if the truth is the class voted for, and another whatever else the truth is.
 
-    arg_constraints: ClassVar[dict[str, object]] = {}
+    The classes that got no vote on a task are summed at once, so the cost does not grow with their number.
+    """
 
-    def __init__(self, strength: Tensor, votes: Batch) -> None:
-        self.strength, self.votes = strength, votes
-        self.log_wrong_classes = math.log(max(votes.n_classes - 1, 1))
-        self.observed_logits = self._label_logits(votes.label)
-        super().__init__(Size(), strength.shape)
+    def odds(self, label: Tensor) -> tuple[Tensor, Tensor]:
+        """States x votes: log P(vote | truth is the vote) less the next; log P(vote | any other truth)."""
+        raise NotImplementedError
 
-    def observe(self) -> None:
-        """Add the votes to the running program, and record what they say of each task's label."""
-        pyro.sample("label", self, obs=self.votes.label)
-        with pyro.plate("tasks", self.votes.n_tasks):
-            pyro.deterministic("label_logits", self.observed_logits, event_dim=1)
+    def summed(self, label: Tensor) -> tuple[Tensor, Tensor]:
+        layout, n_tasks = Layout.of(self.votes, label), self.votes.n_tasks
+        task, voted, cell = layout.cells
+        strength, miss = self.odds(label)
+        log_prior = self.log_prevalence.gather(0, voted)
+        support = _total(strength, cell, len(task))
+        start = _total(miss, layout.task, n_tasks) + self.log_shares[:, None]
 
-    def log_prob(self, value: Tensor) -> Tensor:
-        logits = self.observed_logits if value is self.votes.label else self._label_logits(value)
-        all_wrong = -(softplus(self.strength - self.log_wrong_classes) + self.log_wrong_classes).sum()
-        return logits.logsumexp(1).sum() + all_wrong
+        with torch.no_grad():
+            top = torch.zeros_like(start).scatter_reduce_(1, task.expand_as(support), support, "amax")
+        # The floor stands in for the rounding error where every class got a vote.
+        unvoted = (1 - _total(log_prior.exp()[None], task, n_tasks)).clamp(min=1e-15)
+        voted_odds = (support + log_prior - top.gather(1, task.expand_as(support))).exp()
+        by_state = (unvoted * (-top).exp() + _total(voted_odds, task, n_tasks)).log() + top
+        if len(gold := layout.gold_tasks):
+            known = _total(strength * (label == layout.gold[layout.task]), layout.task, n_tasks)[:, gold]
+            by_state = by_state.index_copy(1, gold, known + self.log_prevalence[layout.gold[gold]])
 
-    def sample(self, sample_shape: tuple[int, ...] = ()) -> Tensor:
-        n_classes = self.votes.n_classes
-        self.truth = Categorical(logits=self._class_logits()).sample()
-        right = torch.rand_like(self.strength) < torch.sigmoid(self.strength - self.log_wrong_classes)
-        slip = torch.randint(1, max(n_classes, 2), right.shape)
-        label: Tensor = (self.truth[self.votes.task] + slip * ~right) % n_classes
-        return label
+        with torch.no_grad():
+            logits = _over_states(start)[:, None] + self.log_prevalence
+            logits[task, voted] = _over_states(support + start.gather(1, task.expand_as(support))) + log_prior
+        return _over_states(by_state + start).sum(), logits
 
-    def _class_logits(self) -> Tensor:
-        gold, n_classes = self.votes.gold[:, None], self.votes.n_classes
-        ruled_out = (gold >= 0) & (gold != torch.arange(n_classes))
-        return torch.where(ruled_out, -1e6, -math.log(n_classes))
 
-    def _label_logits(self, label: Tensor) -> Tensor:
-        prior = self._class_logits()
-        cell = self.votes.task * self.votes.n_classes + label
-        return prior.flatten().index_add(0, cell, self.strength).view_as(prior)
+class OneCoinVotes(HitOrMissVotes):
+    """P(a vote is right) = 1 / (1 + (K - 1) exp(-strength)); errors fall evenly on the other classes.
+
+    `strength` has one entry for each vote, or is states x votes.
+    """
+
+    def __init__(
+        self,
+        strength: Tensor,
+        votes: Batch,
+        prevalence: Tensor | None = None,
+        shares: tuple[float, ...] = (1.0,),
+    ) -> None:
+        super().__init__(votes, prevalence, shares)
+        self.strength = strength.view(len(shares), len(votes))
+        self.log_wrong_classes = math.log(votes.n_classes - 1) if votes.n_classes > 1 else -1e3
+
+    def odds(self, label: Tensor) -> tuple[Tensor, Tensor]:
+        return self.strength, -self.log_wrong_classes - softplus(self.strength - self.log_wrong_classes)
+
+    def draw(self, truth: Tensor, state: Tensor) -> Tensor:
+        strength, n_classes = self.strength.gather(0, state[None])[0], self.votes.n_classes
+        wrong = torch.rand_like(strength) >= torch.sigmoid(strength - self.log_wrong_classes)
+        return (truth + wrong * torch.randint(1, max(n_classes, 2), wrong.shape)) % n_classes
+
+
+def _total(rows: Tensor, group: Tensor, size: int) -> Tensor:
+    """Each row's entries, summed by group."""
+    return rows.new_zeros(len(rows), size).scatter_add(1, group.expand_as(rows), rows)
+
+
+def _over_states(by_state: Tensor) -> Tensor:
+    return by_state[0] if len(by_state) == 1 else by_state.logsumexp(0)

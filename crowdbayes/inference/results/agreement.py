@@ -1,0 +1,47 @@
+"""How far workers agree with one another."""
+
+import numpy as np
+
+from crowdbayes.tables import Labels
+
+
+def tally(table: Labels, weights: np.ndarray | None = None) -> np.ndarray:
+    """Tasks x classes: the votes, or the sum of their weights."""
+    cell = table.task.astype(np.int64) * table.n_classes + table.label
+    return np.bincount(cell, weights, table.n_tasks * table.n_classes).reshape(table.n_tasks, -1)
+
+
+def krippendorff_alpha(table: Labels) -> float:
+    """1 - observed / expected disagreement between two votes on a task, for nominal classes.
+
+    NaN where it is undefined: no task has two votes, or they are all for one class.
+    """
+    counts = tally(table)
+    counts = counts[counts.sum(1) > 1].astype(float)
+    by_task, by_class = counts.sum(1), counts.sum(0)
+    observed = ((by_task**2 - (counts**2).sum(1)) / (by_task - 1)).sum()
+    pairs_apart = by_class.sum() ** 2 - (by_class**2).sum()
+    return float(1 - observed * (by_class.sum() - 1) / pairs_apart) if pairs_apart else float("nan")
+
+
+def belief_of_others(table: Labels, probabilities: np.ndarray) -> np.ndarray:
+    """For each vote, the probability of its class on gold, or else on the other votes on its task.
+
+    Each of those counts for the log odds that its worker agrees with `probabilities` beyond chance.
+    """
+    task, worker, label, n_classes = table.task, table.worker, table.label, table.n_classes
+    prevalence = (probabilities.sum(0) + 1) / (table.n_tasks + n_classes)
+    agreement, chance = probabilities[task, label], prevalence[label]
+    beyond, room = agreement - chance, 1 - chance + 1e-9
+    # Three votes' worth of the crowd's average steadies a worker with a short record.
+    beyond, room = (np.bincount(worker, x, table.n_workers) + 3 * x.mean() for x in (beyond, room))
+    kappa = (beyond / room).clip(-0.9 / max(n_classes - 1, 1), 0.95)
+    weight = np.log1p(kappa * n_classes / (1 - kappa))[worker]
+
+    logits = tally(table, weight) + np.log(prevalence)
+    odds = np.exp(logits - logits.max(1, keepdims=True))
+    own = odds[task, label]
+    without = own * np.exp(-weight)
+    belief = without / (without + (odds.sum(1)[task] - own).clip(min=0))
+    gold = table.gold[task]
+    return np.where(gold >= 0, gold == label, belief)

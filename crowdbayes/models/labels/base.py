@@ -1,0 +1,58 @@
+"""What the models for labels share."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+import pyro
+import torch
+from pyro.distributions import LogNormal, Normal
+from torch import Tensor
+
+from crowdbayes.models.task import TaskModel
+from crowdbayes.tables import Labels
+
+
+class LabelTask(TaskModel):
+    """A model of class labels, whose program ends by observing a `SummedOut` distribution."""
+
+    takes = Labels
+
+    @property
+    def confusion_cells(self) -> int:
+        """The size of a table of workers x classes x classes."""
+        return int(self.table.n_workers * self.table.n_classes**2)
+
+    def typical_strength(self) -> Tensor:
+        """The log odds that a typical worker's vote adds to its class. The prior centres on 73% right."""
+        level: Tensor = pyro.sample("level", Normal(0.0, 1.0))
+        return (1 + math.log(max(self.table.n_classes - 1, 1))) * level.exp()
+
+    def prevalence(self) -> Tensor:
+        """The logits of the true classes' shares, drawn towards even shares as far as the votes allow."""
+        with pyro.plate("classes", self.table.n_classes):
+            logits: Tensor = pyro.sample("prevalence", Normal(0.0, 1.0))
+        return logits
+
+    def hedge(self, logits: np.ndarray, site: Callable[[str], np.ndarray]) -> np.ndarray:
+        """The fitted label logits, allowing for what the program leaves out. `site` reads an estimate."""
+        return logits
+
+    def rival_start(self) -> dict[str, Tensor] | None:
+        """Abilities as gold shows them, if it contradicts the crowd as a whole or many of its workers."""
+        table = self.table
+        known = table.gold[table.task]
+        if not self.has_ability or table.n_classes == 1 or (known < 0).all():
+            return None
+        worker, right = table.worker[known >= 0], (table.label == known)[known >= 0]
+        edge = (right - 1 / table.n_classes) / (1 - 1 / table.n_classes)
+        seen = np.bincount(worker, minlength=table.n_workers)
+        ability = (np.bincount(worker, edge, table.n_workers) + edge.mean()) / (seen + 1)
+        return {"ability": torch.as_tensor(2 * ability)} if np.mean(ability[worker] < 0) > 0.3 else None
+
+
+def pooled(name: str, shape: tuple[int, ...], typical: float) -> Tensor:
+    """Effects around zero, with a spread that is learned: they vanish where the votes do not need them."""
+    spread = pyro.sample(f"{name}_spread", LogNormal(math.log(typical), 0.7))
+    effects: Tensor = pyro.sample(name, Normal(0.0, spread).expand(shape).to_event(len(shape)))
+    return effects

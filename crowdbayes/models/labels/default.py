@@ -1,0 +1,68 @@
+"""The default model for labels."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+import pyro
+import torch
+from pyro.distributions import Normal
+from torch import Tensor
+
+from crowdbayes.models.labels.base import LabelTask, pooled
+from crowdbayes.models.labels.hedging import hedged
+from crowdbayes.models.labels.matrix_votes import MatrixVotes
+from crowdbayes.models.labels.one_coin_votes import OneCoinVotes
+
+#: A task is hard, middling or easy: the three-point Gauss-Hermite rule for a standard normal.
+EASINESS, SHARES = (-math.sqrt(3), 0.0, math.sqrt(3)), (1 / 6, 2 / 3, 1 / 6)
+#: Left free, easiness grows until it explains away the workers' differences.
+WIDEST_EASINESS = 0.8
+#: Prior scales, in logits. The first two are only where a learned spread starts.
+BIAS, OWN_CONFUSION, CONFUSION = 0.5, 0.3, 0.2
+
+
+class LabelModel(LabelTask):
+    """Worker ability, task easiness, each worker's favourite classes, and confusions between classes.
+
+    Easiness is summed out with the label, and each worker effect is shrunk as far as the votes allow.
+    Where a table of workers x classes x classes would outweigh the votes, bias and confusion are left out.
+    The site "dependence" runs from 0, where votes on a task err independently, to 1, as in most real crowds.
+    It sets how far stated confidence is hedged.
+
+        cb.fit(cb.Labels(frame)).labels
+    """
+
+    def program(self, ability: Tensor) -> None:
+        """P(vote | truth) = softmax((ability + easiness) * (vote == truth) + bias + confusion)"""
+        votes, n_classes = self.votes, self.table.n_classes
+        dependence = pyro.sample("dependence_logit", Normal(0.0, 1.5)).sigmoid()
+        pyro.deterministic("dependence", dependence)
+        typical = pyro.deterministic("typical_strength", self.typical_strength())
+        easiness = WIDEST_EASINESS * dependence * torch.tensor(EASINESS)
+        # An easy task does not help a worker who guesses, and makes one who inverts more surely wrong.
+        strength = typical * ability + easiness[:, None] * (2 * ability).tanh()
+        if self.confusion_cells > np.clip(10 * len(self.table), 20_000, 400_000):
+            by_vote = strength.gather(1, votes.worker.expand(len(SHARES), -1))
+            OneCoinVotes(by_vote, votes, self.prevalence(), SHARES).observe()
+            return
+        lean = pooled("bias", (votes.n_workers, n_classes), typical=BIAS)[:, :, None]
+        if n_classes > 2:  # with two classes, ability and bias are the whole matrix
+            shared = pyro.sample(
+                "confusion", Normal(0.0, CONFUSION).expand([n_classes, n_classes]).to_event(2)
+            )
+            own = pooled("own_confusion", (votes.n_workers, n_classes, n_classes), typical=OWN_CONFUSION)
+            lean = lean + shared + _beyond_ability(own)
+        logits = lean[:, :, None] + strength.T[:, None, :, None] * torch.eye(n_classes)[:, None]
+        MatrixVotes(logits, votes, self.prevalence(), SHARES).observe()
+
+    def hedge(self, logits: np.ndarray, site: Callable[[str], np.ndarray]) -> np.ndarray:
+        strength = site("typical_strength") * site("ability")
+        return hedged(logits, self.table, strength, float(site("dependence")))
+
+
+def _beyond_ability(confusion: Tensor) -> Tensor:
+    """The matrices less their lean towards the diagonal, which would otherwise stand in for ability."""
+    diagonal = torch.eye(confusion.shape[1]) - 1 / confusion.shape[1]
+    lean = confusion.flatten(1) @ diagonal.flatten() / (len(diagonal) - 1)
+    return confusion - lean[:, None, None] * diagonal
