@@ -49,7 +49,7 @@ def explain(
     leader = int(supports[-1].argmax())
     path = supports[:, leader]
     evidence = np.diff(logit(np.clip(path, 1e-12, 1 - 1e-12)))
-    bits, costs = np.maximum(belief.information(worker), 0) / np.log(2), ledger.expected_costs()
+    bits, costs = np.maximum(belief.information(worker), 0) / np.log(2), ledger.costs
     askable = np.flatnonzero(belief.askable(worker) & ~ledger.answered(worker))
     order = askable[np.argsort(-(bits / costs)[askable], kind="stable")]
     names = pd.Index(ledger.questions, name="question", tupleize_cols=False)

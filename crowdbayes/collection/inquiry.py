@@ -9,6 +9,7 @@ import pandas as pd
 from crowdbayes.collection.explanation import Explanation, explain
 from crowdbayes.collection.ledger import Ledger
 from crowdbayes.errors import InputError
+from crowdbayes.inference.beliefs.belief import Mask
 from crowdbayes.inference.beliefs.choosing import BeliefMaker, start_belief
 from crowdbayes.models.network.noisy_or import as_network
 from crowdbayes.planners.information_gain import InformationGain
@@ -69,7 +70,8 @@ class Inquiry:
         self.ledger = Ledger(self.net, costs, budget, workers)
         self._rng = np.random.default_rng(seed)
         self._memory: dict[str, Any] = {}
-        self._offers: dict[Hashable, int | None] = {}  # since the last response
+        self._offers: dict[Hashable, int] = {}  # these two, since the last response
+        self._sent_away: set[Hashable] = set()
         self._ended = False
         self.supports = [self.state.support()]  # before any response, and after each
 
@@ -80,15 +82,17 @@ class Inquiry:
         if not self.ledger.admit(worker):
             self._ended = True
             return None
-        sent_away = [other for other, offer in self._offers.items() if offer is None]
         # When those sent away come round again with no answer in between, no newcomer is on the way.
-        circling = worker in sent_away and len(sent_away) > 1
-        if worker not in self._offers or circling:
-            self._offers[worker] = self._choose(worker, last_chance=circling or self.ledger.full)
-        offer = self._offers[worker]
-        if self.ledger.full and list(self._offers.values()).count(None) == self.ledger.workers:
-            self._ended = True
-        return None if offer is None else self.ledger.questions[offer]
+        circling = worker in self._sent_away and len(self._sent_away) > 1
+        offer = self._offers.get(worker)
+        if offer is None and (circling or worker not in self._sent_away):
+            offer = self._choose(worker, last_chance=circling or self.ledger.full)
+        if offer is None:
+            self._sent_away.add(worker)
+            self._ended |= self.ledger.full and self._all_spent()
+            return None
+        self._offers[worker] = offer
+        return self.ledger.questions[offer]
 
     def tell(self, worker: Hashable, question: Hashable, answer: Any) -> None:
         """Record an answer: True or False, an option's name, or None for a skip. A repeat changes nothing."""
@@ -102,24 +106,32 @@ class Inquiry:
                 raise InputError(f"{answer!r} to {question!r}: {error}") from None
         self.ledger.record(response)
         self.supports.append(self.state.support())
-        self._offers.clear()
+        self._offers, self._sent_away = {}, set()
 
     def withdraw(self, question: Hashable) -> None:
         """Never ask this question again: nobody can answer it about this item."""
         self.ledger.withdraw(question)
-        self._offers.clear()
+        self._offers, self._sent_away = {}, set()
+
+    def _all_spent(self) -> bool:
+        """No worker so far has a question left to answer."""
+        return not any((self._allowed(w) & ~self.ledger.answered(w)).any() for w in self.ledger.seen)
+
+    def _allowed(self, worker: Hashable) -> Mask:
+        return self.state.askable(worker) & self.ledger.affordable()
 
     def _choose(self, worker: Hashable, last_chance: bool) -> int | None:
-        answered = self.ledger.answered(worker)
-        allowed = self.state.askable(worker) & self.ledger.affordable()
-        if not (allowed & ~answered).any():
+        answered, allowed = self.ledger.answered(worker), self._allowed(worker)
+        fresh = allowed & ~answered
+        if not np.count_nonzero(fresh):
+            self._ended = not self._allowed(None).any()
             return None
         turn = Turn(
             self.state,
             worker,
-            allowed & ~answered if last_chance else allowed,
+            fresh if last_chance else allowed,
             answered,
-            self.ledger.expected_costs(),
+            self.ledger.costs,
             self.ledger.responses,
             self.threshold,
             self._rng,
@@ -136,7 +148,7 @@ class Inquiry:
     @property
     def confidence(self) -> float:
         """The belief in the leader, which the BiO-HMC paper calls the highest support rate."""
-        return float(self.supports[-1].max())
+        return float(self.supports[-1][self.supports[-1].argmax()])
 
     @property
     def leader(self) -> Hashable:

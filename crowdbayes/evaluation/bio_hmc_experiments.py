@@ -1,4 +1,4 @@
-"""The experiments of Pan et al. 2026. Each returns a row an inquiry, as `compare_planners(per_trial=True)`."""
+"""The experiments of Pan et al. 2026. Each gives a row an inquiry, as `compare_planners(per_trial=True)`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

@@ -119,19 +119,19 @@ def _run(
         ended = crowd.serve(inquiry(trial))
         seconds = time.thread_time() - began
         supports = np.array(ended.supports)
-        right = supports.argmax(axis=1) == _true_group(ended, crowd)
+        truth, leading = _true_group(ended, crowd), supports == supports.max(axis=1, keepdims=True)
         rows.append(
             {
                 "planner": name,
                 "trial": trial,
-                "right": bool(right[-1]),
+                "right": bool(supports[-1].argmax() == truth),
                 "confidence": ended.confidence,
                 "undecided": ended.answer is None,
                 "responses": len(ended.ledger.responses),
                 "cost": ended.spent,
                 "workers": len({response.worker for response in ended.ledger.responses}),
                 "seconds": seconds,
-                "right_path": right,
+                "right_path": (truth >= 0) * leading[:, truth] / leading.sum(axis=1),  # ties share credit
                 "confidence_path": supports.max(axis=1),
             }
         )
@@ -139,7 +139,7 @@ def _run(
 
 
 def _true_group(inquiry: Inquiry, crowd: Crowd) -> int:
-    """For a truth that the network lacks, only the hypothesis after the candidates is right: none of these."""
+    """For a truth that the network lacks, only the hypothesis after the candidates is right."""
     names = list(inquiry.state.hypotheses)
     for truth in (crowd.truth, (crowd.truth,)):  # the second, where hypotheses are sets of causes
         if truth in names:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from crowdbayes.planners.turn import STOP, Choice, Turn
 
 
@@ -20,7 +22,7 @@ class InformationGain:
 
     def choose(self, turn: Turn) -> Choice:
         gain = turn.belief.information(turn.worker)
-        if gain[turn.open].max() < self.least:
+        if not np.count_nonzero(gain[turn.open] >= self.least):
             # This worker has nothing to add, but a newcomer may.
             return STOP if turn.belief.information(None).max() < self.least else None
         return turn.best(gain / turn.costs, among=turn.open if self.repeat else turn.fresh)

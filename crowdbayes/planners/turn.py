@@ -1,5 +1,6 @@
 """The contract of a question planner: it is shown a `Turn` and returns a choice."""
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -54,13 +55,15 @@ class Turn:
 
     def best(self, values: Floats, among: Mask | None = None) -> int | None:
         """The open question of highest value; among equals, the first that this worker can answer."""
-        among = self.open if among is None else among
-        if not among.any():
+        places = (self.open if among is None else among).nonzero()[0]
+        if not len(places):
             return None
-        top = values[among].max()
-        tied = among & (values >= top - 1e-9 * abs(top))
-        ready = tied & ~self.answered
-        return int((ready if ready.any() else tied).argmax())
+        values = np.asarray(values)[places]
+        top = float(values[values.argmax()])
+        if math.isnan(top):
+            raise InputError("A planner gave a question the value NaN.")
+        tied = places[values >= (top - 1e-9 * abs(top) if math.isfinite(top) else top)]
+        return int(tied[self.answered[tied].argmin()])
 
 
 class Planner(Protocol):

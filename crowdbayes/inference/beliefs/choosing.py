@@ -5,6 +5,7 @@ from collections.abc import Callable
 from crowdbayes.errors import InputError
 from crowdbayes.inference.beliefs.belief import Belief
 from crowdbayes.inference.beliefs.cause_sets import CauseSets
+from crowdbayes.inference.beliefs.noise import noise_prior
 from crowdbayes.inference.beliefs.posterior import Posterior
 from crowdbayes.models.network.noisy_or import NoisyOR
 
@@ -13,6 +14,7 @@ BeliefMaker = Callable[[NoisyOR, float | None], Belief]
 
 def start_belief(maker: str | BeliefMaker, net: NoisyOR, noise: float | None, exclusive: bool) -> Belief:
     """The belief before any response."""
+    noise_prior(noise)  # refuses an impossible rate, even for a belief that has no use for one
     if callable(maker):
         return maker(net, noise)
     if maker == "exact":
