@@ -29,7 +29,8 @@ class Ledger:
             raise InputError(f"workers must be 1 or more; got {workers}")
         if costs is not None and not hasattr(costs, "items"):
             raise InputError("costs is a dict or a Series, from question to price")
-        self.net, self.questions, self.workers = net, net.questions.tolist(), workers
+        self.net, self.workers = net, workers
+        self.questions: list[Hashable] = net.questions.tolist()
         self.prices = np.ones(len(self.questions))
         for question, price in ({} if costs is None else costs).items():
             if not 0 < price < math.inf:

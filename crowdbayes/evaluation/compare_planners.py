@@ -89,18 +89,18 @@ def every_planner() -> dict[str, Any]:
 
 
 def _named(planners: Mapping[str, Any] | Iterable[Any]) -> dict[str, dict[str, Any]]:
-    if not isinstance(planners, Mapping):
-        seen, listed, planners = (
-            Counter[str](),
-            planners if isinstance(planners, Iterable) else [planners],
-            {},
-        )
-        for planner in listed:
-            seen[kind := type(planner).__name__] += 1
-            planners[kind if seen[kind] == 1 else f"{kind} {seen[kind]}"] = planner
-    return {
-        name: entry if isinstance(entry, dict) else {"planner": entry} for name, entry in planners.items()
-    }
+    if isinstance(planners, Mapping):
+        return {name: as_arguments(entry) for name, entry in planners.items()}
+    named, seen = {}, Counter[str]()
+    for planner in planners if isinstance(planners, Iterable) else [planners]:
+        seen[kind := type(planner).__name__] += 1
+        named[kind if seen[kind] == 1 else f"{kind} {seen[kind]}"] = as_arguments(planner)
+    return named
+
+
+def as_arguments(entry: Any) -> dict[str, Any]:
+    """A planner, or the `Inquiry` arguments that stand for one, as arguments."""
+    return entry if isinstance(entry, dict) else {"planner": entry}
 
 
 def _run(
@@ -110,7 +110,8 @@ def _run(
         # A user's planner may keep state, which must not depend on how trials are shared out.
         planner = copy.deepcopy(options.get("planner"))
         own_seed = int(np.random.SeedSequence([seed, trial]).generate_state(1)[0])
-        return Inquiry(net, **options | {"planner": planner, "seed": own_seed} | changes)
+        arguments: dict[str, Any] = {**options, "planner": planner, "seed": own_seed, **changes}
+        return Inquiry(net, **arguments)
 
     crowds[0][1].serve(inquiry(0, costs=None, budget=10))  # compiled kernels load before the clock starts
     rows = []

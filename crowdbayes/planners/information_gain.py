@@ -24,5 +24,6 @@ class InformationGain:
         gain = turn.belief.information(turn.worker)
         if not np.count_nonzero(gain[turn.open] >= self.least):
             # This worker has nothing to add, but a newcomer may.
-            return STOP if turn.belief.information(None).max() < self.least else None
+            newcomers = turn.belief.information(None)[turn.open | turn.answered]
+            return STOP if newcomers.max() < self.least else None
         return turn.best(gain / turn.costs, among=turn.open if self.repeat else turn.fresh)

@@ -50,7 +50,7 @@ class MCEVA:
         if plan:
             for response in turn.responses[plan.seen :]:
                 plan.steps -= 1
-                plan.last = next(iter(np.flatnonzero(plan.order == response.question)), plan.last)
+                plan.last = next(iter(np.flatnonzero(plan.order == response.question).tolist()), plan.last)
         if not plan or plan.steps <= 0 or not turn.open[plan.order].any():
             plan = turn.memory["plan"] = self.plan(turn, Outlook.of(turn))
         plan.seen = len(turn.responses)
@@ -68,7 +68,7 @@ class MCEVA:
 
         def policy(step: int, going: Ints, values: Floats) -> Ints:
             last[going] = self._following(np.maximum(values[:, order], 0), last[going])
-            return order[last[going]]
+            return np.asarray(order[last[going]])
 
         paths = outlook.imagine(policy, rng.random((self.horizon, self.samples)))
         gain = (paths.confidence - self.cost * paths.cost.cumsum(axis=0)).mean(axis=1) - outlook.weights.max()
@@ -78,7 +78,7 @@ class MCEVA:
         """For each row of values, the first unsettled place after `last`, going round."""
         unsettled = values >= self.settled * values.max(axis=1, keepdims=True)
         ahead = unsettled & (np.arange(values.shape[1]) > last[:, None])
-        return np.where(ahead.any(axis=1), ahead.argmax(axis=1), unsettled.argmax(axis=1))
+        return np.asarray(np.where(ahead.any(axis=1), ahead.argmax(axis=1), unsettled.argmax(axis=1)))
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ def plot_planners(
     drawn: dict[str, Any] = {}
     if "right_path" in comparison:
         for place, (name, curve) in enumerate(curves(comparison).groupby("planner", sort=False)):
-            style = {"color": COLOURS[place % len(COLOURS)], "zorder": 3 if place == 0 else 2}
+            style: dict[str, Any] = {"color": COLOURS[place % len(COLOURS)], "zorder": 3 if place == 0 else 2}
             drawn[name] = ax.plot(curve["responses"][1:], curve[measure][1:], **style)[0]
         ax.set(xlabel="responses allowed", ylim=(0, 1.02))
     else:

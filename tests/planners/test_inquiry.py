@@ -217,3 +217,10 @@ def test_asking_imports_neither_torch_nor_pgmpy():
         "sys.exit(bool({'torch', 'pgmpy'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_it_ends_when_only_useless_questions_are_left():
+    inquiry = cb.Inquiry(cb.NoisyOR.from_table(KEY.assign(furry=1)))
+    for question in KEY:
+        inquiry.withdraw(question)
+    assert inquiry.ask("ann") is None and inquiry.done

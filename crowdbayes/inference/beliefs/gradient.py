@@ -86,4 +86,4 @@ class GradientBelief(Belief):
 
     def chance_of_yes(self, worker: Hashable) -> Floats:
         """The paper's beta: sum_k P(yes | only k) P(k)."""
-        return self._true @ self.link
+        return np.asarray(self._true @ self.link)
