@@ -9,8 +9,8 @@ from crowdbayes.tables import Votes
 
 DEFAULT_MODELS = {
     "labels": ("labels.default", "LabelModel"),
-    "preferences": ("preferences.hbtl", "HBTL"),
-    "similarities": ("similarities.kernels", "StudentTSimilarity"),
+    "preferences": ("preferences.default", "PreferenceModel"),
+    "similarities": ("similarities.default", "SimilarityModel"),
     "ratings": ("ratings", "RatingModel"),
     "responses": ("responses", "ResponseModel"),
 }

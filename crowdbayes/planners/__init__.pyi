@@ -1,10 +1,12 @@
 from .bio_hmc import BiOHMC as BiOHMC
 from .bio_hmc import ValueRanker as ValueRanker
 from .information_gain import InformationGain as InformationGain
+from .items import ItemPlanner as ItemPlanner
 from .lookahead import Lookahead as Lookahead
 from .mc_eva import MCEVA as MCEVA
 from .mc_eva import MCEVASearch as MCEVASearch
 from .mc_voi import MCVOI as MCVOI
+from .pairs import PairPlanner as PairPlanner
 from .pmc import PMCCnts as PMCCnts
 from .simple import Greedy as Greedy
 from .simple import Natural as Natural

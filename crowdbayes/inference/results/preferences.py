@@ -1,11 +1,19 @@
 """The result of a model for preferences."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.special import expit, ndtri
 
+from crowdbayes.errors import InputError
+from crowdbayes.inference.partition import by_size, members
+from crowdbayes.inference.results import preference_votes, score_errors
 from crowdbayes.inference.results.base import Fit
+from crowdbayes.inference.results.predictions import asked, like
 
 
 class PreferencesFit(Fit):
@@ -13,20 +21,119 @@ class PreferencesFit(Fit):
 
     @cached_property
     def scores(self) -> pd.Series:
-        """In logits for a typical worker, with a mean of zero."""
-        return pd.Series(self.mean("score", _centred), self.ids("items"), name="score")
+        """In logits: sigmoid(a - b) is the chance that a vote picks a. Each group's mean is 0."""
+        return pd.Series(self.scale * self._centred(self.mean("score")), self.ids("items"), name="score")
+
+    @cached_property
+    def groups(self) -> pd.Series:
+        """Items that a chain of votes connects, from 0, the largest group. Scores compare only within one."""
+        votes = self.table
+        graph = sparse.csr_array((np.ones(len(votes), bool), (votes.left, votes.right)), (votes.n_items,) * 2)
+        group = connected_components(graph, directed=False)[1]
+        return pd.Series(by_size(group), self.ids("items"), name="group")
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
-        """The items from best to worst, with a 90% interval for each score."""
-        low, high = self.bounds("score", of=_centred)
-        ranking = self.scores.to_frame().assign(low=low, high=high)
-        ranking.insert(0, "rank", self.scores.rank(method="min", ascending=False).astype(int))
-        return ranking.sort_values("rank", kind="stable")
+        """`intervals()` at 90%."""
+        return self.intervals()
+
+    def intervals(self, level: float = 0.9) -> pd.DataFrame:
+        """Each group's items from best to worst, with an interval for each score and rank.
+
+        The intervals allow for one worker's votes on an item being related.
+        """
+        if not 0 < level < 1:
+            raise InputError(f"the level of an interval is between 0 and 1, such as 0.9, not {level}")
+        votes, score, group = self.table, self.scores.to_numpy(), self.groups.to_numpy()
+        reach = ndtri((1 + level) / 2) * np.sqrt(
+            np.einsum("ij,ij->i", self.errors, self.errors) / self.errors.shape[1]
+        )
+        rank = self.scores.round(6).groupby(group).rank(method="min", ascending=False).astype(int)
+        best, worst = score_errors.rank_bounds(score, self.errors, group, level)
+        columns = {
+            "rank": rank,
+            "score": score,
+            "low": score - reach,
+            "high": score + reach,
+            "best_rank": np.minimum(best, rank),
+            "worst_rank": np.maximum(worst, rank),
+            "votes": np.bincount(votes.left, None, len(score)) + np.bincount(votes.right, None, len(score)),
+            "group": group,
+        }
+        return pd.DataFrame(columns).sort_values(["group", "rank"], kind="stable")
+
+    def win_probability(self, left: Any, right: Any, worker: Any = None) -> Any:
+        """The chance that `left` wins, ties aside, for one pair of ids or for lists of them.
+
+        A known `worker` brings their ability and leaning. Across groups the scores count for nothing.
+        """
+        pairs = asked(self.table, left, right, worker)
+        score, group = self.scores.to_numpy(), self.groups.to_numpy()
+        connected = group[pairs.left] == group[pairs.right]
+        logit = connected * (score[pairs.left] - score[pairs.right])
+        chance = expit(logit if worker is None else logit + self.side_advantage)
+        if (known := connected & (pairs.worker >= 0)).any():
+            wins, losses = preference_votes.wins_and_losses(self, pairs.take(known))
+            chance[known] = wins / (wins + losses)
+        return like(chance, left, right, worker)
+
+    @property
+    def side_advantage(self) -> float:
+        """The logits that an item gains by being shown on the left; 0 in a model without sides."""
+        return float(self.mean("crowd_side")) if "crowd_side" in self.sites else 0.0
+
+    @cached_property
+    def workers(self) -> pd.DataFrame:
+        """Votes, ability, the leanings to the left and to ties in logits, and a `flag` or ""."""
+        leanings = {site: self.mean(site) for site in ("side", "tie") if site in self.sites}
+        flag = preference_votes.flags(self, *self._evidence, self.precision.diagonal() * self.scale**2)
+        return super().workers.assign(**leanings, flag=flag)
+
+    @cached_property
+    def scale(self) -> float:
+        """`scores` over the site "score", which is in the logits of a worker of ability 1."""
+        return preference_votes.crowd_scale(self) if "slope" in self.sites else 1.0
+
+    @cached_property
+    def precision(self) -> sparse.csr_array:
+        """The inverse covariance of `scores`, were the votes independent."""
+        spread = (
+            self.mode("score_spread") if "score_spread" in self.sites else max(self.mode("score").std(), 1)
+        )
+        return score_errors.precision(self.table, self._evidence[1], float(spread) ** -2) / self.scale**2
+
+    @cached_property
+    def errors(self) -> np.ndarray:
+        """Items x draws of how far the truth may be from `scores`."""
+        if self.posterior.at_mode:
+            errors = score_errors.normal_errors(self.precision, np.lexsort([self.scores, self.groups]))
+        else:
+            errors = self.scale * (self.draws("score") - self.mean("score")).T
+        total = self.precision.diagonal() * self.scale**2
+        errors = self._centred(errors)
+        errors *= np.sqrt(score_errors.design_effect(self.table, *self._evidence, total))[:, None]
+        return errors
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"ranking": self.ranking} | super().tables()
 
+    def summary(self) -> str:
+        lines = [super().summary()]
+        if count := self.groups.max():
+            lines.append(
+                f"The items fall into {count + 1:,} groups that no vote connects: each is ranked by itself"
+            )
+        if abs(self.side_advantage) >= 0.1:
+            lines.append(f"Between equals, the left item wins {expit(self.side_advantage):.0%} of the time")
+        return "\n".join(lines)
 
-def _centred(score: np.ndarray) -> np.ndarray:
-    return np.asarray(score - score.mean())
+    @cached_property
+    def _evidence(self) -> tuple[np.ndarray, np.ndarray]:
+        return preference_votes.evidence(self)
+
+    def _centred(self, by_item: np.ndarray) -> np.ndarray:
+        group = self.groups.to_numpy()
+        means = (members(group).astype(by_item.dtype).T @ by_item).T / np.bincount(group).astype(
+            by_item.dtype
+        )
+        return np.asarray(by_item - means.T[group])

@@ -1,10 +1,16 @@
 """The result of a model for similarities."""
 
 from functools import cached_property
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from crowdbayes.inference.partition import by_size
 from crowdbayes.inference.results.base import Fit
+from crowdbayes.inference.results.clustering import clusters, others_belief
+from crowdbayes.inference.results.flags import judge_workers
+from crowdbayes.inference.results.predictions import asked, chances, like
 
 
 class SimilaritiesFit(Fit):
@@ -15,5 +21,39 @@ class SimilaritiesFit(Fit):
         """Item x dimension, at the mode: a mean over draws would average over rotations."""
         return pd.DataFrame(self.mode("embedding"), self.ids("items"))
 
+    @cached_property
+    def clusters(self) -> pd.Series:
+        """Each item's cluster, from 0, the largest. The votes decide how many there are."""
+        return pd.Series(
+            by_size(clusters(self.table, self.mode("embedding"))), self.ids("items"), name="cluster"
+        )
+
+    def similarity(self, a: Any, b: Any) -> Any:
+        """The chance that a typical worker calls two items similar, for two ids or two lists of them."""
+        pairs = asked(self.table, a, b)
+        left, right = np.sort([pairs.left, pairs.right], axis=0)
+        pairs = pairs.replace(left=left, right=right, worker=np.zeros(len(pairs)))
+        typical = {"ability": np.ones(pairs.n_workers), "readiness": np.zeros(pairs.n_workers)}
+        (chance,) = chances(self, pairs, [1.0], typical)
+        return like(np.where(left == right, 1.0, chance), a, b)
+
+    @cached_property
+    def workers(self) -> pd.DataFrame:
+        """Votes, ability, the readiness to say "similar" in logits, and a `flag` or ""."""
+        readiness = {"readiness": self.mean("readiness")} if "readiness" in self.sites else {}
+        return super().workers.assign(**readiness, flag=self._flags())
+
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"embedding": self.embedding} | super().tables()
+        return {"clusters": self.clusters.to_frame(), "embedding": self.embedding} | super().tables()
+
+    def summary(self) -> str:
+        sizes = np.bincount(self.clusters)
+        return f"{super().summary()}\nClusters: {len(sizes):,}, of {sizes[-1]:,} to {sizes[0]:,} items"
+
+    def _flags(self) -> np.ndarray:
+        votes, cluster = self.table, self.clusters.to_numpy()
+        if cluster.max() in (0, len(cluster) - 1):  # with nothing to tell apart, no one can be seen to fail
+            return np.full(votes.n_workers, "", dtype=object)
+        belief = others_belief(votes, cluster)
+        belief = np.where(votes.similar, belief, 1 - belief)
+        return judge_workers(votes.worker, votes.similar.astype(np.int64), belief, votes.n_workers, 2)[1]

@@ -1,0 +1,149 @@
+"""Clusters of items, and their number, from similarity votes and an embedding of them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.cluster.vq import vq
+from scipy.special import expit, gammaln, logit
+
+from crowdbayes.inference.partition import members, merged, partition
+from crowdbayes.models.pairings import pair_of_each_vote
+from crowdbayes.tables import Similarities
+
+#: The embedding is first cut into this many cells, which the votes then merge.
+CELLS = 30
+#: The weight, in votes, of the crowd's two rates in each worker's.
+USUAL_VOTES = 20
+#: An item goes with its neighbours in the embedding unless its own votes object by this many nats.
+DOUBT = 10.0
+
+
+class _Blocks(NamedTuple):
+    """The votes under a planted partition: each worker has one rate of "similar" within, and one between."""
+
+    ratio: np.ndarray  # for each vote, the log likelihood of within over between
+    between: float  # the log likelihood if every pair were between
+    odds: float  # of between to within, among the votes
+
+
+def clusters(votes: Similarities, points: np.ndarray) -> np.ndarray:
+    """The best account of the votes: no structure, clusters, or a verdict on each pair by itself.
+
+    Clusters are grown both from the embedding, which finds a few large ones in noisy votes, and from single
+    items, which finds many small ones. Verdicts suit a search for duplicates among pairs that look alike.
+    """
+    alone, together = np.arange(votes.n_items), np.zeros(votes.n_items, int)
+    if np.ptp(votes.similar) == 0:
+        return partition(_graph(votes, votes.similar - 0.5), alone)
+    broad = _cells(points)
+    for _ in range(3):
+        blocks = _blocks(votes, _within(votes, broad))
+        broad = merged(_graph(votes, blocks.ratio), broad, blocks.odds)
+    verdicts, chance, evidence = _pair_by_pair(votes)
+    grown = [_refined(votes, broad, _within(votes, broad)), _refined(votes, alone, chance)]
+    scores = [_log_posterior(votes, cluster) for cluster in grown]
+
+    # Structure gives each worker a second rate, which always fits a little.
+    price = np.minimum(np.bincount(votes.worker) / USUAL_VOTES, 1).sum() / 2
+    if max(evidence, *scores) - price < _log_posterior(votes, together):
+        return together if votes.similar.mean() >= 0.5 else alone
+    if evidence > max(scores):
+        return partition(_graph(votes, verdicts), alone)
+    best = grown[np.argmax(scores)]
+    # Clusters that are all equally far apart need a dimension each, less one.
+    return _settled(votes, best, points) if best.max() <= points.shape[1] else best
+
+
+def others_belief(votes: Similarities, cluster: np.ndarray) -> np.ndarray:
+    """For each vote, the chance on the other votes' evidence that its items share a cluster."""
+    within = _within(votes, cluster)
+    blocks = _blocks(votes, within)
+    pull = _graph(votes, blocks.ratio) @ members(cluster)
+    pull.sort_indices()
+    home = np.maximum(pull[np.arange(len(cluster)), cluster], 0)
+    left, right = (
+        pull[item.copy(), cluster[other]] - (1 - within) * home[item]
+        for item, other in ((votes.left, votes.right), (votes.right, votes.left))
+    )
+    evidence = np.where(within, np.minimum(left, right), np.maximum(left, right))
+    return np.asarray(expit((evidence - blocks.ratio - np.log(blocks.odds)).clip(-4, 4)))
+
+
+def _blocks(votes: Similarities, within: np.ndarray) -> _Blocks:
+    """`within` is the chance, for each vote, that its items share a cluster."""
+    worker, similar = votes.worker, votes.similar
+    shares = np.stack([1 - within, within])
+    seen, said = (
+        np.stack([np.bincount(worker, share) for share in part]) for part in (shares, shares * similar)
+    )
+    crowd = logit((said.sum(1) + np.array([0.25, 0.75])) / (seen.sum(1) + 1))[:, None]
+    readiness = np.zeros(seen.shape[1])
+    for _ in range(4):  # Newton's method, under a standard normal prior
+        rate = expit(crowd + readiness)
+        step = ((said - seen * rate).sum(0) - readiness) / ((seen * rate * (1 - rate)).sum(0) + 1)
+        readiness += step.clip(-1, 1)
+    rate = (said + USUAL_VOTES * expit(crowd + readiness)) / (seen + USUAL_VOTES)
+    apart, together = np.log(np.stack([1 - rate, rate], 1))[:, similar.astype(np.int8), worker]
+    return _Blocks(together - apart, apart.sum(), (seen[0].sum() + 1) / (seen[1].sum() + 1))
+
+
+def _pair_by_pair(votes: Similarities) -> tuple[np.ndarray, np.ndarray, float]:
+    """EM on each pair alone: each vote's share of its pair's log odds, that chance, and the evidence."""
+    pair = pair_of_each_vote(votes)
+    within = (np.bincount(pair, votes.similar) / np.bincount(pair))[pair]
+    for _ in range(8):
+        blocks = _blocks(votes, within)
+        log_odds = np.bincount(pair, blocks.ratio) - np.log(blocks.odds)
+        within = expit(log_odds)[pair]
+    evidence = blocks.between + (np.logaddexp(0, log_odds) - np.log1p(1 / blocks.odds)).sum()
+    return (log_odds / np.bincount(pair))[pair], within, evidence
+
+
+def _refined(votes: Similarities, cluster: np.ndarray, within: np.ndarray) -> np.ndarray:
+    for _ in range(2):
+        blocks = _blocks(votes, within)
+        cluster = partition(_graph(votes, blocks.ratio), cluster, blocks.odds)
+        within = _within(votes, cluster)
+    return cluster
+
+
+def _settled(votes: Similarities, cluster: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Send the items that the votes leave in doubt to the nearest centre in the embedding."""
+    pull = _graph(votes, _blocks(votes, _within(votes, cluster)).ratio) @ members(cluster)
+    items, first = np.arange(len(cluster)), cluster
+    for _ in range(20):
+        present = np.unique(cluster)
+        nearest = present[vq(points, _centres(points, np.searchsorted(present, cluster)))[0]]
+        cluster = np.where(pull[items, first] - pull[items, nearest] < DOUBT, nearest, first)
+    return cluster
+
+
+def _cells(points: np.ndarray) -> np.ndarray:
+    """k-means from a random start."""
+    centres = np.random.default_rng(0).permutation(points)[: min(CELLS, 1 + len(points) // 3)]
+    for _ in range(10):
+        cell = np.unique(vq(points, centres)[0], return_inverse=True)[1]
+        centres = _centres(points, cell)
+    return cell
+
+
+def _centres(points: np.ndarray, cluster: np.ndarray) -> np.ndarray:
+    return np.asarray(members(cluster).T @ points / np.bincount(cluster)[:, None])
+
+
+def _log_posterior(votes: Similarities, cluster: np.ndarray) -> float:
+    """Under a Chinese restaurant process, at the concentration that suits the partition best."""
+    within, sizes = _within(votes, cluster), np.bincount(cluster)
+    blocks, alpha = _blocks(votes, within), np.geomspace(0.1, 100 * len(cluster), 30)
+    restaurant = len(sizes) * np.log(alpha) + gammaln(alpha) - gammaln(alpha + len(cluster))
+    return float(blocks.between + blocks.ratio @ within + restaurant.max() + gammaln(sizes).sum())
+
+
+def _within(votes: Similarities, cluster: np.ndarray) -> np.ndarray:
+    return np.asarray(cluster[votes.left] == cluster[votes.right], dtype=float)
+
+
+def _graph(votes: Similarities, weight: np.ndarray) -> sparse.csr_array:
+    graph = sparse.csr_array((weight, (votes.left, votes.right)), shape=(votes.n_items,) * 2)
+    return graph + graph.T

@@ -1,0 +1,93 @@
+"""The two distributions of the rating model."""
+
+import math
+from typing import Any, ClassVar, NamedTuple
+
+import torch
+from pyro.distributions import Normal, TorchDistribution, constraints
+from torch import Tensor
+from torch.special import log_ndtr, ndtr
+
+LOG_ROOT_TAU = math.log(math.tau) / 2
+
+
+class Clipped(TorchDistribution):  # type: ignore[misc]
+    """loc + scale * error, held between the ends of the rating scale.
+
+    tail * asinh(error / tail) is standard normal, so errors beyond about `tail` have heavy tails.
+    """
+
+    arg_constraints: ClassVar[dict[str, Any]] = {}
+    support = constraints.real
+
+    def __init__(self, loc: Tensor, scale: Tensor, tail: Tensor, ends: tuple[float, float]) -> None:
+        self.loc, self.scale, self.tail, self.ends = loc, scale, tail, ends
+        super().__init__(loc.shape)
+
+    def log_prob(self, value: Tensor) -> Tensor:
+        error = (value - self.loc) / (self.tail * self.scale)
+        stretch = (1 + error * error).sqrt()
+        normal = self.tail * error.asinh()
+        inside = -normal * normal / 2 - (stretch * self.scale).log() - LOG_ROOT_TAU
+        end = (value >= self.ends[1]).double() - (value <= self.ends[0]).double()
+        at_end = end.nonzero()[:, 0]
+        return inside.scatter(0, at_end, log_ndtr(-end[at_end] * normal.gather(0, at_end)))
+
+    def sample(self, sample_shape: tuple[int, ...] = ()) -> Tensor:
+        error = self.tail * (torch.randn(*sample_shape, *self.batch_shape) / self.tail).sinh()
+        return (self.loc + self.scale * error).clamp(*self.ends)
+
+    @property
+    def mean(self) -> Tensor:
+        """As for normal errors."""
+        mean = self.loc
+        for end, inwards in zip(self.ends, (1, -1), strict=True):
+            if math.isfinite(end):
+                beyond = inwards * (end - self.loc) / self.scale
+                lost = beyond * ndtr(beyond) + (-beyond * beyond / 2 - LOG_ROOT_TAU).exp()
+                mean = mean + inwards * self.scale * lost
+        return mean
+
+
+class _Frame(NamedTuple):
+    centre: Tensor
+    width: Tensor
+    log_jacobian: Tensor
+
+    def value(self, z: Tensor) -> Tensor:
+        return self.centre + self.width * z
+
+    def locate(self, value: Tensor) -> Tensor:
+        return (value - self.centre) / self.width
+
+
+class MeasuredNormal(TorchDistribution):  # type: ignore[misc]
+    """Normal(0, scale), for values that the votes measure with a known `precision`.
+
+    Engines take their coordinates from it, so the mode learns the raters' noise by marginal likelihood.
+    A joint mode would halve that noise's variance at two ratings an item, and find none at one.
+    """
+
+    arg_constraints: ClassVar[dict[str, Any]] = {}
+    support = constraints.real
+
+    def __init__(self, scale: Tensor, precision: Tensor) -> None:
+        self.normal, self.precision = Normal(torch.zeros_like(precision), scale), precision
+        self.log_prob, self.sample = self.normal.log_prob, self.normal.sample
+        super().__init__(precision.shape)
+
+    @property
+    def mean(self) -> Any:
+        return self.normal.mean
+
+    @property
+    def variance(self) -> Any:
+        return self.normal.variance
+
+    def expand(self, batch_shape: Any, _instance: Any = None) -> "MeasuredNormal":
+        return MeasuredNormal(self.normal.scale, self.precision.expand(batch_shape))
+
+    def whitened(self, curvature: Tensor, slope: Tensor) -> _Frame:
+        prior = 1 / self.variance
+        width = (prior + self.precision).rsqrt()
+        return _Frame(slope / (prior + curvature), width, width.log())

@@ -1,0 +1,93 @@
+"""The default model of pairwise similarity votes."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyro
+import torch
+from pyro.distributions import Bernoulli, Distribution, Gamma, LogNormal, Normal
+from torch import Tensor
+
+from crowdbayes.errors import InputError
+from crowdbayes.models.pairings import Pairings, pairings
+from crowdbayes.models.phasing import phased, records, steady
+from crowdbayes.models.similarities.spectrum import spectral_points
+from crowdbayes.models.task import TaskModel
+from crowdbayes.tables import Similarities
+
+
+class SimilarityModel(TaskModel):
+    """Items are points. A worker has an ability to tell near from far, and a readiness to say "similar".
+
+        closeness = level - 2 log(1 + |x[left] - x[right]|^2) + quirk[pair]
+        P(similar) = sigmoid(slope[worker] * closeness + readiness[worker])
+
+    A pair with several votes has a quirk: what its voters agree on and the geometry cannot hold. Without
+    `dimensions`, their number is read from the spectrum of the votes.
+
+        fit = cb.fit(cb.Similarities(frame))
+        fit.clusters, fit.similarity("cat", "lynx")
+    """
+
+    takes = Similarities
+
+    def __init__(
+        self, votes: Any, *, dimensions: int | None = None, priors: Mapping[str, Distribution] | None = None
+    ) -> None:
+        if dimensions is not None and dimensions < 1:
+            raise InputError(f"an embedding needs at least one dimension, not {dimensions}")
+        super().__init__(votes, priors=priors)
+        self.points = spectral_points(self.table, dimensions)
+        self.dimensions = self.points.shape[1]
+        self.record = records(self.table)
+        self.share = np.bincount(self.table.worker, None, self.table.n_workers) / len(self.table)
+        key = self.table.left.astype(np.int64) * self.table.n_items + self.table.right
+        self.repeated = np.unique(key[1:][key[1:] == key[:-1]])
+
+    def program(self, ability: Tensor) -> None:
+        """P(similar) = sigmoid(ability * closeness(x[left], x[right]) + readiness[worker])"""
+        votes, pairs = self.votes, self.pairs
+        spread = pyro.sample("embedding_spread", LogNormal(-0.15, 0.3)) / self.dimensions**0.5
+        level = pyro.sample("level", Normal(1.0, 2.0))
+        readiness_spread = pyro.sample("readiness_spread", Gamma(2.0, 3.0))
+        with pyro.plate("items", votes.n_items):
+            point = pyro.sample("embedding", Normal(0.0, spread).expand([self.dimensions]).to_event(1))
+        with pyro.plate("workers", votes.n_workers):
+            readiness = pyro.sample("readiness", Normal(0.0, readiness_spread))
+        gap = point.index_select(0, pairs.left) - point.index_select(0, pairs.right)
+        closeness = level - 2 * (gap * gap).sum(1).log1p()
+        if len(self.repeated):
+            quirk_spread = pyro.sample("quirk_spread", LogNormal(-0.7, 0.5))
+            with pyro.plate("repeated_pairs", len(self.repeated)):
+                quirk = pyro.sample("quirk", Normal(0.0, quirk_spread))
+            pair, place = self.quirks
+            closeness = closeness.index_add(0, pair, quirk.gather(0, place))
+        # Only the ratios of abilities count, or a mode would inflate them all and shrink the embedding.
+        steady(ability, 0.4)
+        slope = phased(
+            ability * (0.99 * torch.as_tensor(self.share) @ ability**2 + 0.01).rsqrt(), self.record
+        )
+        with pyro.plate("votes", len(votes)):
+            margin = slope.gather(0, votes.worker) * closeness.gather(0, pairs.of)
+            pyro.sample(
+                "similar", Bernoulli(logits=margin + readiness.gather(0, votes.worker)), obs=votes.similar
+            )
+
+    def start(self) -> dict[str, Tensor]:
+        usual = torch.tensor((self.table.similar.sum() + 1) / (len(self.table) + 2)).logit()
+        return {"embedding": torch.as_tensor(0.7 * self.points / self.dimensions**0.5), "level": usual + 1}
+
+    @cached_property
+    def pairs(self) -> Pairings:
+        return pairings(self.votes.left, self.votes.right)
+
+    @cached_property
+    def quirks(self) -> tuple[Tensor, Tensor]:
+        """Which of these pairs have a quirk, and where it is in the site."""
+        repeated = torch.as_tensor(self.repeated)
+        key = self.pairs.left.long() * self.table.n_items + self.pairs.right
+        place = torch.searchsorted(repeated, key).clamp(max=len(repeated) - 1)
+        pair = (repeated[place] == key).nonzero()[:, 0]
+        return pair, place[pair]

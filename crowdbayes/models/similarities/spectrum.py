@@ -1,0 +1,44 @@
+"""Where an embedding starts, and how many dimensions it needs."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import eigsh
+
+from crowdbayes.tables import Similarities
+
+FEWEST_DIMENSIONS, MOST_DIMENSIONS = 2, 8
+
+
+def spectral_points(table: Similarities, dimensions: int | None) -> np.ndarray:
+    """The leading eigenvectors of the votes, less each worker's habit, with a spread of 1 on each axis.
+
+    By default they are those that stand above the leading eigenvalue of the same graph with random signs.
+    """
+    n_items, similar = table.n_items, table.similar
+    habit = (np.bincount(table.worker, similar) + 2 * similar.mean()) / (np.bincount(table.worker) + 2)
+    degree = np.bincount(table.left, None, n_items) + np.bincount(table.right, None, n_items)
+    weight = (degree + degree.mean()) ** -0.5
+    surprise = (similar - habit[table.worker]) * weight[table.left] * weight[table.right]
+    graph = sparse.csr_array((surprise, (table.left, table.right)), shape=(n_items, n_items))
+
+    random = np.random.default_rng(0)
+    values, vectors = _leading(graph, dimensions or MOST_DIMENSIONS, random)
+    if dimensions is None:
+        graph.data *= random.choice([-1.0, 1.0], graph.nnz)
+        dimensions = max(int((values > _leading(graph, 1, random)[0][0]).sum()), FEWEST_DIMENSIONS)
+    points = 0.05 * random.standard_normal((n_items, dimensions))  # points that coincide would never part
+    points[:, : len(values)] += vectors[:, :dimensions] * n_items**0.5
+    return points
+
+
+def _leading(
+    half: sparse.csr_array, count: int, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    graph, size = half + half.T, half.shape[0]
+    if not graph.count_nonzero():
+        return np.zeros(1), np.zeros((size, 1))
+    if size <= max(200, count + 1):
+        values, vectors = np.linalg.eigh(graph.toarray())
+    else:
+        values, vectors = eigsh(graph, count, which="LA", tol=1e-2, v0=random.standard_normal(size))
+    return values[::-1][:count], vectors[:, ::-1][:, :count]
