@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crowdbayes.compiled import kernel
-from crowdbayes.models.network.checks import Floats, Ints
+from crowdbayes.models.network.checks import Floats, Ints, Mask
 
 OPEN, FOLD, CLOSE = 0, 1, 2
 LARGEST_TABLE = 2**24
@@ -28,13 +28,13 @@ def schedule(link: Floats, count: Ints) -> Schedule:
     steps = np.zeros((len(link) + 2 * len(count), 4), dtype=np.int64)
     strides = np.zeros(link.shape, dtype=np.int64)
     edge = link > 0
-    n_steps, cost = _plan(edge, edge.sum(axis=0), edge.any(axis=1), count, steps, strides)
+    n_steps, cost = _plan(edge, edge.sum(axis=0), edge.sum(axis=1) > 0, count, steps, strides)
     return Schedule(steps[:n_steps], strides, cost)
 
 
 @kernel
 def _plan(
-    edge: Floats, parents_left: Ints, waiting: Ints, count: Ints, steps: Ints, strides: Ints
+    edge: Mask, parents_left: Ints, waiting: Mask, count: Ints, steps: Ints, strides: Ints
 ) -> tuple[int, float]:
     n_candidates, n_responses = edge.shape
     stride = np.zeros(n_responses, dtype=np.int64)  # 0 unless the response is open

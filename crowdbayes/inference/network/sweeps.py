@@ -22,11 +22,11 @@ def chain(
     log_odds: Floats, children: Sparse, parents: Sparse, count: Ints, real_leak: Floats, log_lowest: Floats,
     rungs: int, draws: int, swaps: int, rng: np.random.Generator,
 ) -> tuple[float, Floats]:
-    """Anneal for `rungs` sweeps and sample for `draws`: the chain's log weight, and its mean marginals."""
-    state, marginals = np.zeros(len(log_odds)), np.zeros(len(log_odds))
+    """Anneal for `rungs` sweeps, then sample `draws` twice: the log weight, and each half's marginals."""
+    state, marginals = np.zeros(len(log_odds)), np.zeros((2, len(log_odds)))
     caused, leak = np.zeros(len(count)), np.ones(len(count))  # caused: P(yes) from the true candidates
     log_weight = 0.0
-    for sweep in range(rungs + draws):
+    for sweep in range(rungs + 2 * draws):
         if 0 < sweep <= rungs:
             for j in range(len(count)):
                 lower = real_leak[j] if sweep == rungs else math.exp(log_lowest[j] * sweep / (rungs - 1))
@@ -42,7 +42,7 @@ def chain(
             if rng.random() < on:
                 _set(k, 1.0, state, caused, children, parents)
             if sweep >= rungs:
-                marginals[k] += on / draws
+                marginals[(sweep - rungs) // draws, k] += on / draws
         # One at a time, two rival explanations of a response could trade places only through a state with
         # both or neither. So also propose a swap, which is symmetric.
         start, candidate = parents[:2]

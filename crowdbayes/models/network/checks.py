@@ -12,6 +12,7 @@ from crowdbayes.errors import InputError
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 
 MAX_CELLS = 100_000_000
 MEANINGS = dict.fromkeys(["true", "t", "yes", "y", "present", "1", "1.0"], True)

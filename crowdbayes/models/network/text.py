@@ -44,7 +44,7 @@ def from_text(text: str | bytes) -> NoisyOR:
         saved = json.loads(text)
         if not isinstance(saved, dict) or saved.get("format") != FORMAT:
             raise InputError("This is not a saved crowdbayes network.")
-        if saved["version"] > VERSION:
+        if float(saved["version"]) > VERSION:
             raise InputError(f"The network is in format version {saved['version']}: upgrade crowdbayes.")
         return _build(saved)
     except InputError:
@@ -59,11 +59,12 @@ def _build(saved: dict[str, Any]) -> NoisyOR:
     candidates, questions = saved["candidates"], saved["questions"]
     check_size(len(candidates), len(questions))
     link = np.zeros((len(candidates), len(questions)))
+    positions = set(range(len(questions)))
     for row, candidate in zip(link, candidates, strict=True):
         columns, links = candidate["questions"], candidate["links"]
-        if len({m for m in columns if m >= 0}) != len(links) or len(columns) != len(links):
-            raise ValueError(f"{candidate['name']!r} needs one link for each of its questions")
-        row[columns] = links
+        if not len(positions.intersection(columns)) == len(columns) == len(links):
+            raise ValueError(f"{candidate['name']!r} needs positions of distinct questions, and a link each")
+        row[np.array(columns, dtype=int)] = links
     learned = saved.get("learned")
     if learned is not None:
         from crowdbayes.models.network.learning_record import Learned

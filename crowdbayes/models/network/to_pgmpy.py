@@ -17,7 +17,7 @@ from crowdbayes.models.network.checks import Floats
 from crowdbayes.models.network.choice import last_drawn
 from crowdbayes.models.network.noisy_or import NoisyOR
 
-STATES = ["True", "False"]
+STATES: list[Hashable] = ["True", "False"]
 
 
 def to_pgmpy(network: NoisyOR, fan_in: int) -> DiscreteBayesianNetwork:
@@ -25,7 +25,9 @@ def to_pgmpy(network: NoisyOR, fan_in: int) -> DiscreteBayesianNetwork:
         raise InputError("A gate needs a fan_in of at least 2.")
     candidates = network.candidates.tolist()
     _check_distinct([*candidates, *network.questions.tolist()])
-    cpds = [_root(name, STATES, [p, 1 - p]) for name, p in zip(candidates, network.prior, strict=True)]
+    cpds = [
+        _root(name, STATES, np.array([p, 1 - p])) for name, p in zip(candidates, network.prior, strict=True)
+    ]
     for question in network.questions.tolist():
         cpds += _gates(network, candidates, question, fan_in)
     model = DiscreteBayesianNetwork()
@@ -44,8 +46,8 @@ def _check_distinct(names: list[Hashable]) -> None:
         raise InputError(f"pgmpy needs a name for each node, but {name!r} names two: rename one.")
 
 
-def _root(name: Hashable, states: Sequence[Hashable], chances: Sequence[float]) -> TabularCPD:
-    return TabularCPD(name, len(states), np.array(chances)[:, None], state_names={name: list(states)})
+def _root(name: Hashable, states: Sequence[Hashable], chances: Floats) -> TabularCPD:
+    return TabularCPD(name, len(states), chances[:, None], state_names={name: list(states)})
 
 
 def _gates(network: NoisyOR, candidates: list[Hashable], question: Hashable, fan_in: int) -> list[TabularCPD]:

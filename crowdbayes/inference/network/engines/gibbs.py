@@ -18,8 +18,10 @@ class Gibbs(Sampler):
     name, samples = "gibbs", 64_000
 
     def seconds(self, findings: Findings) -> float:
-        (candidates, responses), links = findings.link.shape, np.count_nonzero(findings.link)
-        removals = _swaps(findings) + findings.on.sum() + min(candidates, responses) ** 0.5
+        (candidates, responses), links = findings.link.shape, int(np.count_nonzero(findings.link))
+        removals = (
+            _swaps(findings) + findings.on.sum() + min(candidates, 4 * findings.link.size / max(links, 1))
+        )
         sweep = (
             5 * links
             + 50 * (candidates + responses)
@@ -32,13 +34,26 @@ class Gibbs(Sampler):
 
         if self.seconds(findings) > 3600:
             raise Refused("The network is too large for this many Gibbs sweeps.")
-        sweeps = max(self.samples // CHAINS, 4)
+        sweeps = max(self.samples // CHAINS, 8)
         # A leak of 0 is reached in one last step, from a level at which it hardly matters.
         lowest = np.log((findings.leak + 1e-3 * findings.on @ findings.link).clip(1e-280, 1))
         model = sparse(findings.link), sparse(findings.link.T), findings.count
         log_odds, rungs = findings.log_on - findings.log_off, sweeps * 3 // 4
-        schedule = lowest, rungs, sweeps - rungs, _swaps(findings)
-        return self.pool([chain(log_odds, *model, findings.leak, *schedule, rng) for _ in range(CHAINS)])
+        schedule = rungs, (sweeps - rungs) // 2, _swaps(findings)
+        chains = [chain(log_odds, *model, findings.leak, lowest, *schedule, rng) for _ in range(CHAINS)]
+        log_weights, halves = map(np.array, zip(*chains, strict=True))
+        alive = np.isfinite(log_weights)
+        if alive.sum() < 2:
+            raise Refused("Too few samples explained the evidence: take more.")
+        # The weights are noisy, and matter only as far as chains differ lastingly, in both of their halves.
+        mean = halves[alive].mean(axis=0)
+        first, second = (halves - mean).transpose(1, 0, 2)
+        apart = (first + second) / 2
+        variance = apart[alive].var(axis=0)
+        lasting = ((first * second)[alive].mean(axis=0) / (variance + 1e-300)).clip(0, 1)
+        found = self.pool(list(zip(log_weights, mean.mean(axis=0) + lasting * apart, strict=True)))
+        passing = (1 - lasting**2) * variance / (alive.sum() - 1)
+        return found._replace(marginal_error=np.sqrt(found.marginal_error**2 + passing))
 
 
 def _swaps(findings: Findings) -> int:

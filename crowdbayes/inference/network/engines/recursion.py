@@ -5,7 +5,7 @@ import numpy as np
 from crowdbayes.inference.network.engine import Engine, Estimate, Refused
 from crowdbayes.inference.network.findings import Findings
 
-SECONDS_A_CELL, MOST_SECONDS = 3e-9, 600
+SECONDS_A_CELL, MOST_SECONDS = 2e-9, 600
 
 
 class Recursion(Engine):

@@ -9,7 +9,7 @@ import numpy as np
 from crowdbayes.inference.network.engine import Engine, Estimate
 from crowdbayes.inference.network.findings import Findings
 from crowdbayes.inference.network.messages import chance, propagate
-from crowdbayes.models.network.checks import Floats
+from crowdbayes.models.network.checks import Floats, Mask
 
 
 class Variational(Engine):
@@ -32,7 +32,7 @@ class Variational(Engine):
         return Estimate(log_evidence, marginals, error, np.maximum(highest - marginals, marginals - lowest))
 
 
-def _lower_bound(findings: Findings, assumed: Floats) -> float:
+def _lower_bound(findings: Findings, assumed: Mask) -> float:
     """P(findings) >= P(the assumed candidates are true) prod_j P(response j | they are)."""
     on = np.where(assumed, 1, findings.on)
     log_no = np.log1p(-findings.leak) + np.log1p(-on[:, None] * findings.link).sum(axis=0)
