@@ -8,7 +8,7 @@ import pandas as pd
 
 from crowdbayes.errors import InputError
 from crowdbayes.tables.columns import find
-from crowdbayes.tables.files import read_frame
+from crowdbayes.tables.files import is_file, read_frame
 from crowdbayes.tables.ids import Integers, encode, locate
 from crowdbayes.tables.spelling import brief, count, listed
 from crowdbayes.tables.synonyms import SYNONYMS, TRUTH_NAMES, plain
@@ -19,7 +19,9 @@ def as_gold(source: Any, tasks: pd.Index | None = None) -> pd.Series:
     if isinstance(source, Mapping):
         source = pd.Series(list(source.values()), pd.Index(list(source), tupleize_cols=False), dtype=object)
     elif not isinstance(source, pd.Series):
-        source = _from_frame(read_frame(source), tasks)
+        from_file, source = is_file(source), _from_frame(read_frame(source), tasks)
+        if from_file and not len(encode(source).ids):
+            raise InputError("the gold file has no answers")
     return source[encode(source).codes >= 0].rename("gold")
 
 

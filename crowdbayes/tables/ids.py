@@ -1,5 +1,6 @@
 """Ids become integers here. Cleaning works on the distinct values, so it costs nothing per vote."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,10 +10,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from crowdbayes.errors import InputError
+from crowdbayes.tables.factorize import factorize
 
 Integers = NDArray[np.signedinteger[Any]]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+_BLOCK = 1 << 15
 
 
 class Coded(NamedTuple):
@@ -23,7 +26,11 @@ class Coded(NamedTuple):
 
     def mapped(self, value_of_id: NDArray[Any], empty: float = -1) -> NDArray[Any]:
         """One value per cell, from one value per id."""
-        return np.append(value_of_id, np.array(empty, dtype=value_of_id.dtype)).take(self.codes)
+        values = np.append(value_of_id, np.array(empty, dtype=value_of_id.dtype))
+        result = np.empty(len(self.codes), values.dtype)
+        for start in range(0, len(result), _BLOCK):  # `take` copies its codes, and a block's fit the cache
+            values.take(self.codes[start : start + _BLOCK], out=result[start : start + _BLOCK], mode="wrap")
+        return result
 
     def where(self, keep: Mask) -> "Coded":
         """Only these cells, and only the ids that they use."""
@@ -40,19 +47,33 @@ def distinct(column: pd.Series) -> Coded:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return compact(Coded(column.cat.codes.to_numpy(np.int32), _plain(column.cat.categories)))[0]
     try:
-        codes, values = pd.factorize(column)
+        codes, values = factorize(column)
     except (TypeError, pa.ArrowException):
         raise InputError(f"column {column.name!r} holds lists or objects, not one value a row") from None
-    return Coded(codes.astype(np.int32), _plain(values))
+    return Coded(codes, _plain(values))
+
+
+def distinct_each(columns: dict[str, pd.Series]) -> dict[str, Coded]:
+    """`distinct` for several columns, on as many threads as Arrow may use if they are long."""
+    if max(map(len, columns.values())) < 100_000 or pa.cpu_count() == 1:
+        return {role: distinct(column) for role, column in columns.items()}
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:
+        return dict(zip(columns, threads.map(distinct, columns.values()), strict=True))
 
 
 def tidy(raw: Coded) -> Coded:
     """Merge the values that are one id, blank the empty ones, and sort."""
     ids = raw.ids
     if ids.dtype.kind in "biufmM":
+        if ids.is_monotonic_increasing:
+            return raw
         order = ids.argsort()
         return Coded(raw.mapped(order.argsort().astype(np.int32)), ids[order])
-    spelled = pc.dictionary_encode(_arrow(text(ids)))
+    trimmed = _arrow(text(ids))
+    if ids.inferred_type == "string" and trimmed.equals(_arrow(ids)):
+        spelled = pa.DictionaryArray.from_arrays(np.arange(len(ids)), trimmed)  # distinct already
+    else:
+        spelled = pc.dictionary_encode(trimmed)
     order = _canonical_order(spelled.dictionary)
     order = order[pc.binary_length(spelled.dictionary).to_numpy()[order] > 0]
     rank = np.full(len(spelled.dictionary), -1, np.int32)
@@ -73,6 +94,10 @@ def shared(*columns: Coded) -> list[Coded]:
     parts = [column.ids for column in columns]
     if len({part.dtype for part in parts}) > 1:
         parts = [part.astype(object) for part in parts]
+    if all(
+        part.equals(parts[0]) and part.dtype.kind == "i" and part.is_monotonic_increasing for part in parts
+    ):
+        return list(columns)
     union = encode(pd.Series(parts[0].append(parts[1:])))
     pieces = np.split(union.codes, np.cumsum([len(part) for part in parts])[:-1])
     return [Coded(column.mapped(piece), union.ids) for column, piece in zip(columns, pieces, strict=True)]
@@ -114,8 +139,8 @@ def _arrow(strings: pd.Index) -> pa.Array:
 
 def _canonical_order(spelled: pa.Array) -> Integers:
     """Whole numbers sort as numbers, so that a file and the same frame with integer ids agree."""
-    numeric = pc.match_substring_regex(spelled, r"^(-?\d{1,18})?$")
-    if not pc.all(numeric).as_py():
+    numeric = (pc.match_substring_regex(part, r"^(-?\d{1,18})?$") for part in (spelled[:10], spelled))
+    if not all(pc.all(matches).as_py() for matches in numeric):
         return np.array(pc.sort_indices(spelled), dtype=np.int64)
     number = pc.if_else(pc.equal(spelled, ""), "0", spelled).cast(pa.int64())
     keys = pa.table({"number": number, "text": spelled})

@@ -25,7 +25,7 @@ def read_key(source: Any, sheet: str | None = None) -> pd.DataFrame:
         indexed = isinstance(source, pd.DataFrame) and not isinstance(source.index, pd.RangeIndex)
         frame = source if indexed else read_frame(source, sheet)
         if not indexed and len(frame.columns):
-            frame = frame.iloc[:, 1:].set_axis(pd.Index(frame.iloc[:, 0].tolist()))
+            frame = _by_candidate(frame)
         if frame.empty:
             raise InputError("the key needs a row for each candidate and a column for each question")
         if frame.shape[1] == 2 and plain(frame.columns[0]) in SYNONYMS["question"]:
@@ -36,6 +36,15 @@ def read_key(source: Any, sheet: str | None = None) -> pd.DataFrame:
             if names.has_duplicates:
                 raise InputError(f"the key repeats the {what} {listed(names[names.duplicated()].unique())}")
         return pd.DataFrame(_probabilities(frame), frame.index, frame.columns)
+
+
+def _by_candidate(frame: pd.DataFrame) -> pd.DataFrame:
+    named = [j for j, name in enumerate(frame.columns) if plain(name) in ("candidate", "candidates")]
+    place = named[0] if named else 0
+    names = pd.Index(frame.iloc[:, place].tolist())
+    if not named and len(names) and ((number := as_numbers(names)) <= 1).all() and (number % 1).any():
+        raise InputError("the first column must name the candidates, and it holds probabilities")
+    return frame.iloc[:, np.arange(frame.shape[1]) != place].set_axis(names)
 
 
 def _widen(long: pd.DataFrame) -> pd.DataFrame:

@@ -53,15 +53,24 @@ def _says_alike(frame: pd.DataFrame, left: Hashable, right: Hashable, outcome: H
 
 def numeric_kind(label: pd.Series) -> str | None:
     """ "ratings" or "labels" for a column of numbers if its name or values settle it, else None."""
+    if (
+        len(label) > 2000
+        and len(head := encode(label.iloc[:: len(label) // 1000]).ids)
+        and np.isnan(as_numbers(head)).all()
+    ):
+        return "text"
     values = encode(label).ids
     values = values[[word not in NOT_AVAILABLE for word in fold(values)]] if len(values) < 10_000 else values
     number = as_numbers(values)
     number = number[np.isfinite(number)]
+    rated = plain(label.name).endswith(tuple(RATING_NAMES))
+    if rated and len(number) < len(values) and text(values).str.fullmatch(r"[-\d.,]+").all():
+        return "ratings"  # whose reader names the cell that it cannot take
     spelled = text(values[:1000])
     padded = spelled.str.match(r"0\d").any() and spelled.str.len().nunique() == 1  # codes such as 01 to 40
     if values.dtype.kind == "b" or padded or len(number) <= 0.7 * len(values):
         return "text"
-    if (number % 1 != 0).any() or (len(number) > 2 and plain(label.name).endswith(tuple(RATING_NAMES))):
+    if (number % 1 != 0).any() or (len(number) > 2 and rated):
         return "ratings"
     return "labels" if len(number) <= MOST_NUMBERED_CLASSES else None
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from crowdbayes.tables.ids import Coded, Integers, Mask, compact, distinct, shared
+from crowdbayes.tables.ids import Coded, Integers, Mask, compact
 from crowdbayes.tables.votes import Votes
 
 
@@ -27,11 +27,6 @@ class Pairs(Votes):
             "left": self.items[self.left],
             "right": self.items[self.right],
         }
-
-
-def encode_sides(given: dict[str, pd.Series]) -> list[Coded]:
-    """The left and right columns over one set of items."""
-    return shared(distinct(given["left"]), distinct(given["right"]))
 
 
 def faults(left: Coded, right: Coded) -> dict[str, Mask]:

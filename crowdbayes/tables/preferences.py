@@ -7,7 +7,7 @@ import pandas as pd
 
 from crowdbayes.tables import pairs, winners
 from crowdbayes.tables.columns import Columns, as_frame, find, select
-from crowdbayes.tables.ids import Coded, Floats, Integers, encode
+from crowdbayes.tables.ids import Coded, Floats, Integers, distinct_each, encode, shared, tidy
 from crowdbayes.tables.rows import first_votes, name_anonymous, once_each, scramble, sort_rows, usable
 from crowdbayes.tables.spelling import count
 
@@ -33,17 +33,16 @@ class Preferences(pairs.Pairs):
     def __init__(self, frame: Any, *, columns: Columns | None = None) -> None:
         self.notes = []
         given = _select(as_frame(frame), columns)
-        left, right = pairs.encode_sides(given)
+        raw = distinct_each(given)
+        left, right = shared(raw["left"], raw["right"])
         keep = usable(self.notes, pairs.faults(left, right))
         if "left_won" in given:
             outcome = winners.from_left_won(given["left_won"])
         else:
-            outcome = winners.outcomes(
-                given["winner"], left, right, (given["left"].name, given["right"].name), keep
-            )
+            outcome = winners.outcomes(given, raw["winner"], left, right, keep)
         left, right = pairs.sides_where(keep, left, right)
-        worker = encode(given["worker"]).where(keep) if "worker" in given else None
-        rows = [left.codes, right.codes, np.zeros_like(left.codes), outcome[keep]]
+        worker = tidy(raw["worker"]).where(keep) if "worker" in given else None
+        rows = [left.codes, right.codes, np.zeros_like(left.codes), outcome if keep.all() else outcome[keep]]
         if worker is None or not len(worker.ids):
             self.notes.append("There are no worker ids, so the votes are pooled as one anonymous worker's.")
             self.left, self.right, self.worker, outcome = sort_rows(*self._sided(given, *rows))
@@ -51,12 +50,14 @@ class Preferences(pairs.Pairs):
         else:
             rows[2] = worker.codes
             if "task" in given:
-                rows = self._once_a_task(_occasion(given).where(keep), *rows)
+                rows = self._once_a_task(_occasion(raw).where(keep), *rows)
             self.left, self.right, voter, outcome = sort_rows(*self._sided(given, *rows))
             if "task" not in given:
                 self._note_repeats(voter)
             self.worker, self.workers = name_anonymous(self.notes, voter, worker.ids)
         self.items, self.left_won = left.ids, outcome * 0.5
+        if outcome[0] == winners.TIE and (outcome == winners.TIE).all():
+            self.notes.append("Every vote is a tie: an empty winner counts as one.")
 
     def _once_a_task(self, task: Coded, *rows: Integers) -> list[Integers]:
         """One vote for each worker, task and pair. A row with no task is a vote of its own."""
@@ -90,12 +91,12 @@ class Preferences(pairs.Pairs):
         return {**super()._columns(), "label": winner}
 
 
-def _occasion(given: dict[str, pd.Series]) -> Coded:
+def _occasion(raw: dict[str, Coded]) -> Coded:
     """The task, or with a `turn` column each turn of it."""
-    task = encode(given["task"])
-    if "turn" not in given:
+    task = tidy(raw["task"])
+    if "turn" not in raw:
         return task
-    turn = encode(given["turn"])
+    turn = tidy(raw["turn"])
     both = task.codes.astype(np.int64) * (len(turn.ids) + 1) + turn.codes + 1
     return encode(pd.Series(both).where(task.codes >= 0))
 

@@ -22,21 +22,22 @@ def usable(notes: list[str], faults: dict[str, Mask]) -> Mask:
 
 def sort_rows(*columns: Integers) -> list[Integers]:
     """Sort rows of codes (-1 or more) by the first column, then the second, and so on."""
-    widths = [(int(column.max()) + 1).bit_length() for column in columns]
+    lows = [min(int(column.min()), 0) for column in columns]
+    widths = [(int(column.max()) - low).bit_length() for column, low in zip(columns, lows, strict=True)]
     if sum(widths) > 63:
         order = np.lexsort(columns[::-1])
         return [column[order].astype(np.int64) for column in columns]
     # Sorting one packed integer a row is several times faster than finding and applying an order.
     packed = np.zeros(len(columns[0]), np.int32 if sum(widths) < 32 else np.int64)
-    for column, width in zip(columns, widths, strict=True):
+    for column, low, width in zip(columns, lows, widths, strict=True):
         packed <<= width
-        packed += column
-        packed += 1
+        packed += column.astype(packed.dtype) - low if low else column
     packed.sort()
     unpacked: list[Integers] = []
-    for width in reversed(widths):
+    for low, width in zip(lows[::-1], widths[::-1], strict=True):
         unpacked.append(np.bitwise_and(packed, (1 << width) - 1, dtype=np.int64))
-        unpacked[-1] -= 1
+        if low:
+            unpacked[-1] += low
         packed >>= width
     return unpacked[::-1]
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from crowdbayes.tables import pairs
 from crowdbayes.tables.columns import Columns, select
-from crowdbayes.tables.ids import Floats, encode
+from crowdbayes.tables.ids import Floats, distinct_each, shared, tidy
 from crowdbayes.tables.rows import name_anonymous, once_each, usable
 from crowdbayes.tables.spelling import NO, YES, fold, refuse_rows
 
@@ -32,14 +32,14 @@ class Similarities(pairs.Pairs):
     def __init__(self, frame: Any, *, columns: Columns | None = None) -> None:
         self.notes = []
         given = select(frame, "left right similar worker", columns)
-        left, right = pairs.encode_sides(given)
-        label = encode(given["similar"])
+        raw = distinct_each(given)
+        (left, right), label = shared(raw["left"], raw["right"]), tidy(raw["similar"])
         meaning = [1 if word in ALIKE else 0 if word in UNLIKE else -2 for word in fold(label.ids)]
         similar = label.mapped(np.array(meaning, np.int8))
         refuse_rows(given["similar"], similar == -2, "is neither 1 (similar) nor 0 (not similar)")
         keep = usable(self.notes, {"with an empty label": similar < 0, **pairs.faults(left, right)})
         left, right = pairs.sides_where(keep, left, right)
-        worker = encode(given["worker"]).where(keep)
+        worker = tidy(raw["worker"]).where(keep)
         pair = [np.minimum(left.codes, right.codes), np.maximum(left.codes, right.codes)]
         self.left, self.right, voter, similar = once_each(self.notes, pair, worker.codes, similar[keep])
         self.items, self.similar = left.ids, similar.astype(np.float64)

@@ -13,14 +13,13 @@ from crowdbayes.tables.ids import Coded, Floats, Mask, distinct, encode, text
 YES = frozenset({"1", "true", "yes", "y", "t"})
 NO = frozenset({"0", "false", "no", "n", "f"})
 NOT_AVAILABLE = frozenset({"na", "nan", "#n/a", "<na>", "null"})  # how programs write an empty cell
+_ENDING = re.compile(r"^(-?\d+)\.0+$|([^\W\d])\.$")
 
 
 def fold(ids: pd.Index) -> list[str]:
-    """The form in which two spellings of one class are equal."""
-    return [
-        re.sub(r"^(-?\d+)\.0+$", r"\1", " ".join(unicodedata.normalize("NFC", word).casefold().split()))
-        for word in text(ids).tolist()
-    ]
+    """The form in which two spellings of one class are equal: "Sea  Lion." and "sea lion", "1.0" and "1"."""
+    spaced = (" ".join(unicodedata.normalize("NFKC", word).casefold().split()) for word in text(ids).tolist())
+    return [_ENDING.sub(r"\1\2", word) if "." in word else word for word in spaced]
 
 
 def encode_classes(column: pd.Series, notes: list[str]) -> Coded:
@@ -39,14 +38,18 @@ def encode_classes(column: pd.Series, notes: list[str]) -> Coded:
 
 
 def as_numbers(ids: pd.Index) -> Floats:
-    """Each id as a number, NaN if it is none. A comma is a decimal mark unless three digits follow it."""
+    """Each id as a number, NaN if it is none. 1,234 is one only where other ids show what the comma means."""
     if ids.dtype.kind in "biuf":
         return np.array(ids, dtype=np.float64)
-    written = (
-        text(ids)
-        .str.replace("\N{MINUS SIGN}", "-")
-        .str.replace(r"^([-+]?\d+),(\d{1,2}|\d{4,})$|^(-?0),(\d{3})$", r"\1\3.\2\4", regex=True)
+    written = text(ids).str.replace("\N{MINUS SIGN}", "-")
+    written = written.str.replace(
+        "(\\d)[ \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}](\\d{3})", r"\1\2", regex=True
     )
+    if written.str.fullmatch(r"[-+]?(\d+(\.\d{3})*,(\d{1,2}|\d{4,})|0,\d+)").any():
+        grouped = written.str.fullmatch(r"[-+]?\d{1,3}(\.\d{3})+,\d+")
+        written = written.where(~grouped, written.str.replace(".", "")).str.replace(",", ".")
+    elif written.str.fullmatch(r"[-+]?\d{1,3}(,\d{3})*\.\d+").any():
+        written = written.str.replace(r",(\d{3})", r"\1", regex=True)
     return np.array(pd.to_numeric(written, errors="coerce"), dtype=np.float64)
 
 
@@ -56,7 +59,7 @@ def numbers(column: pd.Series) -> Floats:
     value = as_numbers(raw.ids)
     odd = ~np.isfinite(value)
     odd[odd] = [word not in {"", "n/a", "none", *NOT_AVAILABLE} for word in fold(raw.ids[odd])]
-    refuse_rows(column, raw.mapped(odd, False), "is not a finite number")
+    refuse_rows(column, raw.mapped(odd, False), "is not a plain, finite number such as 1234.5")
     return raw.mapped(value, np.nan)
 
 

@@ -20,17 +20,17 @@ _WORDS = {
 _AMBIGUOUS = {"0", "1", "2", "-1", "0.5", "0,5", "true", "false"}
 
 
-def outcomes(
-    column: pd.Series, left: Coded, right: Coded, names: tuple[object, object], keep: Mask
-) -> Integers:
+def outcomes(given: dict[str, pd.Series], raw: Coded, left: Coded, right: Coded, keep: Mask) -> Integers:
     """Each row's outcome, from the winner's id, a word for its side, or the name of its column."""
-    winner = encode(column)
-    item = _items(winner.ids, left.ids)
-    won = winner.mapped(item, -2)
+    column, names = given["winner"], (given["left"].name, given["right"].name)
+    tidied = encode(pd.Series(raw.ids))
+    item = _items(tidied.ids, left.ids)
+    won = raw.mapped(tidied.mapped(item, -2), -2)
     outcome = (won == left.codes) * np.int8(3) + (won == right.codes) + (won == -2) * np.int8(2) - np.int8(1)
     unknown = (outcome == UNKNOWN) & keep
     if not unknown.any():
         return outcome
+    winner = Coded(raw.mapped(tidied.codes), tidied.ids)
     known = {**_WORDS, **_numbered(winner.ids, left.ids), plain(names[0]): LEFT, plain(names[1]): RIGHT}
     meaning = np.array([known.get(plain(word), UNKNOWN) for word in winner.ids], np.int8)
     codes = [word for word, means in zip(fold(winner.ids), meaning, strict=True) if means == UNKNOWN]

@@ -12,7 +12,7 @@ from crowdbayes.errors import InputError
 from crowdbayes.tables.files import limits
 from crowdbayes.tables.files.records import decode
 from crowdbayes.tables.ids import encode
-from crowdbayes.tables.spelling import YES, count
+from crowdbayes.tables.spelling import YES, count, fold
 from crowdbayes.tables.synonyms import plain
 
 
@@ -25,7 +25,7 @@ class Export:
     worker: pd.Series
     answers: dict[str, pd.Series]  # by question: text, a tuple of choices, or "" where it was not asked
     notes: list[str]
-    gold: dict[str, pd.Series] = field(default_factory=dict)  # by question: the row's known answer
+    gold: dict[str, pd.Series] = field(default_factory=dict)  # by question, or "" for the only one
     is_gold: pd.Series | None = None  # rows whose answers are known ones
     kinds: dict[str, str] = field(default_factory=dict)  # by question, where the platform says
     unsure: bool = False  # the file does not tell which of `answers` are answers and which are data
@@ -102,7 +102,7 @@ def by_question(answers: Iterable[dict[str, Any]], index: pd.Index) -> dict[str,
 
 def identity(inputs: pd.DataFrame) -> pd.Series:
     """A name for each row's item: its id-like inputs if they tell the items apart, else all that vary."""
-    inputs = inputs.astype(str)
+    inputs = inputs.astype(str).sort_index(axis=1)
     varying = [name for name in inputs if inputs[name].nunique() > 1] or list(inputs)
     ids = [name for name in varying if re.search(r"(^|[\W_])id($|[\W_\d])", str(name).lower())]
     enough = ids and len(inputs[ids].drop_duplicates()) == len(inputs.drop_duplicates())
@@ -113,11 +113,16 @@ def identity(inputs: pd.DataFrame) -> pd.Series:
     return parts[0].str.cat(parts[1:], sep=" | ")
 
 
+def _meaning(column: pd.Series) -> pd.Index:
+    said = encode(column.astype(str))
+    return pd.Index([*fold(said.ids), ""])[said.codes]
+
+
 def varying(columns: dict[str, pd.Series], task: pd.Series) -> list[str]:
     """The columns that differ between judgements of one item. Only an answer can."""
     group, tasks = pd.factorize(task)
     return [
         name
         for name, column in columns.items()
-        if len(pd.DataFrame({"task": group, "cell": column.astype(str)}).drop_duplicates()) > len(tasks)
+        if len(pd.DataFrame({"task": group, "cell": _meaning(column)}).drop_duplicates()) > len(tasks)
     ]

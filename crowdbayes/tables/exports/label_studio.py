@@ -134,7 +134,7 @@ def _flat(frame: pd.DataFrame) -> Export:
     # Answers and data share the columns. Data is the same for a task, and tends to differ between tasks.
     asked = {*kinds, *varying(own, task)}
     repeating = {name for name, column in own.items() if column.astype(str).nunique() < 0.9 * task.nunique()}
-    uploads = [name for name, column in own.items() if column.astype(str).str.match(_UPLOAD).all()]
+    uploads = [name for name, column in own.items() if column.astype(str).str.match(_UPLOAD).mean() > 0.5]
     chosen = asked or (repeating - set(uploads)) or set(own) - set(uploads)
     data = pd.DataFrame({name: column for name, column in own.items() if name not in chosen}, frame.index)
     item = (

@@ -46,8 +46,8 @@ def parse(frame: pd.DataFrame) -> Export:
         for question in answers
         for name, column in inputs.items()
         if plain(name) in (f"gold{plain(question)}", f"{plain(question)}gold")
-        or (plain(name) in SYNONYMS["gold"] and len(answers) == 1)
     }
+    gold |= {"": column for name, column in inputs.items() if plain(name) in SYNONYMS["gold"]}
     table = pd.DataFrame({name: column.array for name, column in inputs.items()}, task.index)
     return Export(table, task, worker, answers, notes, gold=gold)
 

@@ -28,8 +28,9 @@ def drafts(export: Export, columns: Columns, kind: str | None) -> dict[str, Draf
         raise InputError(f"the export has no usable votes. {' '.join(export.notes)}".strip())
     given = {role: _input(export, name) for role, name in columns.items() if role != "label"}
     result = {}
-    for question, answer in _questions(export, columns.get("label")).items():
-        gold = given.get("gold", export.gold.get(question))
+    asked = _questions(export, columns.get("label"))
+    for question, answer in asked.items():
+        gold = given.get("gold", export.gold.get(question, export.gold.get("") if len(asked) == 1 else None))
         for name, label, known in _one_answer_each(question, answer, gold):
             result[name] = _draft(export, given, name, label, known, kind or export.kinds.get(question))
             limits.check(len(result), limits.QUESTIONS, "questions")

@@ -16,6 +16,7 @@ from crowdbayes.errors import InputError
 from crowdbayes.tables.columns import as_frame
 from crowdbayes.tables.files import content, delimited, limits, records, workbook
 
+_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*[{\[\]]|\{\s*["}])')
 _DAMAGE = (pa.ArrowException, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, UnicodeError)
 
 
@@ -54,7 +55,7 @@ def read_frame(source: Any, sheet: str | None = None, notes: list[str] | None = 
         if held[0].startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             return workbook.parse(held.pop(), sheet, notes)
         held[0] = content.as_utf8(held[0], notes)
-        if re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*[{\[\]]|\{\s*["}])', held[0]):
+        if _JSON.match(held[0]) or (str(source).lower().endswith((".json", ".jsonl")) and b"{" in held[0]):
             return records.parse(held.pop())
         return delimited.parse(held.pop(), notes)
 

@@ -13,7 +13,7 @@ from crowdbayes.tables.files import limits
 from crowdbayes.tables.spelling import listed
 
 # What spreadsheets and shells save. Among all known encodings, a few accented letters fit too many.
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
+_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
 
 
 def load(source: Any) -> bytes:

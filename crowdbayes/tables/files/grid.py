@@ -13,7 +13,7 @@ from crowdbayes.errors import InputError
 from crowdbayes.tables.files import limits
 from crowdbayes.tables.ids import Integers
 from crowdbayes.tables.spelling import count
-from crowdbayes.tables.synonyms import names_votes
+from crowdbayes.tables.synonyms import names_votes, plain
 from crowdbayes.tables.writing import unescape
 
 TOP_ROWS = 200
@@ -76,11 +76,22 @@ def to_frame(
     repeats = _rows_equal(columns, names)
     if len(repeats):
         notes.append(f"Dropped {count(len(repeats), 'row')} repeating the header.")
-    if len(unwanted := np.concatenate([_rows_equal(columns, [""] * len(names)), repeats])):
-        keep = np.ones(len(frame), bool)
-        keep[unwanted] = False
-        frame = frame[keep] if keep[: keep.sum()].sum() < keep.sum() else frame.iloc[: keep.sum()]
-    return frame
+    keep = np.ones(len(frame), bool)
+    keep[_rows_equal(columns, [""] * len(names))] = keep[repeats] = False
+    end = len(keep) - int(keep[::-1].argmax()) if keep.any() else 0
+    if end > 1 and _is_total([column[end - 1].as_py() for column in columns], columns[0]):
+        notes.append(f"Dropped row {frame.index[end - 1]}, which holds totals.")
+        end -= 1
+    return frame.iloc[:end] if keep[:end].all() else frame.iloc[:end][keep[:end]]
+
+
+def _is_total(row: list[str], first_column: pa.ChunkedArray) -> bool:
+    if (
+        plain(row[0]) not in ("total", "totals", "grandtotal")
+        or pc.sum(pc.equal(first_column, row[0])).as_py() > 1
+    ):
+        return False
+    return not any(map(str.isalpha, "".join(row[1:])))
 
 
 def _rows_equal(columns: list[pa.ChunkedArray], cells: list[str]) -> Integers:

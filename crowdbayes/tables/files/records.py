@@ -1,6 +1,7 @@
 """JSON and JSON Lines. Numbers stay text, as written; lists and objects inside a record stay whole."""
 
 import json
+import re
 from itertools import chain
 from typing import Any
 
@@ -39,7 +40,7 @@ def _document(text: str) -> Any:
         if error.msg != "Extra data":
             raise InputError(f"line {error.lineno} is not valid JSON: {error.msg}") from None
     records = []
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
         try:
             if line.strip():
                 records.append(decode(line))

@@ -1,0 +1,143 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import crowdbayes as cb
+from crowdbayes.cli import main
+from crowdbayes.cli.output import folder_names
+from crowdbayes.cli.terminal import progress
+from crowdbayes.tables.files import read_frame
+
+TRUTH = {"007": "cat", "7": "dog", "=1+1": "cat", "NA": "dog"}
+LABELS = "task,worker,label\n" + "".join(f"{t},{w},{label}\n" for t, label in TRUTH.items() for w in "abc")
+DUELS = "worker,left,right,label\n" + "".join(f"{w},x,y,x\n{w},z,y,y\n{w},z,x,x\n" for w in "abd")
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Run the command in a folder with two files of votes, and give what it printed or its error."""
+    monkeypatch.chdir(tmp_path)
+    Path("pets.csv").write_text(LABELS)
+    Path("duels.csv").write_text(DUELS)
+
+    def command(line, fails=False):
+        monkeypatch.setattr(sys, "argv", ["crowdbayes", "aggregate", *line.split()])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        assert bool(stopped.value.code) == fails, stopped.value.code
+        return stopped.value.code if fails else capsys.readouterr().out
+
+    return command
+
+
+def files():
+    return {path.as_posix(): path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+
+
+def test_labels_come_back_under_their_ids(run):
+    printed = run("pets.csv --out new/out --no-report")
+    assert "12 votes" in printed and "Wrote labels.csv, workers.csv in" in printed
+    assert read_frame("new/out/labels.csv").set_index("task").label.to_dict() == TRUTH
+    assert "\n'=1+1," in Path("new/out/labels.csv").read_text()
+
+
+def test_several_files_are_one_composite(run):
+    Path("gold.csv").write_text("task,label\n7,cat\n")
+    printed = run(
+        "pets.csv duels.csv --out out --gold pets=gold.csv --model glad --model HBTL --link kl --no-report"
+    )
+    assert "GLAD" in printed and "HBTL" in printed
+    assert read_frame("out/pets/labels.csv").set_index("task").label["7"] == "cat"
+    assert pd.read_csv("out/duels/ranking.csv").item.tolist() == ["x", "y", "z"]
+    assert pd.read_csv("out/workers.csv").worker.tolist() == list("abcd")
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "result"),
+    [
+        (
+            "worker,left,right,label\n" + "".join(f"{w},p,q,1\n{w},q,r,0\n{w},r,s,1\n" for w in "abc"),
+            "",
+            "clusters",
+        ),
+        (
+            "task,who,n\n1,a,1\n1,b,2\n2,a,5\n2,b,5\n",
+            "--kind ratings --column worker=who --column label=n",
+            "ratings",
+        ),
+    ],
+)
+def test_other_kinds(run, text, options, result):
+    Path("votes.csv").write_text(text)
+    run(f"votes.csv --out out --no-report {options}")
+    assert {path.stem for path in Path("out").iterdir()} == {result, "workers"}
+
+
+def test_a_rerun_replaces_only_its_own_files(run):
+    run("pets.csv --out . --no-report")
+    before = files()
+    run("pets.csv --out . --no-report")
+    assert files() == before
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("absent.csv --out out", "absent.csv: No such file"),
+        ("empty.csv --out deep/out", "empty.csv: the table has no rows"),
+        ("workers.csv --out out", "workers.csv: no worker column"),
+        ("labels.csv --out .", "labels.csv is an input"),
+        ("pets.csv --out . --no-report", "labels.csv holds votes"),
+        ("duels.csv pets.csv --out . --gold pets=workers.csv --no-report", "workers.csv is an input"),
+        ("pets.csv --out duels.csv", "is a file"),
+        ("pets.csv --out out --column label", "joined by ="),
+        ("pets.csv --out out --model best", "unknown model"),
+        ("pets.csv labels.csv --out out --model hbtl", "HBTL takes preferences"),
+        ("pets.csv --out out --method guess", "unknown method"),
+        ("pets.csv --out out --link chain", "unknown link"),
+    ],
+)
+def test_a_failure_is_one_line_and_changes_nothing(run, line, message):
+    Path("empty.csv").write_text("task,worker,label\n")
+    Path("workers.csv").write_text("task,label\n7,dog\n")
+    Path("labels.csv").write_text(LABELS)
+    before = files()
+    error = run(line, fails=True)
+    assert message in error and "\n" not in error
+    assert files() == before
+
+
+def test_a_full_disk_leaves_no_output(run, monkeypatch):
+    def write_one(frame, path):
+        if path.name == "workers.csv":
+            raise OSError(28, "No space left on device")
+        path.write_text("whole")
+
+    monkeypatch.setattr("crowdbayes.tables.writing.write_csv", write_one)
+    before = files()
+    assert "No space left" in run("pets.csv --out out --no-report", fails=True)
+    assert files() == before
+
+
+def test_names_from_a_file_cannot_leave_the_folder_or_collide():
+    folders = folder_names(["../up", "..", "a/b", "a:b", "A_B", "workers.csv"])
+    assert list(folders.values()) == ["_up", "_", "a_b", "a_b-2", "A_B-3", "workers.csv-2"]
+
+
+def test_a_terminal_gets_a_bar_with_the_latest_line(monkeypatch, capsys):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    with progress() as say:
+        say("step [3]")
+    assert "step [3]" in capsys.readouterr().err
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", cb.__name__, "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "aggregate" in done.stdout and "typer" in imported
+    assert not imported & {"torch", "pgmpy"}
