@@ -1,59 +1,160 @@
 """The exact posterior over which one candidate is true."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.special import entr
 
 from crowdbayes.errors import InputError
-from crowdbayes.inference.beliefs.belief import YES_NO, Belief, Floats, group_equal_rows
+from crowdbayes.inference.beliefs.belief import Belief, Floats, Mask, group_equal_rows
+from crowdbayes.inference.beliefs.information import mutual_information
 from crowdbayes.inference.beliefs.noise import noise_prior
+from crowdbayes.models.network.item_model import ItemModel
 from crowdbayes.models.network.noisy_or import NoisyOR
+from crowdbayes.models.network.traits import NONE_OF_THESE
+
+WorkerRates = Callable[[Hashable], tuple[float, float]]
+
+
+class _Layout:
+    """What every belief over one network shares."""
+
+    def __init__(self, net: NoisyOR) -> None:
+        self.model = ItemModel.of(net)
+        self.candidates = net.candidates.tolist()
+        self.options = [net.options(question) for question in net.questions]
+        self.groups = np.append(group_equal_rows(net.answer_table()), len(self.candidates))
+        self.unlocks: dict[tuple[int, int], list[int]] = {}
+        self.askable = np.ones(len(self.options), dtype=bool)
+        for question, conditions in net.requires.items():
+            self.askable[net.question_index(question)] = False
+            for earlier, answer in conditions:
+                cause = net.question_index(earlier), net.answer_index(earlier, answer)
+                self.unlocks.setdefault(cause, []).append(net.question_index(question))
+
+
+_layouts: WeakKeyDictionary[NoisyOR, _Layout] = WeakKeyDictionary()
 
 
 class Posterior(Belief):
-    """P(candidate, noise | responses), by Bayes' rule, when exactly one candidate is true.
+    """P(hypothesis | responses) under an `ItemModel`, with the item's traits and the noise summed out.
 
-    A worker gives the key's answer, flipped at the noise rate e:
+    At noise rate e a response is a blind guess with probability 2e. On a declared key, that is
     P(yes | k, m, e) = e + (1 - 2e) (1 - (1 - leak[m]) (1 - link[k, m])).
-    With `noise=None`, e is summed out over a grid.
+    With `noise=None`, e is summed out over a grid; on a learned key it is what this crowd adds to the errors
+    of the one that the key was learned from. A campaign passes its own `model` and `workers`.
     """
 
-    def __init__(self, net: NoisyOR, noise: float | None = None) -> None:
-        self.hypotheses = list(net.candidates)
-        self.options = [YES_NO] * len(net.questions)
-        self._yes = 1 - (1 - net.leak) * (1 - net.link)
-        self.groups = group_equal_rows(self._yes)
-        self._rates, rate_prior = noise_prior(noise)
-        self._joint = np.outer(rate_prior, net.prior / net.prior.sum())
+    def __init__(
+        self,
+        net: NoisyOR,
+        noise: float | None = None,
+        model: ItemModel | None = None,
+        workers: WorkerRates | None = None,
+    ) -> None:
+        layout = self._layout = _layouts.get(net) or _layouts.setdefault(net, _Layout(net))
+        self._model = model or layout.model
+        count = len(self._model.prior)
+        self._shown = count if self._model.prior[len(layout.candidates) :].any() else len(layout.candidates)
+        self.hypotheses = [*layout.candidates, NONE_OF_THESE][:count]
+        self.groups, self.options, self._askable = layout.groups[:count], layout.options, layout.askable
+        self._learned, self._workers = net.learned if noise is None else None, workers
+        self._rates, rate_prior = noise_prior(noise, learned=self._learned is not None)
+        self._heeded = 1 - 2 * self._rates[:, None]
+        self._given = np.repeat(rate_prior[:, None], count, axis=1)  # P(noise | hypothesis, responses)
+        self._heed = (self._heeded * self._given).sum(axis=0)
+        self._likelihood = np.ones(count)
+        self._probabilities, self._means = self._model.prior, self._model.means
+        self._traits: dict[int, Floats] = {}  # by question asked: P(trait | noise, hypothesis, responses)
+        self._shows = np.empty((0, *self._given.shape, self._means.shape[2]))  # the mean of each of those
+        self._repeat_value = net.learned.repeat_value if net.learned else 1.0
+        self._varies = self._model.traits.weights.shape[2] > 1
 
     @property
     def probabilities(self) -> Floats:
-        return np.asarray(self._joint.sum(axis=0))
+        return self._probabilities
 
     @property
     def noise(self) -> float:
         """The posterior mean of the noise rate."""
-        return float(self._rates @ self._joint.sum(axis=1))
+        return float(self._rates @ self._given @ self._probabilities)
+
+    def by_candidate(self) -> dict[Hashable, float]:
+        return dict(list(super().by_candidate().items())[: self._shown])
+
+    def askable(self, worker: Hashable) -> Mask:
+        """A dependent question opens once any worker has given an answer that leads to it."""
+        return self._askable
 
     def update(self, worker: Hashable, question: int, answer: int) -> None:
-        truthful = self._yes[:, question] if answer else 1 - self._yes[:, question]
-        joint = self._joint * (self._rates[:, None] + np.outer(1 - 2 * self._rates, truthful))
-        if not joint.any():
+        false_yes, false_no = self._errors(worker)
+        size, shows = len(self.options[question]), self._model.traits.shows[:, question]
+        guess = false_yes + false_no if size == 2 else min(false_yes + false_no, 1)
+        floor = (false_yes if answer else false_no) if size == 2 else guess / size
+        heeded = self._heeded[:, :, None]
+        chance = heeded * ((1 - guess) * shows[:, :, answer] + floor) + (1 - heeded) / size
+        traits = chance * self._traits.get(question, self._model.traits.weights[:, question])
+        by_noise = traits.sum(axis=2)
+        joint = self._given * by_noise
+        by_hypothesis = joint.sum(axis=0)
+        likelihood = self._likelihood * by_hypothesis
+        if not likelihood @ self._model.prior > 0:
             raise InputError(
                 "no candidate could give this answer after those before it: raise the noise rate"
             )
-        self._joint = joint / joint.sum()
+        self._likelihood = likelihood / likelihood.max()
+        self._given = joint / np.maximum(by_hypothesis, 1e-300)
+        self._heed = (self._heeded * self._given).sum(axis=0)
+        if self._varies:
+            self._refine(question, traits / np.maximum(by_noise, 1e-300)[:, :, None])
+        belief = self._model.prior * self._likelihood ** (max(len(self._traits), 1) ** -self._model.overlap)
+        self._probabilities = belief / belief.sum()
+        if opened := self._layout.unlocks.get((question, answer)):
+            self._askable = self._askable.copy()
+            self._askable[opened] = True
+
+    def _refine(self, question: int, traits: Floats) -> None:
+        """Keep the belief about one trait, and the careful answers that all the traits now predict."""
+        if not self._traits:
+            self._means = self._means.copy()
+        self._traits[question] = traits
+        shows = (traits[:, :, None] @ self._model.traits.shows[:, question])[:, :, 0]
+        if len(self._rates) == 1:
+            self._means[:, question] = shows[0]
+            return
+        asked = list(self._traits)
+        if len(asked) > len(self._shows):
+            self._shows = np.concatenate([self._shows, shows[None]])
+        self._shows[asked.index(question)] = shows
+        share = self._heeded * self._given / np.maximum(self._heed, 1e-300)
+        self._means[:, asked] = np.einsum("nh,tnha->hta", share, self._shows)
 
     def answers(self, worker: Hashable) -> Floats:
-        yes = self._noisy_yes()
-        return np.stack([1 - yes, yes], axis=2)
+        return self._given_by(worker, self._heed[:, None, None] * self._means, self._heed[:, None, None])
+
+    def chances(self, worker: Hashable) -> Floats:
+        heeded = self._probabilities * self._heed
+        return self._given_by(worker, np.tensordot(heeded, self._means, axes=1), heeded.sum())
+
+    def _given_by(self, worker: Hashable, careful: Floats, heed: Floats) -> Floats:
+        """The chances of this worker's answers, from the chance `heed` of no blind guess and its share by option."""
+        (false_yes, false_no), sizes = self._errors(worker), self._model.sizes[:, None]
+        blind = (np.arange(self._means.shape[2]) < sizes) / sizes
+        guess = np.where(sizes == 2, false_yes + false_no, min(false_yes + false_no, 1))
+        floor = guess * blind
+        floor[sizes[:, 0] == 2, :2] = false_no, false_yes
+        return np.asarray((1 - guess) * careful + heed * (floor - blind) + blind)
 
     def information(self, worker: Hashable) -> Floats:
-        weights, yes = self.probabilities, self._noisy_yes()
-        chance = np.clip(weights @ yes, 0, 1)
-        return np.asarray(entr(chance) + entr(1 - chance) - weights @ (entr(yes) + entr(1 - yes)))
+        errors = self._errors(worker)
+        gain = mutual_information(self._probabilities, self._means, self._model.sizes, self._heed, *errors)
+        if self._repeat_value < 1:
+            gain[list(self._traits)] *= self._repeat_value
+        return gain
 
-    def _noisy_yes(self) -> Floats:
-        rate = (self._rates @ self._joint / np.maximum(self.probabilities, 1e-300))[:, None]
-        return np.asarray(rate + (1 - 2 * rate) * self._yes)
+    def _errors(self, worker: Hashable) -> tuple[float, float]:
+        if self._workers is not None:
+            return self._workers(worker)
+        if self._learned is None:
+            return 0.0, 0.0
+        return self._learned.records.get("" if worker is None else str(worker), self._learned.newcomer)[:2]

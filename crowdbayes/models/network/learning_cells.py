@@ -1,0 +1,131 @@
+"""The key itself, from items whose candidates are known or believed.
+
+Each candidate has a usual trait on each question, with a prior that is learned from the other candidates or
+centred on a rough key. Its items have that trait unless they depart from it. The usual trait is summed out,
+so three people's answers leave it uncertain. Where a candidate has many items, the histogram of their traits
+takes over from that form.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import gammaln, softmax, xlogy
+
+from crowdbayes.models.network.checks import Floats, Ints
+from crowdbayes.models.network.learning_evidence import Evidence, fit_cells
+from crowdbayes.models.network.traits import FINEST_STEPS, Traits, lattice_shows
+
+DEPARTURES = np.array([0.001, 0.003, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.25])
+USUAL_DEPARTURE = 0.01
+POOLED_CANDIDATES = 4
+"""A question's prior over traits leans on all the other questions as if they were this many candidates."""
+HISTOGRAM_ITEMS = 20
+"""With this many items, a candidate's own histogram has half the weight."""
+FEW_ITEMS, MOST_SHARED = 3, 0.95
+
+
+class CellLearner:
+    def __init__(self, sizes: Ints, count: int, key: Floats | None) -> None:
+        """`key` is a rough (K, M, A) answer table, with NaN where it says nothing."""
+        self.sizes, self.count, self.shows = sizes, count, lattice_shows(sizes)
+        points = self.shows[0]
+        self._real = points.sum(axis=2) > 0
+        self._plain = slice(points.shape[1] - points.shape[2], None)
+        self._contrary = (1 - points) * self._real[:, None, self._plain] / (sizes[:, None, None] - 1)
+        self._even = self._real / self._real.sum(axis=1, keepdims=True)
+        self._key = np.zeros((1, 1, 1)) if key is None else np.nan_to_num(self._around(key))
+        self._keyed = self._key.any(axis=2)
+        self._step = int(np.searchsorted(DEPARTURES, USUAL_DEPARTURE))
+
+    def _around(self, key: Floats) -> Floats:
+        """The chance of each trait when a few people vote with the key's chances: its mean is the key."""
+        points = self.shows[0]
+        steps = 1 / np.where(points > 0, points, 1).min(axis=(1, 2), keepdims=True)
+        votes = np.round(points * np.where(steps > FINEST_STEPS + 0.5, 1, steps))
+        logs = xlogy(votes, key[:, :, None] + 1e-12).sum(axis=3) - gammaln(votes + 1).sum(axis=2)
+        return np.asarray(softmax(np.where(votes.sum(axis=2) > 0, logs, -np.inf), axis=2))
+
+    def fit(self, evidence: Evidence, rates: Floats, belief: Floats, steps: int) -> tuple[Traits, float]:
+        """The traits and the departure rate. `belief` is by item code and hypothesis."""
+        firsts = evidence.take(evidence.cells[:-1])
+        channel = evidence.channel(rates, self.sizes)
+        fits = fit_cells(evidence.cells, evidence.question, evidence.answer, *channel, self.shows) + 1e-100
+        shape = (self.count + 1, *self._real.shape)
+        owners = csr_array(belief * (belief > 0.01))[firsts.item].tocoo()
+        place = owners.col * shape[1] + firsts.question[owners.row]
+        members = csr_array((owners.data, (place, owners.row)), shape=(shape[0] * shape[1], len(fits)))
+        departed = np.empty_like(fits)
+        for size in set(self.sizes.tolist()):
+            rows = self.sizes[firsts.question] == size
+            departed[rows] = fits[rows, self._plain] @ self._contrary[np.argmax(self.sizes == size)].T
+
+        def messages(departure: float) -> Floats:
+            """(K, M, S) the log likelihood of each usual trait, from all the candidate's items."""
+            logs = members @ np.log((1 - departure) * fits + departure * departed)
+            return np.where(self._real, logs.reshape(shape)[:-1], -np.inf)
+
+        usual, base, departure = self._usual(messages)
+        prior = np.concatenate([usual, base[None]])
+        strays = np.einsum("hms,msa->hma", prior, self._contrary)
+        prior *= 1 - departure
+        prior[:, :, self._plain] += departure * strays
+        weights = prior = prior.reshape(-1, shape[2])
+        own = fits[owners.row]
+        gather = csr_array((owners.data, (place, np.arange(len(place)))), shape=(len(prior), len(place)))
+        for _ in range(steps):
+            gather.data = (owners.data / np.einsum("cs,cs->c", weights[place], own))[gather.indices]
+            weights = HISTOGRAM_ITEMS * prior + weights * (gather @ own)
+            weights /= weights.sum(axis=1, keepdims=True)
+        return Traits(weights.reshape(shape), self.shows), departure
+
+    def _usual(self, messages: Callable[[float], Floats]) -> tuple[Floats, Floats, float]:
+        """The usual traits, their prior by question, and the departure rate, by empirical Bayes.
+
+        Each call moves the departure rate by at most one step from where the last one left it.
+        """
+        step = self._step
+        logs = {near: messages(DEPARTURES[near]) for near in range(len(DEPARTURES)) if abs(near - step) <= 1}
+        tops = {near: log.max(axis=2, keepdims=True) for near, log in logs.items()}
+        likelihoods = {near: np.exp(logs[near] - tops[near]) + 1e-200 for near in logs}
+        base, trust = self._even, 0.9
+        for _ in range(8):
+            keyed = trust * self._key
+            prior = keyed + (1 - trust * self._keyed[:, :, None]) * base
+            scale = 1 / np.einsum(
+                "kms,kms->km", np.broadcast_to(prior, likelihoods[step].shape), likelihoods[step]
+            )
+            base = self._pooled(np.einsum("kms,km->ms", prior * likelihoods[step], scale))
+            if self._keyed.any():
+                trust = (np.einsum("kms,kms,km->", keyed, likelihoods[step], scale) + 9) / (
+                    self._keyed.sum() + 10
+                )
+        self._step = max(
+            logs,
+            key=lambda near: (
+                np.log((prior * likelihoods[near]).sum(axis=2)).sum()
+                + tops[near].sum()
+                - np.log(DEPARTURES[near] / USUAL_DEPARTURE) ** 2 / 2
+            ),
+        )
+        return prior * likelihoods[step] * scale[:, :, None], base, float(DEPARTURES[step])
+
+    def _pooled(self, counts: Floats) -> Floats:
+        pooled = np.empty_like(counts)
+        for size in set(self.sizes.tolist()):
+            alike = self.sizes == size
+            overall = counts[alike].sum(axis=0) + self._real[alike.argmax()] * 0.1
+            pooled[alike] = counts[alike] + POOLED_CANDIDATES * overall / overall.sum()
+        return np.asarray(pooled / pooled.sum(axis=1, keepdims=True))
+
+
+def cautious(traits: Traits, items: Floats) -> tuple[Traits, float]:
+    """The same chances for a first answer, but less to gain from a second where a candidate has few `items`.
+
+    One item cannot show whether its workers' disagreement is their own, or belongs to the next item and will
+    be seen by all of them. Assuming the first would make asking again look like fresh evidence.
+    Returns the traits and `Learned.repeat_value`.
+    """
+    shared = (MOST_SHARED * np.minimum(1, FEW_ITEMS / np.maximum(items, 1)))[:, None, None]
+    weights = (1 - shared) * traits.weights + shared * traits.plainly(traits.means())
+    return Traits(weights, traits.shows), 1 - float(np.average(shared.ravel(), weights=items))

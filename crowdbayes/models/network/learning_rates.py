@@ -1,0 +1,77 @@
+"""What a campaign learns around a key that it keeps: the workers, and how items stray from the key."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from crowdbayes.models.network.checks import Floats
+from crowdbayes.models.network.item_model import ItemModel
+from crowdbayes.models.network.learning_crowd import Crowd, by_worker, tally
+from crowdbayes.models.network.learning_evidence import Evidence, expect
+from crowdbayes.models.network.learning_overlap import overlap, scatter
+from crowdbayes.models.network.noisy_or import NoisyOR
+from crowdbayes.models.network.traits import Traits, contrary, declared_traits
+
+STEPS = 12
+TYPICAL_ERROR = 0.2
+USUAL_DEPARTURE, USUAL_UNLISTED = 0.02, 0.05
+PRIOR_CELLS, PRIOR_ITEMS = 50, 20
+
+
+@dataclass(frozen=True)
+class Rates:
+    model: ItemModel
+    crowd: Crowd
+    departure: float
+
+
+class RateLearner:
+    """EM. An item's trait on a question is as the key says; or one option drawn from the key, which every
+    worker then sees; or a departure from the key. The shares of the three are learned."""
+
+    def __init__(self, net: NoisyOR) -> None:
+        self._start = start = ItemModel.of(net.replace(unlisted=net.unlisted or USUAL_UNLISTED))
+        self._built_in = net.departure if net.learned else 0.0
+        self._traits = start.traits if net.learned else declared_traits(net.answer_table(), start.sizes)
+        means = self._traits.means()[:-1]
+        plain, departed = self._traits.plainly(means), self._traits.plainly(contrary(means, start.sizes))
+        self._kinds = np.array([self._traits.weights[:-1], plain, departed])
+        departure = 0.002 if net.learned else net.departure or USUAL_DEPARTURE
+        shared = 0.02 if net.learned else 0.5
+        self._shares = np.array([(1 - departure) * (1 - shared), (1 - departure) * shared, departure])
+        self._crowd = Crowd.around(np.array(net.learned.newcomer if net.learned else [TYPICAL_ERROR] * 2))
+        self.start = self._rates(self._shares, self._traits.weights[-1], start.prior, self._crowd)
+
+    def fit(self, evidence: Evidence, head_starts: Floats) -> Rates:
+        """`head_starts` is workers x 2 x 2: counts that stand for what is already known of each."""
+        rates, shares = self.start, self._shares
+        workers = rates.crowd.judge(head_starts)[0]
+        for _ in range(STEPS):
+            model = rates.model
+            expected = expect(evidence, model, workers)
+            tallies = tally(evidence, expected.careful, model.sizes)
+            counts = head_starts + by_worker(evidence.worker, tallies, len(head_starts))
+            crowd = self._crowd.learn(counts)
+            workers = crowd.judge(counts)[0]
+            surprise = expected.traits[:-1] / np.maximum(model.traits.weights[:-1], 1e-300)
+            cells = shares * np.tensordot(self._kinds, surprise, 3) + PRIOR_CELLS * self._shares
+            # EM creeps here, since one response says little about whose error it was: take longer steps.
+            shares = _normal(shares * np.clip(_normal(cells) / shares, 0.6, 1.4) ** 3)
+            unlisted = _normal(expected.traits[-1] + PRIOR_ITEMS * self._traits.weights[-1])
+            rates = self._rates(shares, unlisted, self._prior(expected.posterior.sum(axis=0)), crowd)
+        found = overlap(list(scatter(evidence, rates.model, workers, expected.posterior.argmax(axis=1))))
+        return replace(rates, model=replace(rates.model, overlap=max(found, self._start.overlap)))
+
+    def _prior(self, items: Floats) -> Floats:
+        start = self._start.prior
+        unlisted = (items[-1] + PRIOR_ITEMS * start[-1]) / (items.sum() + PRIOR_ITEMS)
+        return np.append(_normal(items[:-1] + 5 * len(start) * start[:-1]) * (1 - unlisted), unlisted)
+
+    def _rates(self, shares: Floats, unlisted: Floats, prior: Floats, crowd: Crowd) -> Rates:
+        weights = np.concatenate([np.tensordot(shares, self._kinds, 1), unlisted[None]])
+        model = replace(self._start, prior=prior, traits=Traits(weights, self._traits.shows))
+        return Rates(model, crowd, self._built_in + float(shares[2]))
+
+
+def _normal(counts: Floats) -> Floats:
+    return np.asarray(counts / counts.sum(axis=-1, keepdims=True))
