@@ -53,7 +53,12 @@ class Gibbs(Sampler):
         lasting = ((first * second)[alive].mean(axis=0) / (variance + 1e-300)).clip(0, 1)
         found = self.pool(list(zip(log_weights, mean.mean(axis=0) + lasting * apart, strict=True)))
         passing = (1 - lasting**2) * variance / (alive.sum() - 1)
-        return found._replace(marginal_error=np.sqrt(found.marginal_error**2 + passing))
+        # On a coarse ladder every chain can switch a cause on at the same rung, and be wrong alike.
+        step = ((findings.link > 0) @ (-lowest * findings.count)).max() / rungs
+        return found._replace(
+            marginal_error=np.sqrt(found.marginal_error**2 + passing),
+            log_evidence_error=np.hypot(found.log_evidence_error, step / 8),
+        )
 
 
 def _swaps(findings: Findings) -> int:
