@@ -2,13 +2,8 @@
 
 import numpy as np
 
+from crowdbayes.models.labels.tally import tally
 from crowdbayes.tables import Labels
-
-
-def tally(table: Labels, weights: np.ndarray | None = None) -> np.ndarray:
-    """Tasks x classes: the votes, or the sum of their weights."""
-    cell = table.task.astype(np.int64) * table.n_classes + table.label
-    return np.bincount(cell, weights, table.n_tasks * table.n_classes).reshape(table.n_tasks, -1)
 
 
 def krippendorff_alpha(table: Labels) -> float:

@@ -7,6 +7,8 @@ import numpy as np
 #: A model's own error rate is trusted like this many gold tasks. Hedged rates miss real crowds' by about
 #: 0.07, and rates that take votes as independent by two or three times that.
 WORTH_HEDGED, WORTH_PLAIN = 30.0, 5.0
+#: Logits nearer than this differ only by the optimiser's tolerance, and are made an exact tie.
+TIE = 0.002
 
 
 class ExpectedErrors(NamedTuple):
@@ -34,6 +36,7 @@ def calibrated(logits: np.ndarray, gold: np.ndarray, worth: float) -> np.ndarray
     """
     known = np.flatnonzero(gold >= 0)
     gaps = logits.max(1, keepdims=True) - logits
+    gaps[gaps < TIE] = 0.0
     # A user's own model may rule out the other classes of a gold task, which then says nothing of its record.
     tested = known[gaps[known].max(1) < 1e4]
     if len(tested) and len(known) < len(gold):

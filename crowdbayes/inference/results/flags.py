@@ -34,7 +34,7 @@ def judge_workers(
         worker.astype(np.int64) * n_answers + answer, return_inverse=True, return_counts=True
     )
     times = times[pair]
-    usual = np.bincount(answer, minlength=n_answers) / len(answer)
+    usual = np.bincount(answer, minlength=n_answers) / max(len(answer), 1)
     habit = (times - 1 + 2 * n_answers * usual[answer]) / (votes[worker] - 1 + 2 * n_answers)
     right, wrong = belief / habit - 1, (1 - belief) / max(n_answers - 1, 1) / habit - 1
     evidence = [

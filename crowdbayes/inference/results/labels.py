@@ -11,9 +11,6 @@ from crowdbayes.inference.results.base import Fit
 from crowdbayes.inference.results.flags import judge_workers
 from crowdbayes.models.labels.base import LabelTask
 
-#: Probabilities nearer than this are tied.
-TIE = 1e-9
-
 
 class LabelsFit(Fit):
     """Each task's most probable class and how sure it is, read from the model's site "label_logits"."""
@@ -26,7 +23,9 @@ class LabelsFit(Fit):
         else:
             logits = np.log(self.mean("label_logits", calibration.softmax).clip(min=1e-300))
         if isinstance(self.model, LabelTask):
-            logits = self.model.hedge(logits, self.mean)
+            logits = self.model.hedge(
+                logits, {site: self.mean(site) for site in self.model.hedged_by if site in self.sites}
+            )
         probabilities = calibration.calibrated(logits, self.table.gold, self._worth)
         return pd.DataFrame(probabilities, self.ids("tasks"), self.ids("classes"), copy=False)
 
@@ -87,10 +86,20 @@ class LabelsFit(Fit):
         """
         table = self.table
         belief = belief_of_others(table, self.probabilities.to_numpy())
+        checked = (np.bincount(table.task, minlength=table.n_tasks) > 1) | (table.gold >= 0)
+        rows = checked[table.task]
         informedness, flag = judge_workers(
-            table.worker, table.label, belief, table.n_workers, table.n_classes
+            table.worker[rows], table.label[rows], belief[rows], table.n_workers, table.n_classes
         )
-        return super().workers.assign(informedness=informedness, flag=flag)
+        workers = super().workers.assign(informedness=informedness, flag=flag)
+        if self.model.has_ability:
+            # One answer throughout says nothing, though a model may take it for being mostly right.
+            workers.loc[flag == "constant", "ability"] = 0.0
+            workers["low"], workers["high"] = (
+                np.minimum(workers["low"], workers["ability"]),
+                np.maximum(workers["high"], workers["ability"]),
+            )
+        return workers
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"labels": self.items} | super().tables()
@@ -110,7 +119,7 @@ class LabelsFit(Fit):
 
     @cached_property
     def _leaders(self) -> np.ndarray:
-        return np.asarray(self.probabilities.to_numpy() >= self.confidence.to_numpy()[:, None] - TIE)
+        return np.asarray(self.probabilities.to_numpy() == self.confidence.to_numpy()[:, None])
 
     @property
     def _worth(self) -> float:

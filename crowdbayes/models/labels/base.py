@@ -1,7 +1,8 @@
 """What the models for labels share."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Mapping
+from typing import ClassVar
 
 import numpy as np
 import pyro
@@ -17,6 +18,18 @@ class LabelTask(TaskModel):
     """A model of class labels, whose program ends by observing a `SummedOut` distribution."""
 
     takes = Labels
+    #: The sites whose estimates `hedge` is given.
+    hedged_by: ClassVar[tuple[str, ...]] = ()
+
+    def earned(self, ability: Tensor) -> Tensor:
+        """Ability, drawn towards typical for a worker with fewer than five votes.
+
+        Otherwise a mode blames each stray vote on a passer-by who inverts, and ends up sure of every label.
+        """
+        if self.total_votes.min() >= 5:
+            return ability
+        votes = torch.as_tensor(self.total_votes)
+        return 1 + torch.where(votes < 5, (votes - 1).clamp(min=0) / 10, 1.0) * (ability - 1)
 
     @property
     def confusion_cells(self) -> int:
@@ -34,8 +47,8 @@ class LabelTask(TaskModel):
             logits: Tensor = pyro.sample("prevalence", Normal(0.0, 1.0))
         return logits
 
-    def hedge(self, logits: np.ndarray, site: Callable[[str], np.ndarray]) -> np.ndarray:
-        """The fitted label logits, allowing for what the program leaves out. `site` reads an estimate."""
+    def hedge(self, logits: np.ndarray, estimates: Mapping[str, np.ndarray]) -> np.ndarray:
+        """The fitted label logits, allowing for what the program leaves out."""
         return logits
 
     def rival_start(self) -> dict[str, Tensor] | None:

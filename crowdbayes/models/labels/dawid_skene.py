@@ -23,7 +23,7 @@ class DawidSkene(LabelTask):
     def program(self, ability: Tensor) -> None:
         """P(vote | truth) = softmax(ability * (vote == truth) + confusion[worker, vote, truth])"""
         votes, n_classes = self.votes, self.table.n_classes
-        strength = ability * self.typical_strength()
+        strength = self.earned(ability) * self.typical_strength()
         if self.confusion_cells > MOST_CELLS:
             OneCoinVotes(strength.gather(0, votes.worker), votes, self.prevalence()).observe()
             return

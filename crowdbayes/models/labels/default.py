@@ -1,25 +1,30 @@
 """The default model for labels."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pyro
 import torch
-from pyro.distributions import Normal
+from pyro.distributions import Distribution, Normal
 from torch import Tensor
+from torch.nn.functional import softplus
 
 from crowdbayes.models.labels.base import LabelTask, pooled
-from crowdbayes.models.labels.hedging import hedged
+from crowdbayes.models.labels.hedging import hedged, vote_weight
 from crowdbayes.models.labels.matrix_votes import MatrixVotes
 from crowdbayes.models.labels.one_coin_votes import OneCoinVotes
+from crowdbayes.models.labels.tally import tasks_won
 
 #: A task is hard, middling or easy: the three-point Gauss-Hermite rule for a standard normal.
 EASINESS, SHARES = (-math.sqrt(3), 0.0, math.sqrt(3)), (1 / 6, 2 / 3, 1 / 6)
 #: Left free, easiness grows until it explains away the workers' differences.
-WIDEST_EASINESS = 0.8
+WIDEST_EASINESS = 1.0
 #: Prior scales, in logits. The first two are only where a learned spread starts.
 BIAS, OWN_CONFUSION, CONFUSION = 0.5, 0.3, 0.2
+#: In the prior of the classes' shares, a task that the majority gives to a class counts for this much.
+ANCHOR = 0.5
 
 
 class LabelModel(LabelTask):
@@ -33,15 +38,30 @@ class LabelModel(LabelTask):
         cb.fit(cb.Labels(frame)).labels
     """
 
+    hedged_by = ("strength", "bias", "dependence")
+
+    def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
+        super().__init__(votes, priors=priors)
+        # Where gold contradicts the majority, the majority says nothing of the classes' shares.
+        self._won = tasks_won(self.table) * (self.rival_start() is None)
+
+    def prevalence(self) -> Tensor:
+        """Held near the majority's shares, or a class drifts off to collect tasks that are merely hard."""
+        won = torch.as_tensor(self._won)
+        with pyro.plate("classes", len(won)):
+            logits: Tensor = pyro.sample("prevalence", Normal(won.log1p(), (1 + ANCHOR * won).rsqrt()))
+        return logits
+
     def program(self, ability: Tensor) -> None:
         """P(vote | truth) = softmax((ability + easiness) * (vote == truth) + bias + confusion)"""
         votes, n_classes = self.votes, self.table.n_classes
         dependence = pyro.sample("dependence_logit", Normal(0.0, 1.5)).sigmoid()
         pyro.deterministic("dependence", dependence)
-        typical = pyro.deterministic("typical_strength", self.typical_strength())
+        typical = self.typical_strength()
+        own_strength = pyro.deterministic("strength", typical * self.earned(ability))
         easiness = WIDEST_EASINESS * dependence * torch.tensor(EASINESS)
         # An easy task does not help a worker who guesses, and makes one who inverts more surely wrong.
-        strength = typical * ability + easiness[:, None] * (2 * ability).tanh()
+        strength = own_strength + easiness[:, None] * own_strength.tanh()
         if self.confusion_cells > np.clip(10 * len(self.table), 20_000, 400_000):
             by_vote = strength.gather(1, votes.worker.expand(len(SHARES), -1))
             OneCoinVotes(by_vote, votes, self.prevalence(), SHARES).observe()
@@ -52,13 +72,13 @@ class LabelModel(LabelTask):
                 "confusion", Normal(0.0, CONFUSION).expand([n_classes, n_classes]).to_event(2)
             )
             own = pooled("own_confusion", (votes.n_workers, n_classes, n_classes), typical=OWN_CONFUSION)
-            lean = lean + shared + _beyond_ability(own)
+            lean = lean + _short_of_truth(shared, typical) + _beyond_ability(own)
         logits = lean[:, :, None] + strength.T[:, None, :, None] * torch.eye(n_classes)[:, None]
         MatrixVotes(logits, votes, self.prevalence(), SHARES).observe()
 
-    def hedge(self, logits: np.ndarray, site: Callable[[str], np.ndarray]) -> np.ndarray:
-        strength = site("typical_strength") * site("ability")
-        return hedged(logits, self.table, strength, float(site("dependence")))
+    def hedge(self, logits: np.ndarray, estimates: Mapping[str, np.ndarray]) -> np.ndarray:
+        weight = vote_weight(estimates["strength"], estimates.get("bias"))
+        return hedged(logits, self.table, weight, float(estimates["dependence"]))
 
 
 def _beyond_ability(confusion: Tensor) -> Tensor:
@@ -66,3 +86,9 @@ def _beyond_ability(confusion: Tensor) -> Tensor:
     diagonal = torch.eye(confusion.shape[1]) - 1 / confusion.shape[1]
     lean = confusion.flatten(1) @ diagonal.flatten() / (len(diagonal) - 1)
     return confusion - lean[:, None, None] * diagonal
+
+
+def _short_of_truth(confusion: Tensor, strength: Tensor) -> Tensor:
+    """The matrix with no wrong class as likely as the true one, so that two classes cannot trade places."""
+    excess = confusion - confusion.diagonal() - 0.8 * strength
+    return confusion - softplus(excess, beta=4.0) * (1 - torch.eye(len(confusion)))

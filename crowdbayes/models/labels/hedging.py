@@ -8,34 +8,49 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from crowdbayes.models.labels.tally import tally
 from crowdbayes.tables import Labels
 
 
 @dataclass(frozen=True)
 class Hedge:
-    """The constants. `benchmarks/tune_labels.py` fits them, and checks them with each set left out in turn."""
+    """Constants that `benchmarks/tune_labels.py` fits, and checks with each real set left out in turn."""
 
-    tally: float = 1.0
+    tally: float = 3.0
     overlap: float = 0.06
-    tail: float = 0.3
+    tail: float = 0.5
 
 
 DEFAULT = Hedge()
+#: Most real crowds are fitted above this, and simulated independent ones below half of it.
+FULL_DEPENDENCE = 0.6
+
+
+def vote_weight(strength: np.ndarray, bias: np.ndarray | None) -> np.ndarray:
+    """The strength of an unbiased worker who is right as often, on average over the true classes.
+
+    It is 0 for a worker whose bias decides every vote.
+    """
+    if bias is None or bias.shape[1] == 1:
+        return strength
+    odds = np.exp(bias - bias.max(1, keepdims=True))
+    hit = odds * np.exp(strength.clip(-30, 30))[:, None]
+    right = (hit / (hit + odds.sum(1, keepdims=True) - odds)).mean(1).clip(1e-9, 1 - 1e-9)
+    return np.asarray(np.log((bias.shape[1] - 1) * right / (1 - right)))
 
 
 def hedged(
-    logits: np.ndarray, table: Labels, strength: np.ndarray, dependence: float, hedge: Hedge = DEFAULT
+    logits: np.ndarray, table: Labels, weight: np.ndarray, dependence: float, hedge: Hedge = DEFAULT
 ) -> np.ndarray:
     """Tasks x classes logits after three corrections, each of which vanishes at a dependence of 0.
 
     1. Workers who err together pass for bias and confusion, so the evidence is averaged with a plain tally
-       in which each vote counts for its worker's `strength`.
+       in which each vote counts for its worker's `weight`.
     2. n related votes say as much as n / (1 + overlap * (n - 1)) independent ones.
     3. A class behind by a gap has odds (1 + tail * gap) ** (-1 / tail), which fall slower than exp(-gap).
     """
-    share = min(dependence / 0.7, 1.0) ** 2
-    cell = table.task.astype(np.int64) * table.n_classes + table.label
-    blend = np.bincount(cell, share * hedge.tally * strength[table.worker], logits.size).reshape(logits.shape)
+    share = min(dependence / FULL_DEPENDENCE, 1.0) ** 2
+    blend = tally(table, share * hedge.tally * weight[table.worker])
     blend += logits
     votes = np.bincount(table.task, minlength=table.n_tasks)[:, None]
     blend /= (1 + share * hedge.tally) * (1 + share * hedge.overlap * np.maximum(votes - 1, 0))

@@ -36,32 +36,33 @@ class Layout:
 
     @cached_property
     def cells(self) -> tuple[Tensor, Tensor, Tensor]:
-        """A cell is a task and a class that got a vote there. Each cell's task and class; each vote's cell."""
+        """The task and the class of each pair that got a vote, and each vote's pair."""
         cell, of_vote = (self.task.long() * self.n_classes + self.label).unique(return_inverse=True)
         return cell // self.n_classes, cell % self.n_classes, of_vote
 
     def total_by_task(self, rows: Tensor) -> Tensor:
         """For each task, the sum over its votes of rows[worker * classes + label]."""
-        total: Tensor = _Product.apply(self._incidence, rows)
+        total: Tensor = _Product.apply(*self._incidence, rows)
         return total
 
     @cached_property
-    def _incidence(self) -> "csr_array":
+    def _incidence(self) -> tuple["csr_array", "csr_array"]:
         from scipy.sparse import csr_array
 
         column = self.worker.long() * self.n_classes + self.label
         place = self.task.cpu().numpy(), column.cpu().numpy()
-        return csr_array((np.ones(len(column)), place), (self.n_tasks, self.n_workers * self.n_classes))
+        matrix = csr_array((np.ones(len(column)), place), (self.n_tasks, self.n_workers * self.n_classes))
+        return matrix, matrix.T
 
 
 class _Product(torch.autograd.Function):
     """A fixed sparse matrix times a dense one. Being linear, it has derivatives of every order."""
 
     @staticmethod
-    def forward(context: Any, sparse: Any, dense: Tensor) -> Tensor:
-        context.sparse = sparse
+    def forward(context: Any, sparse: Any, transpose: Any, dense: Tensor) -> Tensor:
+        context.reversed = transpose, sparse
         return torch.as_tensor(sparse @ dense.detach().cpu().numpy()).to(dense)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor]:
-        return None, _Product.apply(context.sparse.T, gradient)
+    def backward(context: Any, gradient: Tensor) -> tuple[None, None, Tensor]:
+        return None, None, _Product.apply(*context.reversed, gradient)

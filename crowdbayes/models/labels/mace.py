@@ -24,7 +24,7 @@ class MACE(LabelTask):
     def program(self, ability: Tensor) -> None:
         """P(vote | truth) = competence * (vote == truth) + (1 - competence) * habit[vote]"""
         votes = self.votes
-        logits = 3 * (ability - 1) + pyro.sample("level", Normal(0.5, 1.0))
+        logits = 3 * (self.earned(ability) - 1) + pyro.sample("level", Normal(0.5, 1.0))
         with pyro.plate("workers", votes.n_workers):
             pyro.deterministic("competence", logits.sigmoid(), event_dim=0)
         habits = votes.n_workers if votes.n_workers * votes.n_classes <= MOST_CELLS else 1
