@@ -4,6 +4,18 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 import pandas as pd
+import pyarrow as pa
+
+from crowdbayes.tables.columns import find
+from crowdbayes.tables.factorize import shrink
+
+_ROLES = {
+    "labels": ["task", "worker", "label", "gold"],
+    "ratings": ["task", "worker", "label", "gold"],
+    "preferences": ["left", "right", "left_won", "winner", "loser", "worker", "task", "turn"],
+    "similarities": ["left", "right", "similar", "worker"],
+    "responses": ["question", "task", "worker", "answer"],
+}
 
 
 @dataclass
@@ -15,3 +27,13 @@ class Draft:
     kind: str | None = None
     notes: list[str] = field(default_factory=list)
     platform: str | None = None
+
+    def roles(self) -> dict[str, Hashable]:
+        """The column for each role in a table of this kind."""
+        return find(self.frame.columns, _ROLES[self.kind or "labels"], self.columns)
+
+    def shrink(self) -> None:
+        """Swap the frame's text for codes, so that the text is gone before the table is built."""
+        for name in self.roles().values():
+            self.frame[name] = shrink(self.frame[name])
+            pa.default_memory_pool().release_unused()

@@ -13,9 +13,15 @@ _LARGE = 20_000
 
 
 def factorize(column: pd.Series) -> tuple[Codes, pd.Index]:
-    """As `pandas.factorize`, with a quicker way for each usual type of column."""
+    """As `pandas.factorize`, but quicker on the usual types. An Arrow dictionary keeps its unused ids."""
     if isinstance(column.dtype, pd.StringDtype) and column.dtype.storage != "python" and len(column):
-        return _strings(pa.array(column.array))
+        return _parts(pc.dictionary_encode(pa.array(column.array)))
+    if (
+        isinstance(column.dtype, pd.ArrowDtype)
+        and pa.types.is_dictionary(column.dtype.pyarrow_dtype)
+        and len(column)
+    ):
+        return _parts(column.array.__arrow_array__().unify_dictionaries())
     if len(column) > _LARGE and isinstance(column.dtype, np.dtype):
         values = column.to_numpy()
         if values.dtype.kind == "i" and int(values.max()) - int(values.min()) < 2 * len(values):
@@ -26,13 +32,21 @@ def factorize(column: pd.Series) -> tuple[Codes, pd.Index]:
     return codes.astype(np.int32), ids
 
 
-def _strings(strings: Any) -> tuple[Codes, pd.Index]:
-    encoded = pc.dictionary_encode(strings)
+def shrink(column: pd.Series) -> pd.Series:
+    """A column of text as codes, which take a fraction of the memory and need no hashing again."""
+    if not isinstance(column.dtype, pd.StringDtype):
+        return column
+    codes, ids = factorize(column)
+    coded = pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), pa.array(ids.array))
+    return pd.Series(pd.arrays.ArrowExtensionArray(coded), column.index)
+
+
+def _parts(encoded: Any) -> tuple[Codes, pd.Index]:
+    """The codes and ids of an Arrow array, whose chunks share one dictionary."""
     chunks = encoded.chunks if isinstance(encoded, pa.ChunkedArray) else [encoded]
-    codes = pa.chunked_array([chunk.indices for chunk in chunks])
-    return (codes.fill_null(-1) if codes.null_count else codes).to_numpy(), pd.Index(
-        chunks[-1].dictionary.to_pandas()
-    )
+    codes = pa.chunked_array([chunk.indices for chunk in chunks]).cast(pa.int32())
+    ids = pd.Index(chunks[-1].dictionary.to_pandas())
+    return (codes.fill_null(-1) if codes.null_count else codes).to_numpy(), ids
 
 
 def _close_integers(values: NDArray[Any]) -> tuple[Codes, pd.Index]:

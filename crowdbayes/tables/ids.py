@@ -50,7 +50,8 @@ def distinct(column: pd.Series) -> Coded:
         codes, values = factorize(column)
     except (TypeError, pa.ArrowException):
         raise InputError(f"column {column.name!r} holds lists or objects, not one value a row") from None
-    return Coded(codes, _plain(values))
+    coded = Coded(codes, _plain(values))
+    return compact(coded)[0] if isinstance(column.dtype, pd.ArrowDtype) else coded
 
 
 def distinct_each(columns: dict[str, pd.Series]) -> dict[str, Coded]:

@@ -63,7 +63,10 @@ def _probabilities(frame: pd.DataFrame) -> Any:
     value = as_numbers(cells.ids)
     odd = np.flatnonzero(np.isnan(value))
     spelled = fold(cells.ids[odd])
-    percent = as_numbers(pd.Index([word.removesuffix("%") for word in spelled], dtype=object)) / 100
+    percent = (
+        as_numbers(pd.Index([word[:-1] if word.endswith("%") else "" for word in spelled], dtype=object))
+        / 100
+    )
     value[odd] = [_MARKS.get(word, share) for word, share in zip(spelled, percent, strict=True)]
     blank = np.nan if (value == 0).any() else 0.0
     value[odd[[not word for word in spelled]]] = blank

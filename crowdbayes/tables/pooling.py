@@ -9,19 +9,10 @@ from typing import Any
 import pandas as pd
 
 from crowdbayes.errors import InputError
-from crowdbayes.tables.columns import find
 from crowdbayes.tables.drafts import Draft
 from crowdbayes.tables.spelling import count, listed
 
 Files = dict[str, dict[str, Draft]]  # by file, then by question
-
-_ROLES = {
-    "labels": ["task", "worker", "label", "gold"],
-    "ratings": ["task", "worker", "label", "gold"],
-    "preferences": ["left", "right", "left_won", "winner", "loser", "worker", "task", "turn"],
-    "similarities": ["left", "right", "similar", "worker"],
-    "responses": ["question", "task", "worker", "answer"],
-}
 
 
 def file_names(sources: list[Any]) -> list[str]:
@@ -114,5 +105,5 @@ def _pooled(drafts: dict[str, Draft]) -> Draft:
 def _by_role(draft: Draft) -> pd.DataFrame:
     if draft.platform:
         return draft.frame.assign(task=_items(draft.frame))
-    found = find(draft.frame.columns, _ROLES[draft.kind or "labels"], draft.columns)
+    found = draft.roles()
     return draft.frame[list(found.values())].set_axis(list(found), axis=1)

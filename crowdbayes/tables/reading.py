@@ -13,7 +13,7 @@ from crowdbayes.tables.columns import Columns, named
 from crowdbayes.tables.drafts import Draft
 from crowdbayes.tables.exports import read_export
 from crowdbayes.tables.exports.export import as_text
-from crowdbayes.tables.files import blame, read_frame
+from crowdbayes.tables.files import blame, is_file, limits, read_frame
 from crowdbayes.tables.spelling import count, listed
 from crowdbayes.tables.votes import Votes
 
@@ -105,6 +105,8 @@ def _drafts(
             ):
                 long.kind = kind
                 drafts[question] = long
+            elif not draft.platform and is_file(source) and len(frame) > limits.SMALL_ROWS:
+                draft.shrink()
             drafts[question].notes[:0] = notes
     return drafts
 
@@ -118,7 +120,7 @@ def _filtered(frame: pd.DataFrame, where: Mapping[str, Any], notes: list[str]) -
                 f"no row has {name} = {value!r}; the values are {listed(cells.astype(str).unique())}"
             )
         notes.append(f"Left out {count(int((~keep).sum()), 'row')} whose {name} is not {value!r}.")
-        frame = frame[keep]
+        frame = frame[keep].copy()
     return frame
 
 

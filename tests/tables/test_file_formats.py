@@ -60,7 +60,11 @@ SAVED = {
 
 
 @pytest.mark.parametrize("form", SAVED)
-def test_every_way_of_saving_gives_the_same_votes(save, form):
+@pytest.mark.parametrize("as_if_large", [False, True])
+def test_every_way_of_saving_gives_the_same_votes(save, monkeypatch, form, as_if_large):
+    if as_if_large:
+        monkeypatch.setattr(limits, "SMALL_ROWS", 0)
+        monkeypatch.setattr(limits, "SMALL_BYTES", 0)
     assert read(save(SAVED[form])).frame.to_numpy().tolist() == ROWS
 
 
@@ -98,6 +102,11 @@ def test_open_files_and_numbers_in_json_and_workbooks(save):
 def test_an_error_gives_the_row_as_a_spreadsheet_numbers_it(save):
     with pytest.raises(InputError, match=r"votes.csv: row 5: 'z'"):
         read(save("Duels\nworker,left,right,label\nw,x,y,x\n\nw,x,y,z\n"))
+
+
+def test_a_task_merged_down_its_rows_belongs_to_each(tmp_path):
+    FRAME.assign(task="t", worker=list("abc")).set_index(["task", "worker"]).to_excel(tmp_path / "votes.xlsx")
+    assert read(tmp_path / "votes.xlsx").frame.task.tolist() == ["t"] * 3
 
 
 def test_several_sheets_of_votes_need_a_choice(save):

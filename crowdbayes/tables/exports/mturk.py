@@ -47,7 +47,9 @@ def parse(frame: pd.DataFrame) -> Export:
         for name, column in inputs.items()
         if plain(name) in (f"gold{plain(question)}", f"{plain(question)}gold")
     }
-    gold |= {"": column for name, column in inputs.items() if plain(name) in SYNONYMS["gold"]}
+    for name in inputs:
+        if plain(name) in SYNONYMS["gold"]:
+            gold[""] = inputs[name]
     table = pd.DataFrame({name: column.array for name, column in inputs.items()}, task.index)
     return Export(table, task, worker, answers, notes, gold=gold)
 

@@ -17,7 +17,16 @@ from crowdbayes.tables.columns import as_frame
 from crowdbayes.tables.files import content, delimited, limits, records, workbook
 
 _JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*[{\[\]]|\{\s*["}])')
-_DAMAGE = (pa.ArrowException, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, UnicodeError)
+# `zipfile` raises NotImplementedError for a garbled method or version.
+_DAMAGE = (
+    pa.ArrowException,
+    zipfile.BadZipFile,
+    gzip.BadGzipFile,
+    zlib.error,
+    NotImplementedError,
+    EOFError,
+    UnicodeError,
+)
 
 
 def is_file(source: Any) -> bool:
@@ -57,7 +66,8 @@ def read_frame(source: Any, sheet: str | None = None, notes: list[str] | None = 
         held[0] = content.as_utf8(held[0], notes)
         if _JSON.match(held[0]) or (str(source).lower().endswith((".json", ".jsonl")) and b"{" in held[0]):
             return records.parse(held.pop())
-        return delimited.parse(held.pop(), notes)
+        path = content.verbatim(source, held[0])
+        return delimited.parse(held.pop(), notes, path)
 
 
 def _parquet(data: bytes) -> pd.DataFrame:
@@ -70,5 +80,12 @@ def _parquet(data: bytes) -> pd.DataFrame:
         table.validate(full=True)
     except OSError as error:  # how Arrow reports a broken footer or page
         raise pa.ArrowInvalid(str(error)) from None
-    frame = as_frame(table.replace_schema_metadata())
+    coded = {
+        column.type: pd.ArrowDtype(column.type)
+        for column in table.schema
+        if pa.types.is_dictionary(column.type)
+    }
+    frame = table.replace_schema_metadata().to_pandas(
+        integer_object_nulls=True, types_mapper=coded.get if len(table) > limits.SMALL_ROWS else None
+    )
     return frame.set_axis(pd.RangeIndex(1, len(frame) + 1))

@@ -31,6 +31,8 @@ def load(source: Any) -> bytes:
     if data.startswith(b"PK\x03\x04"):
         archive = zipfile.ZipFile(io.BytesIO(data))
         limits.check(sum(member.file_size for member in archive.infolist()), room, "bytes when unpacked")
+        if any(member.flag_bits & 1 for member in archive.infolist()):
+            raise InputError("the archive has a password: unpack it first")
         names = [name for name in archive.namelist() if not name.startswith("__MACOSX") and name[-1:] != "/"]
         if not {"[Content_Types].xml", "mimetype"} & set(names):
             if len(names) != 1:
@@ -39,6 +41,17 @@ def load(source: Any) -> bytes:
                 )
             return _at_most(archive.open(names[0]), room, "bytes when unpacked")
     return data
+
+
+def verbatim(source: Any, data: bytes) -> Path | None:
+    """The path of a large file whose bytes these are, neither unpacked nor recoded."""
+    if hasattr(source, "read") or len(data) < limits.SMALL_BYTES:
+        return None
+    path = Path(source).expanduser()
+    if path.stat().st_size != len(data):
+        return None
+    with path.open("rb") as file:
+        return path if file.read(100) == data[:100] else None
 
 
 def _at_most(file: Any, limit: int, unit: str) -> bytes:

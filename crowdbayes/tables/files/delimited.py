@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
+from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
@@ -18,8 +19,11 @@ from crowdbayes.tables.files import grid, limits
 _SAMPLE_BYTES = 1 << 21
 
 
-def parse(data: bytes, notes: list[str]) -> pd.DataFrame:
-    """The table in UTF-8 text whose cells are separated by commas, semicolons, tabs or bars."""
+def parse(data: bytes, notes: list[str], path: Path | None = None) -> pd.DataFrame:
+    """The table in UTF-8 text whose cells are separated by commas, semicolons, tabs or bars.
+
+    Given the `path` that holds these very bytes, they are let go before the table takes its own memory.
+    """
     if b"\0" in data:
         raise InputError(
             f"line {data.count(10, 0, data.index(0)) + 1} has a NUL byte: this is not a text table"
@@ -30,10 +34,16 @@ def parse(data: bytes, notes: list[str]) -> pd.DataFrame:
     above = grid.find_header(top)
     header = top[above]
     limits.check_shape(0, len(header))
-    columns = _with_arrow(data, separator, above, len(header))
+    quoted = b'"' in data
+    spaced = quoted and f'{separator} "'.encode() in data  # Arrow would keep the quotes
+    # An unclosed quote swallows lines in silence, so every line must be accounted for.
+    n_rows = _lines(data) - above - 1 if quoted else None
+    data = b"" if path else data
+    with pa.OSFile(str(path)) if path else pa.BufferReader(data) as stream:
+        columns = None if spaced else _with_arrow(stream, separator, above, len(header), n_rows)
     if columns is None:
-        columns = grid.from_rows(header, islice(_rows(data, separator), above + 1, None), above + 2)
-    del data
+        rows = _rows(path.read_bytes() if path else data, separator)
+        columns = grid.from_rows(header, islice(rows, above + 1, None), above + 2)
     return grid.to_frame(header, columns, above + 2, notes)
 
 
@@ -57,15 +67,14 @@ def _evenness(sample: bytes, separator: str) -> tuple[int, int]:
     return max(((rows + widths.total(), width) for width, rows in widths.items()), default=(0, 0))
 
 
-def _with_arrow(data: bytes, separator: str, above: int, width: int) -> list[pa.ChunkedArray] | None:
-    """The columns, ten times as fast, if every row is one line of `width` cells."""
-    quoted = b'"' in data
-    if quoted and f'{separator} "'.encode() in data:
-        return None
+def _with_arrow(
+    stream: pa.NativeFile, separator: str, above: int, width: int, n_rows: int | None
+) -> list[pa.ChunkedArray] | None:
+    """The columns, many times faster than `csv` gives them, if every row is one line of `width` cells."""
     names = [str(j) for j in range(width)]
     with suppress(pa.ArrowInvalid):
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
+            stream,
             pyarrow.csv.ReadOptions(
                 column_names=names, skip_rows=above + 1, block_size=max(1 << 21, width << 12)
             ),
@@ -75,8 +84,7 @@ def _with_arrow(data: bytes, separator: str, above: int, width: int) -> list[pa.
             ),
         )
         limits.check_shape(len(table), width)
-        # An unclosed quote swallows lines in silence, so every line must be accounted for.
-        if not quoted or _lines(data) == above + 1 + len(table):
+        if n_rows in (None, len(table)):
             return list(table.columns)
     return None
 

@@ -68,7 +68,7 @@ def to_frame(
     """Trimmed cells, indexed by their row number, without empty rows and nameless empty columns."""
     names = unescape(pc.utf8_trim_whitespace(pa.array(header, pa.large_string()))).to_pylist()
     for j in range(len(columns)):
-        columns[j] = unescape(pc.utf8_trim_whitespace(columns[j]))
+        columns[j] = unescape(pa.chunked_array(map(_trimmed, columns[j].chunks), pa.large_string()))
     kept = [j for j, name in enumerate(names) if name or pc.any(pc.not_equal(columns[j], "")).as_py()]
     names, columns = [names[j] for j in kept], [columns[j] for j in kept]
     frame = pa.table(columns, [str(j) for j in kept]).to_pandas().set_axis(pd.Index(names), axis=1)
@@ -83,6 +83,11 @@ def to_frame(
         notes.append(f"Dropped row {frame.index[end - 1]}, which holds totals.")
         end -= 1
     return frame.iloc[:end] if keep[:end].all() else frame.iloc[:end][keep[:end]]
+
+
+def _trimmed(cells: pa.Array) -> pa.Array:
+    trimmed = pc.utf8_trim_whitespace(cells)
+    return cells if trimmed.equals(cells) else trimmed  # most need no copy kept
 
 
 def _is_total(row: list[str], first_column: pa.ChunkedArray) -> bool:

@@ -11,6 +11,7 @@ SHEET_CELLS = 100_000_000
 CELL_CHARACTERS = 10_000_000
 EXPANSION = 200  # of a compressed file, once it passes SMALL_BYTES
 SMALL_BYTES = 10**8
+SMALL_ROWS = 500_000  # no limit: longer columns are held as codes, to save memory
 QUESTIONS = 1_000
 
 

@@ -3,9 +3,11 @@
 import io
 import re
 import zipfile
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
+from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
 from crowdbayes.errors import InputError
 from crowdbayes.tables.files import grid, limits
@@ -16,8 +18,6 @@ from crowdbayes.tables.synonyms import names_votes
 
 def parse(data: bytes, sheet: str | None, notes: list[str]) -> pd.DataFrame:
     """The table on the named sheet, or else on the only sheet that has one."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
     if data.startswith(b"PK"):
         _check_size(zipfile.ZipFile(io.BytesIO(data)))
     try:
@@ -25,7 +25,7 @@ def parse(data: bytes, sheet: str | None, notes: list[str]) -> pd.DataFrame:
         if sheet is not None and sheet not in book.sheet_names:
             raise InputError(f"no sheet is called {sheet!r}; the sheets are {listed(book.sheet_names)}")
         names = book.sheet_names if sheet is None else [sheet]
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+        sheets = {name: _rows(book.get_sheet_by_name(name, load_merged_cells=True)) for name in names}
     except CalamineError as error:
         raise InputError(f"the workbook is damaged ({error})") from None
     tops = {name: [_text(row) for row in rows[: grid.TOP_ROWS]] for name, rows in sheets.items()}
@@ -33,6 +33,19 @@ def parse(data: bytes, sheet: str | None, notes: list[str]) -> pd.DataFrame:
     above = grid.find_header(tops[name])
     columns = grid.from_rows(tops[name][above], map(_text, sheets[name][above + 1 :]), above + 2)
     return grid.to_frame(tops[name][above], columns, above + 2, notes)
+
+
+def _rows(sheet: Any) -> list[list[Any]]:
+    """A cell merged down several rows, as a task beside its votes often is, belongs to each of them."""
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    merged = []
+    with suppress(MergedCellsNotSupported):  # OpenDocument
+        merged = [(top, left, bottom) for (top, left), (bottom, _) in sheet.merged_cell_ranges]
+    limits.check(sum(bottom - top for top, _, bottom in merged), limits.SHEET_CELLS, "merged cells")
+    for top, left, bottom in merged:
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def _text(row: list[Any]) -> list[str]:

@@ -1,0 +1,110 @@
+"""The cost of `crowdbayes aggregate` on a small file, and of each reader, on simulated votes.
+
+No peer reads these files into votes, so each reader is set beside pandas merely parsing the same file.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from common import median_seconds
+
+import crowdbayes as cb
+from crowdbayes.tables.keys import read_key
+
+
+def simulated(n: int) -> pd.DataFrame:
+    """Five votes a task, four in five of them right."""
+    random, task = np.random.default_rng(0), np.arange(n) // 5
+    worker = (random.integers(200, size=n // 5)[task] + np.arange(n) % 5 * 7) % 200
+    label = np.where(random.random(n) < 0.75, task % 4, random.integers(4, size=n))
+    codes = {"task": task, "worker": worker, "label": label}
+    return pd.DataFrame({name: name + pd.Series(code).astype(str) for name, code in codes.items()})
+
+
+def command(folder: Path) -> dict:
+    simulated(2000).to_csv(folder / "small.csv", index=False)
+    run = partial(subprocess.run, check=True, capture_output=True, cwd=folder)
+    ours = [sys.executable, "-m", "crowdbayes", "aggregate", "small.csv", "--out", "out", "--no-report"]
+    run(ours)
+    return {
+        "work": "`crowdbayes aggregate`, 2,000 votes",
+        "against": '`python -c "import pyro, pandas"`',
+        "ours_s": median_seconds(partial(run, ours), 15)[0],
+        "peer_s": median_seconds(partial(run, [sys.executable, "-c", "import pyro, pandas"]), 15)[0],
+        "target": 1 / 1.5,
+        "ours_quality": "labels and workers written",
+        "peer_quality": "",
+    }
+
+
+def files() -> Iterator[tuple[str, Callable, Callable]]:
+    """Each kind of file: its name, how to write it, and how pandas parses it."""
+    large, votes = simulated(1_000_000), simulated(100_000)
+
+    def csv(frame: pd.DataFrame, sep: str = ",") -> tuple[Callable, Callable]:
+        return partial(frame.to_csv, index=False, sep=sep), partial(pd.read_csv, sep=sep)
+
+    def named(task: str, worker: str, label: str) -> pd.DataFrame:
+        return votes.set_axis([task, worker, label], axis=1)
+
+    yield "CSV, 1 million votes", *csv(large)
+    yield "Parquet, 1 million votes", large.to_parquet, pd.read_parquet
+    yield (
+        "JSON Lines",
+        partial(votes.to_json, orient="records", lines=True),
+        partial(pd.read_json, lines=True),
+    )
+    yield "Excel", partial(votes.to_excel, engine="openpyxl"), partial(pd.read_excel, engine="calamine")
+    yield "wide CSV", *csv(votes.pivot(index="task", columns="worker", values="label").reset_index())
+    yield "Toloka", *csv(named("INPUT:image", "ASSIGNMENT:worker_id", "OUTPUT:class"), "\t")
+    yield "Mechanical Turk", *csv(named("HITId", "WorkerId", "Answer.class"))
+    yield "Appen", *csv(named("_unit_id", "_worker_id", "class"))
+    zooniverse = named("subject_ids", "user_name", "annotations")
+    yield "Zooniverse", *csv(zooniverse.assign(annotations='[{"task":"T0","value":"' + votes.label + '"}]'))
+    work = [
+        {"completed_by": worker, "result": [{"from_name": "class", "value": {"choices": [label]}}]}
+        for worker, label in zip(votes.worker, votes.label, strict=True)
+    ]
+    tasks = [
+        {"id": i, "data": {"image": f"{i}.jpg"}, "annotations": work[i : i + 5]}
+        for i in range(0, len(work), 5)
+    ]
+    yield "Label Studio JSON", lambda path: path.write_text(json.dumps(tasks)), pd.read_json
+
+
+def beside_pandas(work: str, path: Path, read: Callable, parse: Callable) -> dict:
+    ours_s, table = median_seconds(partial(read, path))
+    peer_s, frame = median_seconds(partial(parse, path))
+    return {
+        "work": f"Reading {work}",
+        "against": "pandas, parsing only",
+        "ours_s": ours_s,
+        "peer_s": peer_s,
+        "target": None,
+        "ours_quality": f"{len(table):,} rows, validated",
+        "peer_quality": f"{len(frame):,} rows",
+    }
+
+
+def rows() -> Iterator[dict]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        yield command(folder)
+        for work, write, parse in files():
+            write(path := folder / ("votes.xlsx" if work == "Excel" else "votes"))
+            yield beside_pandas(work if "," in work else f"{work}, 100,000 votes", path, cb.read, parse)
+        key = pd.DataFrame(np.random.default_rng(0).random((1000, 5000)).round(2))
+        key.add_prefix("q").to_csv(path := folder / "key.csv", index_label="candidate")
+        yield beside_pandas("a key of 1,000 x 5,000", path, read_key, pd.read_csv)
+
+
+if __name__ == "__main__":
+    for row in rows():
+        print(f"{row['work']}: {row['ours_s']:.2f} s; {row['against']}: {row['peer_s']:.2f} s")
