@@ -21,9 +21,9 @@ class InformationGain:
     least: float = 1e-4
 
     def choose(self, turn: Turn) -> Choice:
-        gain = turn.belief.information(turn.worker)
-        if not np.count_nonzero(gain[turn.open] >= self.least):
+        gain, least = turn.belief.information(turn.worker), max(self.least, turn.belief.least_gain())
+        if not np.count_nonzero(gain[turn.open] >= least):
             # This worker has nothing to add, but a newcomer may.
             newcomers = turn.belief.information(None)[turn.open | turn.answered]
-            return STOP if newcomers.max() < self.least else None
+            return STOP if newcomers.max() < least else None
         return turn.best(gain / turn.costs, among=turn.open if self.repeat else turn.fresh)

@@ -47,6 +47,10 @@ class Belief(ABC):
         """(M,) which questions make sense for this worker now."""
         return np.ones(len(self.options), dtype=bool)
 
+    def least_gain(self) -> float:
+        """The information, in nats, below which asking on is not worth it."""
+        return 0.0
+
     def support(self) -> Floats:
         """(H,) the belief in each group, held by its first member. An inquiry stops on the largest."""
         return np.bincount(self.groups, self.probabilities, minlength=len(self.groups)).astype(float)

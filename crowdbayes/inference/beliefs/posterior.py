@@ -1,9 +1,11 @@
 """The exact posterior over which one candidate is true."""
 
 from collections.abc import Callable, Hashable
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from scipy.special import entr
 
 from crowdbayes.errors import InputError
 from crowdbayes.inference.beliefs.belief import Belief, Floats, Mask, group_equal_rows
@@ -12,6 +14,8 @@ from crowdbayes.inference.beliefs.noise import noise_prior
 from crowdbayes.models.network.item_model import ItemModel
 from crowdbayes.models.network.noisy_or import NoisyOR
 from crowdbayes.models.network.traits import NONE_OF_THESE
+
+PATIENCE = 10
 
 WorkerRates = Callable[[Hashable], tuple[float, float]]
 
@@ -63,6 +67,7 @@ class Posterior(Belief):
         self._heeded = 1 - 2 * self._rates[:, None]
         self._given = np.repeat(rate_prior[:, None], count, axis=1)  # P(noise | hypothesis, responses)
         self._heed = (self._heeded * self._given).sum(axis=0)
+        self._first_heed = self._heed
         self._likelihood = np.ones(count)
         self._probabilities, self._means = self._model.prior, self._model.means
         self._traits: dict[int, Floats] = {}  # by question asked: P(trait | noise, hypothesis, responses)
@@ -151,6 +156,20 @@ class Posterior(Belief):
         if self._repeat_value < 1:
             gain[list(self._traits)] *= self._repeat_value
         return gain
+
+    def least_gain(self) -> float:
+        """Where items depart from the key, some can never be decided: asking ends when the doubt left, over the
+        best gain, is `PATIENCE` times what it was at the start."""
+        return float(self._first_pace * entr(self.support()).sum() / PATIENCE) if self._traits else 0.0
+
+    @cached_property
+    def _first_pace(self) -> float:
+        """The share of the doubt that the best first question removes."""
+        model = self._model
+        gain = mutual_information(
+            model.prior, model.means, model.sizes, self._first_heed, *self._errors(None)
+        )
+        return float(gain[self._layout.askable].max() / max(entr(model.prior).sum(), 1e-9))
 
     def _errors(self, worker: Hashable) -> tuple[float, float]:
         if self._workers is not None:

@@ -13,7 +13,7 @@ from crowdbayes.models.network.learning_cells import CellLearner, cautious
 from crowdbayes.models.network.learning_crowd import FEWEST_VOTES, Crowd, by_worker, tally
 from crowdbayes.models.network.learning_evidence import Evidence, expect
 from crowdbayes.models.network.learning_inputs import (
-    as_evidence,
+    as_codes,
     as_key,
     as_responses,
     known_candidates,
@@ -58,9 +58,9 @@ def learn(
     elif candidates is not None:
         raise InputError("`candidates` is for learning with neither truth nor a key, which name their own.")
     net, answer_table = outline(table, names, rough)
-    fit = _Fit(
-        as_evidence(table, net), CellLearner(option_counts(net), len(names), answer_table), known, first
-    )
+    question, answer = as_codes(table, net)
+    evidence = Evidence.sort(table.task, question, table.worker, answer)
+    fit = _Fit(evidence, CellLearner(option_counts(net), len(names), answer_table), known, first)
     if rough is not None:
         fit.usual[: len(rough.prior)] = rough.prior / max(rough.prior.mean(), 1e-300)
     for step in range(STEPS):
@@ -78,7 +78,7 @@ class _Fit:
         self.evidence, self.cells, self.known = evidence, cells, known
         self.belief = (first[:, None] == np.arange(cells.count + 1)).astype(float)
         self.usual = np.ones(cells.count)
-        self.crowd = self._first_crowd = Crowd.around(np.full(2, FIRST_ERROR))
+        self.crowd = Crowd.around(np.full(2, FIRST_ERROR))
         self.rates = np.full((evidence.worker.max() + 1, 2), FIRST_ERROR)
         self.overlap = 0.0
         # Items are held out whole, unless a candidate's only item is all that is known of it.
@@ -105,7 +105,7 @@ class _Fit:
             counts += by_worker(held.worker, tally(held, expected.careful, model.sizes), len(counts))
             if last:
                 scatters += scatter(held, model, self.rates, expected.posterior.argmax(axis=1))
-        self.crowd, self.overlap = self._first_crowd.learn(counts), overlap(scatters)
+        self.crowd, self.overlap = Crowd.around(self.crowd.newcomer).learn(counts), overlap(scatters)
         rates = self.crowd.judge(counts)[0]
         # EM creeps along the trade between a worker's error and an item's ambiguity: take longer steps.
         self.rates = rates if last else np.minimum(rates * np.clip(rates / self.rates, 0.7, 1.2) ** 1.5, 0.99)

@@ -9,7 +9,6 @@ import pandas as pd
 from crowdbayes.errors import InputError
 from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.models.network.choice import Choice
-from crowdbayes.models.network.learning_evidence import Evidence
 from crowdbayes.models.network.noisy_or import NoisyOR, as_network
 from crowdbayes.models.network.traits import NONE_OF_THESE
 from crowdbayes.tables import Responses
@@ -75,12 +74,12 @@ def outline(responses: Responses, candidates: pd.Index, key: NoisyOR | None) -> 
     return net, table
 
 
-def as_evidence(responses: Responses, net: NoisyOR) -> Evidence:
-    """The responses, with the network's codes for questions and answers."""
+def as_codes(responses: Responses, net: NoisyOR) -> tuple[Ints, Ints]:
+    """Each response's question and answer, as the network numbers them."""
     questions, answers = responses.questions.tolist(), responses.answers.tolist()
     question = np.array([net.question_index(name) for name in questions])[responses.question]
     pair, pairs = pd.factorize(responses.question.astype(np.int64) * len(answers) + responses.answer)
     answer = np.array(
         [net.answer_index(questions[p // len(answers)], answers[p % len(answers)]) for p in pairs]
     )
-    return Evidence.sort(responses.task, question, responses.worker, answer[pair])
+    return question, answer[pair]

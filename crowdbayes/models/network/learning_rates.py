@@ -14,7 +14,7 @@ from crowdbayes.models.network.traits import Traits, contrary, declared_traits
 
 STEPS = 12
 TYPICAL_ERROR = 0.2
-USUAL_DEPARTURE, USUAL_UNLISTED = 0.02, 0.05
+USUAL_DEPARTURE, USUAL_UNLISTED = 0.01, 0.05
 PRIOR_CELLS, PRIOR_ITEMS = 50, 20
 
 
@@ -30,20 +30,21 @@ class RateLearner:
     worker then sees; or a departure from the key. The shares of the three are learned."""
 
     def __init__(self, net: NoisyOR) -> None:
-        self._start = start = ItemModel.of(net.replace(unlisted=net.unlisted or USUAL_UNLISTED))
+        room = _room_for_faults(net.answer_table())
+        self._start = start = ItemModel.of(net.replace(unlisted=net.unlisted or USUAL_UNLISTED * room))
         self._built_in = net.departure if net.learned else 0.0
         self._traits = start.traits if net.learned else declared_traits(net.answer_table(), start.sizes)
         means = self._traits.means()[:-1]
         plain, departed = self._traits.plainly(means), self._traits.plainly(contrary(means, start.sizes))
         self._kinds = np.array([self._traits.weights[:-1], plain, departed])
-        departure = 0.002 if net.learned else net.departure or USUAL_DEPARTURE
+        departure = 0.001 * room if net.learned else net.departure or USUAL_DEPARTURE * room
         shared = 0.02 if net.learned else 0.5
         self._shares = np.array([(1 - departure) * (1 - shared), (1 - departure) * shared, departure])
         self._crowd = Crowd.around(np.array(net.learned.newcomer if net.learned else [TYPICAL_ERROR] * 2))
         self.start = self._rates(self._shares, self._traits.weights[-1], start.prior, self._crowd)
 
-    def fit(self, evidence: Evidence, head_starts: Floats) -> Rates:
-        """`head_starts` is workers x 2 x 2: counts that stand for what is already known of each."""
+    def fit(self, evidence: Evidence, head_starts: Floats) -> tuple[Rates, Floats]:
+        """The rates and the workers' counts, which begin at `head_starts`: what is already known of each."""
         rates, shares = self.start, self._shares
         workers = rates.crowd.judge(head_starts)[0]
         for _ in range(STEPS):
@@ -60,7 +61,7 @@ class RateLearner:
             unlisted = _normal(expected.traits[-1] + PRIOR_ITEMS * self._traits.weights[-1])
             rates = self._rates(shares, unlisted, self._prior(expected.posterior.sum(axis=0)), crowd)
         found = overlap(list(scatter(evidence, rates.model, workers, expected.posterior.argmax(axis=1))))
-        return replace(rates, model=replace(rates.model, overlap=max(found, self._start.overlap)))
+        return replace(rates, model=replace(rates.model, overlap=max(found, self._start.overlap))), counts
 
     def _prior(self, items: Floats) -> Floats:
         start = self._start.prior
@@ -71,6 +72,15 @@ class RateLearner:
         weights = np.concatenate([np.tensordot(shares, self._kinds, 1), unlisted[None]])
         model = replace(self._start, prior=prior, traits=Traits(weights, self._traits.shows))
         return Rates(model, crowd, self._built_in + float(shares[2]))
+
+
+def _room_for_faults(key: Floats) -> float:
+    """Near 1 where most patterns of answers fit no candidate, and near 0 where each fits one, as in a tree.
+
+    There no response could show an item to be unlisted or to depart, so the key is taken at its word.
+    """
+    covered = np.minimum(key, key.mean(axis=0)).sum(axis=2).prod(axis=1).sum()
+    return float(max(1 - covered, 0.05) ** 2)
 
 
 def _normal(counts: Floats) -> Floats:

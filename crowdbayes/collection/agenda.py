@@ -1,0 +1,155 @@
+"""Which item and question a campaign asks about next."""
+
+import heapq
+import math
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import entr
+
+from crowdbayes.collection.progress import SKIP, Progress
+from crowdbayes.inference.beliefs.posterior import PATIENCE
+from crowdbayes.models.network.checks import Floats
+
+LEAST_GAIN = 1e-4
+MOST_SKIPS, MOST_RESPONSES = 3, 300
+HEAD_START = 2
+"""A started item goes before a new one unless it needs this many times as much."""
+GOOD_ENOUGH, LOOK_AT = 0.7, 24
+"""A worker who has answered an item's best question gets one nearly as good, or one of the next items."""
+
+
+class Outlook(NamedTuple):
+    values: Floats
+    """By question: information for each unit of cost; 0 where it cannot be asked."""
+    need: float
+    """Roughly the cost of deciding the item: its entropy over the best value."""
+
+
+class Agenda:
+    """A heap of open items: those with the fewest questions out first, and then those that need least.
+
+    An entry holds a guess until it reaches the top, and new items join one at a time, so the cost of a
+    choice does not depend on the number of items.
+    """
+
+    def __init__(self, progress: Progress, prices: Floats) -> None:
+        self.progress, self.prices = progress, prices
+        self._heap: list[tuple[int, float, int]] = []
+        self._entries: dict[int, tuple[int, float, int]] = {}
+        self._outlooks: dict[int, Outlook] = {}
+        self._next_new, self._fresh = 0, self._look(-1)
+
+    def review(self, items: Iterable[int]) -> None:
+        """These items' beliefs or offers have changed."""
+        items = list(items)
+        if len(items) == len(self.progress.rows):  # as after each fit, which changes new items too
+            self._outlooks.clear()
+            self._fresh = self._look(-1)
+        for item in items:
+            self._outlooks.pop(item, None)
+            self._entries.pop(item, None)
+            if item not in self.progress.decided:
+                share = (
+                    entr(self.progress.beliefs.get(item, 0.0)).sum()
+                    / entr(self.progress.rates.model.prior).sum()
+                )
+                self._push((0, float(share) * min(self._fresh.need, 1e9), item))
+
+    def rerank(self) -> None:
+        """Forget how many questions each item has out."""
+        self._heap = []
+        for _, need, item in list(self._entries.values()):
+            self._push((0, need, item))
+
+    def choose(
+        self,
+        worker: str | None,
+        items: int,
+        out: Callable[[int], list[tuple[int, str | None]]],
+        funds: float,
+        affordable: float,
+        in_round: bool = False,
+    ) -> tuple[int, int] | None:
+        """An item and a question for this worker, or for anybody.
+
+        Args:
+            items: How many there are.
+            out: The questions about an item that await an answer, and who holds each.
+            funds: The most that this question may cost.
+            affordable: How many items the whole budget can decide. Others wait until those are done.
+            in_round: Put no more questions out on an item than it needs. Call `rerank` after the round.
+        """
+        aside: list[tuple[int, float, int]] = []
+        fallback, fallback_share = None, 0.0
+        try:
+            while fallback is None or len(aside) <= 2 * LOOK_AT:
+                self._admit(items, eager=self._next_new < affordable, forced=len(aside) >= LOOK_AT)
+                if not self._heap:
+                    break
+                entry = heapq.heappop(self._heap)
+                if self._entries.get(item := entry[2]) is not entry:
+                    continue
+                aside.append(entry)  # so that an error below loses no item
+                waiting, (values, need) = out(item), self._outlook(item)
+                if need == math.inf or ((actual := (len(waiting), need, item)) != entry and entry[0] >= 0):
+                    del self._entries[aside.pop()[2]]
+                    if need < math.inf:
+                        self._push(actual)
+                    continue
+                aside[-1] = self._entries[item] = actual
+                if in_round and len(waiting) >= need / self.prices[values.argmax()]:
+                    aside.pop()
+                    continue
+                values = values * (self.prices <= funds)
+                for question, holder in waiting:
+                    values[question] *= 0 if worker is not None and holder == worker else 0.5
+                best = values.max()
+                log = self.progress.log[self.progress.rows.get(item, [])]
+                values[log[log[:, 2] == self.progress.workers.get(worker or "", -1), 1]] = 0
+                question = int(values.argmax())
+                if values[question] > fallback_share * best:
+                    fallback, fallback_share = (item, question), values[question] / best
+                    if fallback_share >= GOOD_ENOUGH:
+                        break
+            return fallback
+        finally:
+            for entry in aside:
+                heapq.heappush(self._heap, entry)
+
+    def _admit(self, items: int, eager: bool, forced: bool) -> None:
+        """Bring in the next new item if it is the best thing to work on."""
+        while self._next_new in self.progress.rows:
+            self._next_new += 1
+        rank = (0, HEAD_START * self._fresh.need, 0)
+        if self._next_new < items and (forced or not self._heap or (eager and self._heap[0] > rank)):
+            self._push((-1 if forced else 0, 0.0, self._next_new))  # -1 keeps its turn whatever it needs
+            self._next_new += 1
+
+    def _push(self, entry: tuple[int, float, int]) -> None:
+        self._entries[entry[2]] = entry
+        heapq.heappush(self._heap, entry)
+
+    def _outlook(self, item: int) -> Outlook:
+        if item not in self.progress.rows:
+            return self._fresh
+        if item not in self._outlooks:
+            values, need = self._look(item)
+            stuck = need > PATIENCE * self._fresh.need or len(self.progress.rows[item]) >= MOST_RESPONSES
+            self._outlooks[item] = Outlook(values, math.inf if stuck else need)
+        return self._outlooks[item]
+
+    def _look(self, item: int) -> Outlook:
+        belief, log = self.progress.posterior(item), self.progress.log[self.progress.rows.get(item, [])]
+        skips = np.bincount(log[log[:, 3] == SKIP, 1], minlength=len(self.prices))
+        gain = belief.information(None) * (belief.askable(None) & (skips < MOST_SKIPS))
+        values = gain * (gain >= LEAST_GAIN) / (self.prices * (1 + skips))
+        return Outlook(
+            values, float(entr(belief.support()).sum() / values.max()) if values.any() else math.inf
+        )
+
+    @property
+    def usual_cost(self) -> float:
+        """About what a new item costs to decide."""
+        return 1.5 * self._fresh.need

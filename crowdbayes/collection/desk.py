@@ -1,0 +1,108 @@
+"""Where a campaign's file meets what is learned from it: catching up, and handing out questions."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from crowdbayes.collection.agenda import Agenda
+from crowdbayes.collection.progress import Progress
+from crowdbayes.collection.store import Store
+from crowdbayes.errors import InputError
+from crowdbayes.models.network.checks import Floats
+from crowdbayes.models.network.noisy_or import NoisyOR
+
+
+class Desk:
+    def __init__(self, store: Store, net: NoisyOR, prices: Floats) -> None:
+        self.store, self.net, self.prices = store, net, prices
+        self._sound = False
+
+    @contextmanager
+    def current(self, write: bool = False) -> Iterator[None]:
+        """A transaction in which everything is up to date with the file, whoever wrote to it."""
+        if write:
+            with self.store.transaction():
+                self._catch_up()  # the slow part, while other processes can still write
+        with self.store.transaction(write):
+            self._catch_up()
+            yield
+
+    def _catch_up(self) -> None:
+        if not self._sound:
+            self.progress = Progress(self.net, self.store.get("confidence"), self.store.get("workers"))
+            self.agenda, self.spent = Agenda(self.progress, self.prices), 0.0
+        self._sound = False  # An interruption below leaves half a state, which the next call throws away.
+        query = "SELECT item, question, worker, answer FROM responses WHERE id > ? ORDER BY id"
+        if rows := self.store.run(query, (self.progress.count,)).fetchall():
+            sizes = self.progress.rates.model.sizes.tolist()
+            if not all(q in range(len(sizes)) and (a or 0) in range(sizes[q]) for _, q, _, a in rows):
+                raise InputError(f"{self.store.path} is damaged: a response does not fit its network.")
+            self.spent += float(self.prices[[row[1] for row in rows]].sum())
+            self.agenda.review(self.progress.extend(rows))
+        self._sound = True
+
+    def funds(self, after_offers: bool = True) -> float:
+        if (budget := self.store.get("budget")) is None:
+            return math.inf
+        promised = self.store.one("SELECT total(cost) FROM offers") if after_offers else 0
+        return float(budget * (1 + 1e-9) - self.spent - promised)  # sums of prices round
+
+    def expire(self, before: float | None = None) -> None:
+        now = (time.time() if before is None else before,)
+        if items := self.store.run("SELECT item FROM offers WHERE expires <= ?", now).fetchall():
+            self.store.run("DELETE FROM offers WHERE expires <= ?", now)
+            self.agenda.review({item for (item,) in items})
+
+    def standing(self, worker: str) -> tuple[int, int] | None:
+        """The question that this worker already holds, if it is still wanted."""
+        for ticket, item, question in self.store.run(
+            "SELECT ticket, item, question FROM offers WHERE worker = ?", (worker,)
+        ).fetchall():
+            if item not in self.progress.decided:
+                return item, question
+            self.store.run("DELETE FROM offers WHERE ticket = ?", (ticket,))
+        return None
+
+    def offer(
+        self, worker: str | None, funds: float, lease: float, in_round: bool = False
+    ) -> tuple[int, int, int] | None:
+        """Put the next question on offer: its ticket, item and question."""
+        if funds < self.prices.min() or (worker is not None and not self.progress.worth_asking(worker)):
+            return None
+        affordable = (self.store.get("budget") or math.inf) / min(self.agenda.usual_cost, 1e9)
+        if (
+            choice := self.agenda.choose(
+                worker, self.store.count_items(), self._waiting, funds, affordable, in_round
+            )
+        ) is None:
+            return None
+        row = *choice, worker, self.prices[choice[1]], time.time() + lease
+        return self.store.run("INSERT INTO offers VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid or 0, *choice
+
+    def round(self, size: int, workers: list[str], lease: float) -> list[tuple[int, int, int, str | None]]:
+        """Up to `size` offers, each with its worker: `workers` in turn, or anybody."""
+        self.expire()
+        self.agenda.rerank()  # Offers may have ended in ways that leave no response.
+        turns, funds = deque[str | None](workers or [None]), self.funds()
+        offers: list[tuple[int, int, int, str | None]] = []
+        try:
+            while turns and len(offers) < size:
+                worker = turns.popleft()
+                if offer := self.offer(worker, funds, lease, in_round=True):
+                    offers.append((*offer, worker))
+                    funds -= self.prices[offer[2]]
+                    turns.append(worker)
+        finally:
+            self.agenda.rerank()
+        return offers
+
+    def anything_to_ask(self) -> bool:
+        funds = self.funds(after_offers=False)
+        if funds < self.prices.min():
+            return False
+        return self.agenda.choose(None, self.store.count_items(), lambda _: [], funds, math.inf) is not None
+
+    def _waiting(self, item: int) -> list[tuple[int, str | None]]:
+        return self.store.run("SELECT question, worker FROM offers WHERE item = ?", (item,)).fetchall()

@@ -1,0 +1,143 @@
+"""Nothing acknowledged is lost: real kills, real processes side by side, and real failed writes."""
+
+import os
+import shutil
+import signal
+import sqlite3
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import crowdbayes as cb
+
+resource = pytest.importorskip("resource", reason="needs fork and resource limits")
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+
+
+@pytest.fixture
+def path(tmp_path, world):
+    """A campaign of 50 items. One in memory has loaded the kernels, so that children start at once."""
+    crowd = world(50)
+    crowd.serve(cb.Campaign(crowd.net, range(50)), most=20)
+    cb.Campaign(crowd.net, range(50), tmp_path / "campaign.db").close()
+    return tmp_path / "campaign.db"
+
+
+def fork(work):
+    """Run `work(say)` in a child. Returns its pid and a file of the lines that it says."""
+    reading, writing = os.pipe()
+    if (pid := os.fork()) == 0:
+        try:
+            work(lambda line: os.write(writing, f"{line}\n".encode()))
+            os._exit(0)
+        finally:
+            os._exit(1)
+    os.close(writing)
+    return pid, os.fdopen(reading)
+
+
+def finish(pid, lines):
+    with lines:
+        said = lines.read().splitlines()
+    return os.waitpid(pid, 0)[1], said
+
+
+def stored_workers(path):
+    with cb.Campaign.open(path) as campaign:
+        return list(campaign.responses.worker)
+
+
+def test_200_kills_lose_and_double_nothing(path):
+    def tell_forever(say):
+        campaign = cb.Campaign.open(path)
+        say("open")
+        for number in range(len(acknowledged), 10**9):  # from the one in flight at the last kill
+            campaign.tell(number, number % 50, "q0", True)
+            say(number)
+
+    acknowledged, rng = [], np.random.default_rng(0)
+    for kill in range(200):
+        pid, lines = fork(tell_forever)
+        if kill % 10:  # The others may die while opening the file, or recovering it.
+            assert lines.readline() == "open\n"
+        time.sleep(rng.uniform(0, 0.012))
+        os.kill(pid, signal.SIGKILL)
+        status, said = finish(pid, lines)
+        assert os.WTERMSIG(status) == signal.SIGKILL
+        acknowledged += [int(line) for line in said if line != "open"]
+    assert len(acknowledged) > 20
+    assert stored_workers(path) in (acknowledged, [*acknowledged, len(acknowledged)])
+    assert sqlite3.connect(path).execute("PRAGMA integrity_check").fetchone() == ("ok",)
+
+
+def test_two_processes_share_a_file_and_a_budget(path, world):
+    def work(say):
+        crowd, campaign = world(50), cb.Campaign.open(path)
+        for turn in range(100):
+            if asked := campaign.ask(worker := f"{os.getpid()}-{turn % 4}"):
+                assert campaign.tell(worker, *asked, crowd.answer(0, *asked))
+                say(worker)
+
+    with cb.Campaign.open(path) as campaign:
+        campaign.budget = 150
+    (first, told), (second, also_told) = (finish(*child) for child in [fork(work), fork(work)])
+    assert first == second == 0 and told and also_told
+    assert len(told + also_told) == 150 and sorted(stored_workers(path)) == sorted(told + also_told)
+
+
+def test_a_full_disk_gives_a_clear_error_and_loses_nothing(path):
+    def work(say):
+        campaign, limit = cb.Campaign.open(path), resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, limit[1]))
+        try:
+            for number in range(1000):
+                campaign.tell(number, 0, "q0", True)
+        except OSError as error:
+            say(f"{number}\n{error}\n{campaign.status.responses}")
+        resource.setrlimit(resource.RLIMIT_FSIZE, limit)
+        assert campaign.tell(number, 0, "q0", True) and campaign.ask("ann")
+
+    status, (failed, message, counted) = finish(*fork(work))
+    assert status == 0 and "disk is full" in message and counted == failed != "0"
+    assert stored_workers(path) == list(range(int(failed) + 1))
+
+
+def test_the_same_script_resumes_and_another_is_refused(path, world):
+    crowd = world(60)
+    first = crowd.serve(cb.Campaign(crowd.net, range(50), path, budget=500), most=150)
+    again = cb.Campaign(crowd.net, range(60), path)
+    assert again.budget == 500 and len(first.results) == 60
+    pd.testing.assert_frame_equal(again.results, first.results)
+    with pytest.raises(cb.InputError, match="other network"):
+        cb.Campaign(crowd.net.replace(leak=0.1), range(60), path)
+
+
+def test_other_files_are_refused_and_left_alone(path, world):
+    text, database = path.with_name("notes.txt"), path.with_name("other.db")
+    text.write_text("not a database, " * 20)
+    sqlite3.connect(database, isolation_level=None).execute("CREATE TABLE mine (x)")
+    for other in (text, database):
+        before = other.read_bytes()
+        with pytest.raises(cb.InputError, match="not a campaign file"):
+            cb.Campaign(world().net, [1], other)
+        assert other.read_bytes() == before
+    with pytest.raises(cb.InputError, match="no campaign"):
+        cb.Campaign.open(path.with_name("absent.db"))
+    sqlite3.connect(path).execute("PRAGMA user_version = 2")
+    with pytest.raises(cb.InputError, match="later release"):
+        cb.Campaign.open(path)
+
+
+def test_a_file_of_format_1_still_opens(tmp_path):
+    """The sample holds a learned network, so it pins that format too."""
+    shutil.copy(Path(__file__).with_name("format-1.sqlite"), tmp_path)
+    with cb.Campaign.open(tmp_path / "format-1.sqlite") as campaign:
+        assert campaign.budget == 50 and campaign.details("007") == {"url": "007.jpg"}
+        assert campaign.responses.answer.tolist() == ["gold", True, "gold", True, None]
+        assert campaign.results.leader["007"] == "lion" and campaign.results.confidence["007"] > 0.9
+        assert campaign.net.answer_table() == pytest.approx(
+            campaign._desk.progress.rates.model.means[:-1], abs=0.1
+        )
