@@ -1,4 +1,10 @@
+from .checks import plot_calibration as plot_calibration
+from .checks import plot_convergence as plot_convergence
 from .inquiry import plot_belief as plot_belief
 from .inquiry import plot_planners as plot_planners
+from .items import plot_embedding as plot_embedding
+from .items import plot_ranking as plot_ranking
 from .network import plot_inference_error as plot_inference_error
 from .network import plot_network as plot_network
+from .page import render as render
+from .workers import plot_abilities as plot_abilities
