@@ -73,11 +73,12 @@ def galaxy_zoo(choices: bool = False) -> NoisyOR:
 def galaxy_votes(source: Any) -> pd.DataFrame:
     """Votes by galaxy (rows) and answer (columns), from a Galaxy Zoo 2 catalogue file or frame.
 
-    The first column names the galaxy; counts are in columns such as `t02_edgeon_a04_yes_count`.
-    Galaxies with no votes are left out.
+    Counts are in columns such as `t02_edgeon_a04_yes_count`. The galaxy is in `task`, `objid` or the first
+    column. Galaxies with no votes are left out.
     """
     frame = read_frame(source)
-    numbered = (re.search(r"_a(\d\d)_.*count$", str(column).strip().casefold()) for column in frame.columns)
+    headers = ["_".join(str(column).casefold().split()) for column in frame.columns]
+    numbered = (re.search(r"_a(\d\d)_.*count$", header) for header in headers)
     places = {int(found[1]): place for place, found in enumerate(numbered) if found}
     counts = {}
     for answers in TREE.values():
@@ -91,7 +92,8 @@ def galaxy_votes(source: Any) -> pd.DataFrame:
             if (bad := ~((count >= 0) & (count == count.round()) & (count < 1e9))).any():
                 raise InputError(f"{column.name} holds {column.iloc[bad.argmax()]!r}, which is not a count.")
             counts[answer] = count.astype(int)
-    votes = pd.DataFrame(counts, index=pd.Index(frame.iloc[:, 0], name="task"))
+    names = next((place for place, header in enumerate(headers) if header.endswith(("task", "objid"))), 0)
+    votes = pd.DataFrame(counts, index=pd.Index(frame.iloc[:, names], name="task"))
     votes = votes[votes[list(TREE["shape"])].any(axis=1)]
     if votes.empty:
         raise InputError("The Galaxy Zoo table holds no votes.")

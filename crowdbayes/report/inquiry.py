@@ -22,7 +22,7 @@ def plot_belief(inquiry: Inquiry, top: int = 5, ax: Axes | None = None) -> Axes:
     order = (-history.max(axis=0) - (history[-1] == history[-1].max())).argsort(kind="stable")
     if len(order) > top:
         ax.plot(history[:, order[top:200]], color="0.85", linewidth=0.8)
-    lines = [ax.plot(history[:, column], linewidth=2)[0] for column in order[:top]]
+    lines = [ax.plot(history[:, k], linewidth=2, zorder=2 + (k == order[0]))[0] for k in order[:top]]
     names = inquiry.history.columns[order[:top]]
     ax.axhline(inquiry.threshold, color="0.3", linestyle=":", linewidth=1)
     ax.set(xlabel="responses", ylabel="belief", ylim=(0, 1.02), xlim=(0, max(len(history) - 1, 1)))

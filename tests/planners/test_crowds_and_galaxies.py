@@ -35,7 +35,7 @@ def test_the_paths_are_those_of_the_published_tree(data):
 
 
 def test_the_full_vote_follows_the_plurality_and_replay_spends_each_vote_once():
-    votes = galaxy_votes(catalogue(a1=3, a2=5, a4=4, a5=1, a16=3, a26=3, a27=1))
+    votes = galaxy_votes(catalogue(a1=3, a2=5, a4=4, a5=1, a16=3, a26=3, a27=1).iloc[:, ::-1])
     assert full_vote(votes).to_dict() == {"007": "disk, edge-on, boxy bulge"}
     choices, yes_no = (galaxy_crowds(votes, choices, replace=False)[0] for choices in (True, False))
     assert sorted(choices.answers("bulge")) == ["boxy bulge"] * 3 + ["no bulge"]
