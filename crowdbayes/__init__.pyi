@@ -3,13 +3,16 @@ from . import planners as planners
 from . import report as report
 from .collection.campaign import Campaign as Campaign
 from .collection.inquiry import Inquiry as Inquiry
+from .errors import ConvergenceWarning as ConvergenceWarning
 from .errors import InputError as InputError
 from .evaluation.compare_engines import compare_engines as compare_engines
 from .evaluation.compare_inference import compare_inference as compare_inference
 from .evaluation.compare_planners import compare_planners as compare_planners
+from .inference import engines as engines
 from .inference.fitting import fit as fit
 from .inference.network.query import infer as infer
 from .inference.saving import load as load
+from .models import links as links
 from .models.composite import Composite as Composite
 from .models.labels.dawid_skene import DawidSkene as DawidSkene
 from .models.labels.default import LabelModel as LabelModel
@@ -18,6 +21,7 @@ from .models.labels.mace import MACE as MACE
 from .models.labels.majority import MajorityVote as MajorityVote
 from .models.labels.one_coin import OneCoin as OneCoin
 from .models.network.noisy_or import NoisyOR as NoisyOR
+from .models.paper import paper_preset as paper_preset
 from .models.preferences.bradley_terry import BradleyTerry as BradleyTerry
 from .models.preferences.crowd_bt import CrowdBT as CrowdBT
 from .models.preferences.default import PreferenceModel as PreferenceModel

@@ -2,7 +2,7 @@
 
 
 class InputError(ValueError):
-    """Input that cannot be used. Its message is one line that names the cause, and the fix if there is one."""
+    """Input that cannot be used. Its message is one line that names the cause, and any fix."""
 
 
 class ConvergenceWarning(UserWarning):

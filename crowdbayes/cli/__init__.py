@@ -1,5 +1,7 @@
 """The `crowdbayes` command. Commands import what is heavy in their bodies, so that `--help` is quick."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -33,6 +35,9 @@ def crowdbayes(
 
 def main() -> None:
     """Run the command. Bad input ends in one line and status 1."""
+    # Importing torch makes many lasting objects. Scanning them, then and at exit, slows a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="crowdbayes")
     except InputError as error:

@@ -1,3 +1,10 @@
+from . import simulated as simulated
+from .crowds import Crowd as Crowd
+from .crowds import replayed_crowds as replayed_crowds
+from .crowds import simulated_crowds as simulated_crowds
+from .galaxies import full_vote as full_vote
+from .galaxies import galaxy_crowds as galaxy_crowds
+from .galaxies import galaxy_votes as galaxy_votes
 from .galaxies import galaxy_zoo as galaxy_zoo
 from .keys import random_key as random_key
 from .published import load as load

@@ -2,26 +2,53 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 
 import torch
 from torch import Tensor
 
 from crowdbayes.inference.density import Density, Run
+from crowdbayes.inference.ridges import ridge_of
 from crowdbayes.inference.sites import Site
 from crowdbayes.inference.whitening import Evidence
 
 
+def with_ridges(density: Density, z: Tensor) -> Density:
+    """The density with the ridges of its tasks, where a learned scale would let the mode slide along them."""
+    if not any(site.hyper for site in density.latents) or "ability" not in density.sites:
+        return density
+    uneven = 0.1 * torch.arange(len(z), dtype=z.dtype).cos()  # off any point where the slopes vanish
+    run = density.run((z + uneven).requires_grad_(), 0)
+    ridges = []
+    for task, seats in density.model.roster.seats.items():
+        votes = [
+            name
+            for name, site in run.messages.items()
+            if site["is_observed"] and site["infer"]["task"] == task
+        ]
+        latents = {
+            site.name: run.values[site.name]
+            for site in density.latents
+            if site.task == task and site.task_axis is None
+        }
+        ridges.append(
+            ridge_of(sum(map(run.log_prob, votes), torch.zeros(())), run.values["ability"], seats, latents)
+        )
+    return replace(density, ridges=tuple(ridge for ridge in ridges if ridge is not None))
+
+
 def rewhitened(density: Density, z: Tensor, probes: int) -> tuple[Density, Tensor]:
-    """Coordinates in which each pooled site is whitened by the votes' evidence at z."""
-    pooled = [site for site in density.latents if site.pooled]
-    if not pooled:
+    """Coordinates in which each pooled site is whitened, and each ridge measured, by the evidence at z."""
+    on_ridges = {name for ridge in density.ridges for name in ("ability", ridge.partner)}
+    sites = [site for site in density.latents if site.pooled or (site.normal and site.name in on_ridges)]
+    if not sites:
         return density, z
-    evidence = {site.name: Evidence(torch.zeros(site.shape), torch.zeros(site.shape)) for site in pooled}
+    evidence = {site.name: Evidence(torch.zeros(site.shape), torch.zeros(site.shape)) for site in sites}
     for batch in range(len(density.batches)):
-        run = density.run(z.detach().requires_grad_(), batch)
-        slopes = _slopes_of_likelihood(run, pooled)
-        for group in _alike(pooled):
+        run = replace(density, ridges=()).run(z.detach().requires_grad_(), batch)
+        slopes = _slopes_of_likelihood(run, sites)
+        for group in _alike(sites):
             inputs = [run.values[site.name] for site in group]
             diagonals = _diagonal([slopes[site.name] for site in group], inputs, probes)
             for site, diagonal in zip(group, diagonals, strict=True):
@@ -30,11 +57,13 @@ def rewhitened(density: Density, z: Tensor, probes: int) -> tuple[Density, Tenso
                 slope += slopes[site.name].detach()
     values = density.values(z)
     unit = density.unit.clone()
-    for site in pooled:
+    for site in sites:
         curvature, slope = evidence[site.name]
         slope += curvature.clamp_(min=0) * values[site.name]
         unit[site.span] = 1.0
-    return density.moved(z, evidence=evidence, unit=unit)
+    ridges = tuple(ridge.measured(values, evidence) for ridge in density.ridges)
+    density = replace(density, evidence=evidence, unit=unit, ridges=ridges)
+    return density, density.locate(values)
 
 
 def rescaled(density: Density, z: Tensor, probes: int, sites: Iterable[Site]) -> tuple[Density, Tensor]:
@@ -51,10 +80,10 @@ def rescaled(density: Density, z: Tensor, probes: int, sites: Iterable[Site]) ->
     unit = density.unit.clone()
     for site in (site for group in groups for site in group):
         measured = (curvature[site.span] / density.unit[site.span] ** 2).abs()
-        # The estimate is noisy and a prior may be flat, so no coordinate may seem far softer than its fellows.
+        # The estimate is noisy and a prior may be flat, so none may seem far softer than the rest.
         floor = torch.maximum(density.prior_precision[site.span], 1e-3 * measured.mean() + 1e-12)
         unit[site.span] = torch.maximum(measured, floor).rsqrt()
-    return density.moved(z, unit=unit)
+    return replace(density, unit=unit), z * density.unit / unit
 
 
 def _alike(sites: Iterable[Site]) -> list[list[Site]]:
@@ -80,7 +109,7 @@ def _diagonal(slopes: list[Tensor], inputs: list[Tensor], probes: int) -> list[T
     slope = torch.cat([piece.flatten() for piece in slopes])
 
     def product(probe: Tensor) -> Tensor:
-        pieces = torch.autograd.grad(slope, inputs, probe, retain_graph=True, materialize_grads=True)
+        pieces = torch.autograd.grad(slope.dot(probe), inputs, retain_graph=True, materialize_grads=True)
         return torch.cat([piece.flatten() for piece in pieces])
 
     pieces = _probed(product, len(slope), probes).split([value.numel() for value in inputs])
@@ -88,8 +117,7 @@ def _diagonal(slopes: list[Tensor], inputs: list[Tensor], probes: int) -> list[T
 
 
 def _restricted_product(gradient: Tensor, point: Tensor, index: Tensor, probe: Tensor) -> Tensor:
-    direction = torch.zeros_like(point).index_copy(0, index, probe)
-    return torch.autograd.grad(gradient, point, direction, retain_graph=True)[0][index]
+    return torch.autograd.grad(gradient[index].dot(probe), point, retain_graph=True)[0][index]
 
 
 def _probed(product: Callable[[Tensor], Tensor], size: int, probes: int) -> Tensor:

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -15,8 +16,9 @@ from torch import Tensor
 from torch.distributions import biject_to
 
 from crowdbayes.errors import InputError
+from crowdbayes.inference.ridges import Ridge, growth
 from crowdbayes.inference.sites import Site, find_sites
-from crowdbayes.inference.whitening import Evidence, whitened
+from crowdbayes.inference.whitening import Evidence, log_volume, whitened
 from crowdbayes.models.batch import Batch
 from crowdbayes.models.composite import Composite
 
@@ -31,6 +33,7 @@ class Density:
     A point z maps to the sites in three steps: `unit` scales it so that each coordinate has a posterior
     standard deviation near 1; `evidence` whitens the pooled sites; each site's support constrains the rest.
     Without `jacobian`, only hyperparameters and pooled sites count their change of variables.
+    `ridges` correct a mode, and are no part of the density that a sampler sees.
     """
 
     model: Composite
@@ -40,6 +43,7 @@ class Density:
     unit: Tensor
     evidence: Mapping[str, Evidence] = field(default_factory=dict)
     jacobian: bool = True
+    ridges: tuple[Ridge, ...] = ()
 
     @classmethod
     def of(cls, model: Composite, batch_votes: int | None = None) -> tuple["Density", Tensor]:
@@ -88,7 +92,10 @@ class Density:
 
         kept = list(gradients()) if len(self.batches) == 1 else None
         return lambda v: sum(
-            (torch.autograd.grad(gradient, z, v, retain_graph=True)[0] for gradient in kept or gradients()),
+            (
+                torch.autograd.grad(gradient.dot(v), z, retain_graph=True)[0]
+                for gradient in kept or gradients()
+            ),
             torch.zeros_like(z),
         )
 
@@ -115,13 +122,6 @@ class Density:
                 batch.program()
         return z / self.unit
 
-    def moved(self, z: Tensor, **changes: Any) -> tuple["Density", Tensor]:
-        """This density in other coordinates, and the same point in those."""
-        density = replace(self, **changes)
-        if "evidence" in changes:
-            return density, density.locate(self.values(z))
-        return density, z * self.unit / density.unit
-
 
 class _Reached(Exception):
     """Ends a run once it has the site that was wanted."""
@@ -143,6 +143,11 @@ class Run(Messenger):  # type: ignore[misc]
         self.values: dict[str, Tensor] = {}
         self.messages: dict[str, dict[str, Any]] = {}
         self.log_jacobians: dict[str, Tensor] = {}
+        self.curvatures: dict[str, Tensor] = {}
+
+    @cached_property
+    def growth(self) -> dict[str, Tensor]:
+        return growth(self.density.ridges, self.values)
 
     def log_prob(self, name: str) -> Tensor:
         """One site's part of this batch's term. What every batch repeats is shared out among them."""
@@ -150,7 +155,12 @@ class Run(Messenger):  # type: ignore[misc]
         total: Tensor = scale_and_mask(
             message["fn"].log_prob(message["value"]), message["scale"], message["mask"]
         ).sum()
-        if name in self.log_jacobians:
+        if name in self.curvatures:
+            curvature = (
+                self.curvatures[name] * self.growth[name] if name in self.growth else self.curvatures[name]
+            )
+            total = total + log_volume(message["fn"], curvature).sum()
+        elif name in self.log_jacobians:
             total = total + self.log_jacobians[name].sum()
         share = self.share(name)
         return total if share == 1 else total * share
@@ -194,11 +204,10 @@ class Run(Messenger):  # type: ignore[misc]
         free = site.part(self.free[site.name], tasks)
         known = None if self.locating is None else site.part(self.locating[site.name], tasks)
         if site.name in self.density.evidence:
-            frame = whitened(
-                prior, Evidence(*(site.part(x, tasks) for x in self.density.evidence[site.name]))
-            )
+            evidence = Evidence(*(site.part(x, tasks) for x in self.density.evidence[site.name]))
+            frame = whitened(prior, evidence)
             value = frame.value(free if known is None else free.copy_(frame.locate(known)))
-            self.log_jacobians[site.name] = frame.log_jacobian
+            self.curvatures[site.name] = evidence.curvature
         else:
             transform = biject_to(prior.support)
             value = transform(free if known is None else free.copy_(transform.inv(known)))

@@ -1,6 +1,6 @@
 """The Laplace approximation, without forming the Hessian."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -22,6 +22,10 @@ class Gaussian:
     widths: Tensor
     scale: Tensor | float = 1.0  # of the noise, before the axes act on it
 
+    def for_sampling(self) -> "Gaussian":
+        """The same distribution over the model's own density, without the corrections that a mode needs."""
+        return replace(self, density=replace(self.density, ridges=()))
+
     def point(self, noise: Tensor) -> Tensor:
         """The point that standard normal `noise` stands for."""
         noise = noise * self.scale
@@ -29,13 +33,15 @@ class Gaussian:
 
 
 def laplace(density: Density, mode: Tensor, rank: int, probes: int = 16) -> Gaussian:
-    """The Hessian's diagonal, corrected along `rank` Lanczos directions. With as many as coordinates it is exact.
+    """The Hessian's diagonal, corrected along `rank` Lanczos directions; exact at full rank.
 
-    Lanczos finds the softest and stiffest directions first, which are those that the diagonal gets most wrong.
+    Lanczos finds the softest and stiffest directions first, which the diagonal gets most wrong.
     """
     rank = min(rank, len(mode), BASIS_LIMIT // max(len(mode), 1))
     if rank < len(mode):
-        density, mode = rescaled(density, mode, probes, [site for site in density.latents if not site.pooled])
+        density, mode = rescaled(
+            density, mode, probes, [site for site in density.latents if site.name not in density.evidence]
+        )
     basis, images = torch.zeros(2, rank, len(mode))
     product = density.hessian_product(mode) if rank else None
     vector = torch.randn(len(mode))

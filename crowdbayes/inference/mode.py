@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from crowdbayes.errors import InputError
-from crowdbayes.inference.curvature import rescaled, rewhitened
+from crowdbayes.inference.curvature import rescaled, rewhitened, with_ridges
 from crowdbayes.inference.density import Density
 from crowdbayes.inference.lbfgs import minimise
 
@@ -39,9 +39,12 @@ def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, pro
     `tolerance` bounds the gradient in those coordinates, so it is in posterior standard deviations.
     """
     plain = [site for site in density.latents if site.name not in density.evidence and not site.hyper]
-    hyper = torch.zeros_like(z, dtype=torch.bool)
+    density = with_ridges(density, z)
+    hyper, held = torch.zeros(2, len(z), dtype=torch.bool)
     for site in density.latents:
         hyper[site.span] = site.hyper
+        # Until there is evidence to go by, a learned scale would collapse and abilities slide along a ridge.
+        held[site.span] = site.hyper or (site.task is None and bool(density.ridges))
     losses: list[float] = []
 
     def descend(tolerance: float, steps: int, held: Tensor | None = None) -> tuple[Tensor, float]:
@@ -53,15 +56,16 @@ def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, pro
         progress(f"step {len(losses)}, loss {losses[-1]:,.1f}")
         return descent.z, descent.gradient
 
-    # Until there is evidence to whiten by, a free hyperparameter would collapse.
     density, z = rescaled(density, z, 2, plain)
-    z, gradient = descend(max(tolerance, 0.3), FIRST_STEPS, hyper)
+    z, gradient = descend(max(tolerance, 0.3), FIRST_STEPS, held)
 
     settled = False
     for turn in range(MOST_ROUNDS):
         density, z = rewhitened(density, z, PROBES)
         if turn in (0, 2):
-            density, z = rescaled(density, z, PROBES, [site for site in density.latents if not site.pooled])
+            density, z = rescaled(
+                density, z, PROBES, [site for site in density.latents if site.name not in density.evidence]
+            )
         before = z
         z, gradient = descend(max(tolerance, 0.1), ROUND_STEPS)
         drift = (z - before)[hyper].abs()
@@ -75,6 +79,22 @@ def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, pro
             break
         density, z = rescaled(density, z, 2 * PROBES, density.latents)
     return Mode(density, z, losses, settled and gradient <= tolerance)
+
+
+def rival_start(density: Density, start: Tensor) -> Tensor | None:
+    """The start, changed as the tasks propose, if any does."""
+    model = density.model
+    proposals = {name: rival for name, task in model.on({}).tasks.items() if (rival := task.rival_start())}
+    if not proposals:
+        return None
+    values = {name: value.clone() for name, value in density.values(start).items()}
+    for name, proposal in proposals.items():
+        for site, value in proposal.items():
+            if site == "ability":
+                values[site][model.roster.seats[name]] = value
+            else:
+                values[model.prefix(name) + site] = value
+    return density.locate(values)
 
 
 def best_orientation(mode: Mode, search: Callable[[Density, Tensor], Mode]) -> Mode:
@@ -92,7 +112,7 @@ def best_orientation(mode: Mode, search: Callable[[Density, Tensor], Mode]) -> M
         ability[model.roster.seats[task]] *= -1
         sites = [model.prefix(task) + site for site in model.tasks[task].mirror or ()]
         mirrored = values | {"ability": ability} | {site: -values[site] for site in sites}
-        plain = replace(mode.density, evidence={})
+        plain = replace(mode.density, evidence={}, ridges=())
         rival = search(plain, plain.locate(mirrored))
         if rival.loss >= mode.loss:
             break

@@ -1,6 +1,7 @@
 """What every engine returns: arrays by site, and how the fit went."""
 
-from collections.abc import Callable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import NormalDist
@@ -13,6 +14,7 @@ from crowdbayes.errors import InputError
 from crowdbayes.inference.density import Density
 from crowdbayes.inference.gaussian import Gaussian
 from crowdbayes.inference.mode import Mode
+from crowdbayes.inference.sites import Site
 from crowdbayes.models.isolation import isolated
 
 
@@ -34,36 +36,28 @@ class Diagnostics:
         return f"{self.method} {verdict} in {self.steps:,} steps and {self.seconds:.2f} s{details}"
 
 
-class Posterior:
-    """The mode, and draws that are made when first needed.
-
-    `spread` gives either a Gaussian to draw from, or a sampler's points as chains x draws x coordinates.
-    With `at_mode`, estimates are read at the mode and the draws serve only for intervals.
-    """
+class Posterior(ABC):
+    """The mode and `n_draws` draws of each site. With `at_mode`, the draws serve only for intervals."""
 
     def __init__(
         self,
-        mode: Mode,
+        sites: dict[str, Site],
+        mode: dict[str, np.ndarray],
         diagnostics: Diagnostics,
-        spread: Callable[[], Gaussian | tuple[Density, Tensor]],
         n_draws: int,
-        at_mode: bool = False,
+        at_mode: bool,
     ) -> None:
-        self.diagnostics, self.n_draws, self.at_mode = diagnostics, n_draws, at_mode
-        self.sites = mode.density.sites
-        self.mode = {name: value.cpu().numpy() for name, value in mode.density.values(mode.z).items()}
-        self._make_spread = spread
-        self._seed, self._device = torch.initial_seed(), str(mode.z.device)
+        self.sites, self.mode, self.diagnostics = sites, mode, diagnostics
+        self.n_draws, self.at_mode = n_draws, at_mode
         self._draws: dict[str, np.ndarray] = {}
 
-    @cached_property
-    def _spread(self) -> Gaussian | tuple[Density, Tensor]:
-        with isolated(self._seed, self._device):
-            return self._make_spread()
-
     @property
-    def chains(self) -> int:
-        return 1 if isinstance(self._spread, Gaussian) else len(self._spread[1])
+    @abstractmethod
+    def chains(self) -> int: ...
+
+    @abstractmethod
+    def visit(self, visitor: Callable[[Mapping[str, np.ndarray]], object], site: str | None = None) -> None:
+        """Call `visitor` with each draw, of one site or of all, without keeping the draws."""
 
     def draws(self, site: str) -> np.ndarray:
         """Draws x the site's shape. Row k of every site belongs to the same draw."""
@@ -72,13 +66,12 @@ class Posterior:
         return self._draws[site]
 
     def each_draw(self, site: str, of: Callable[[np.ndarray], np.ndarray]) -> list[np.ndarray]:
-        """A function of the site at each draw, without keeping the draws."""
+        """A function of the site at each draw."""
         if site in self._draws:
             return [of(value) for value in self._draws[site]]
-        spread = self._spread
-        density = spread.density if isinstance(spread, Gaussian) else spread[0]
-        with isolated(self._seed + 1, self._device):
-            return [of(density.values(z, until=site)[site].cpu().numpy()) for z in self._points()]
+        results: list[np.ndarray] = []
+        self.visit(lambda values: results.append(of(values[site])), site)
+        return results
 
     def mean(self, site: str, of: Callable[[np.ndarray], np.ndarray] = lambda value: value) -> np.ndarray:
         """The posterior mean of a function of the site; for MAP, its value at the mode."""
@@ -105,6 +98,43 @@ class Posterior:
         reach = NormalDist().inv_cdf((1 + level) / 2) * np.sqrt(np.maximum(square - mean**2, 0))
         return mean - reach, mean + reach
 
+
+class FittedPosterior(Posterior):
+    """Makes its draws when they are first needed.
+
+    `spread` gives either a Gaussian to draw from, or a sampler's points as chains x draws x coordinates.
+    """
+
+    def __init__(
+        self,
+        mode: Mode,
+        diagnostics: Diagnostics,
+        spread: Callable[[], Gaussian | tuple[Density, Tensor]],
+        n_draws: int,
+        at_mode: bool = False,
+    ) -> None:
+        super().__init__(
+            mode.density.sites, _arrays(mode.density.values(mode.z)), diagnostics, n_draws, at_mode
+        )
+        self._make_spread = spread
+        self._seed, self._device = torch.initial_seed(), str(mode.z.device)
+
+    @property
+    def chains(self) -> int:
+        return 1 if isinstance(self._spread, Gaussian) else len(self._spread[1])
+
+    def visit(self, visitor: Callable[[Mapping[str, np.ndarray]], object], site: str | None = None) -> None:
+        spread = self._spread
+        density = spread.density if isinstance(spread, Gaussian) else spread[0]
+        with isolated(self._seed + 1, self._device):
+            for z in self._points():
+                visitor(_arrays(density.values(z, until=site)))
+
+    @cached_property
+    def _spread(self) -> Gaussian | tuple[Density, Tensor]:
+        with isolated(self._seed, self._device):
+            return self._make_spread()
+
     def _points(self) -> Iterator[Tensor]:
         spread = self._spread
         if not isinstance(spread, Gaussian):
@@ -114,3 +144,7 @@ class Posterior:
             point = spread.point(torch.randn(len(spread.centre), dtype=torch.float32).double())
             yield point
             yield 2 * spread.centre - point
+
+
+def _arrays(values: Mapping[str, Tensor]) -> dict[str, np.ndarray]:
+    return {name: value.cpu().numpy() for name, value in values.items()}

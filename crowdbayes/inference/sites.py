@@ -28,6 +28,8 @@ class Site:
     latent: bool = False
     shape: tuple[int, ...] = ()
     span: slice = field(default_factory=lambda: slice(0, 0))
+    support: constraints.Constraint = constraints.real
+    normal: bool = False
     pooled: bool = False  # normal, with a mean or scale that is learned
     hyper: bool = False  # sets the scale of a pooled site
 
@@ -127,9 +129,17 @@ class _Finder(Messenger):  # type: ignore[misc]
 
         span = slice(self.size, self.size + free.numel())
         self.size = span.stop
-        self.sites[site.name] = replace(site, latent=True, shape=tuple(free.shape), span=span, pooled=pooled)
-        value = transform(free)
-        return value
+        self.sites[site.name] = replace(
+            site,
+            latent=True,
+            shape=tuple(free.shape),
+            span=span,
+            support=prior.support,
+            normal=gaussian,
+            pooled=pooled,
+        )
+        constrained: Tensor = transform(free)
+        return constrained
 
 
 def _moment(prior: Distribution, which: str) -> Tensor:

@@ -22,8 +22,6 @@ class Evidence(NamedTuple):
 
 
 class Whitened(Protocol):
-    log_jacobian: Tensor
-
     def value(self, z: Tensor) -> Tensor: ...
 
     def locate(self, value: Tensor) -> Tensor: ...
@@ -34,12 +32,20 @@ def whitened(prior: Distribution, evidence: Evidence) -> Whitened:
     return _WhitenedNormal(base, evidence) if isinstance(base, Normal) else base.whitened(*evidence)
 
 
+def log_volume(prior: Distribution, curvature: Tensor) -> Tensor:
+    """The log Jacobian of the whitening, element by element."""
+    base = unwrapped(prior)
+    volume: Tensor = (
+        -(base.scale**-2 + curvature).log() / 2 if isinstance(base, Normal) else base.log_volume(curvature)
+    )
+    return volume
+
+
 class _WhitenedNormal:
     def __init__(self, prior: Normal, evidence: Evidence) -> None:
         precision = prior.scale**-2
         self.width = (precision + evidence.curvature).rsqrt()
         self.centre = (prior.loc * precision + evidence.slope) * self.width**2
-        self.log_jacobian = self.width.log()
 
     def value(self, z: Tensor) -> Tensor:
         value: Tensor = self.centre + self.width * z

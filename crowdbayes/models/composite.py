@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 import torch
 from pyro.distributions import Distribution
 
@@ -43,7 +44,7 @@ class Composite:
     ) -> None:
         if not isinstance(tasks, Mapping) or not tasks:
             raise InputError('a composite takes at least one task by name, as in Composite({"name": model})')
-        self.tasks = {name: as_task_model(model) for name, model in tasks.items()}
+        self.tasks = {name: copy.copy(as_task_model(model)) for name, model in tasks.items()}
         self.link = as_link(link)
         self.weights = dict.fromkeys(self.tasks, 1.0) | dict(weights or {})
         for name, weight in self.weights.items():
@@ -57,6 +58,10 @@ class Composite:
             for site, prior in model.priors.items()
         } | dict(priors or {})
         self.roster = Roster({name: model.table for name, model in self.tasks.items() if model.has_ability})
+        if len(self.roster.tasks) > 1:
+            total = np.bincount(self.roster.seat_worker, self.roster.seat_votes).astype(int)
+            for name, seats in self.roster.seats.items():
+                self.tasks[name].total_votes = total[self.roster.seat_worker[seats]]
 
     @classmethod
     def alone(cls, model: TaskModel | Votes, link: str | Link = "learned") -> Self:

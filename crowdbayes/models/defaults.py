@@ -1,4 +1,4 @@
-"""The model that a bare table gets."""
+"""The built-in models by name, and the one that a bare table gets."""
 
 from importlib import import_module
 from typing import Any
@@ -14,6 +14,25 @@ DEFAULT_MODELS = {
     "ratings": ("ratings", "RatingModel"),
     "responses": ("responses", "ResponseModel"),
 }
+OTHER_MODELS = {
+    "GLAD": "labels.glad",
+    "DawidSkene": "labels.dawid_skene",
+    "OneCoin": "labels.one_coin",
+    "MACE": "labels.mace",
+    "MajorityVote": "labels.majority",
+    "HBTL": "preferences.hbtl",
+    "CrowdBT": "preferences.crowd_bt",
+    "BradleyTerry": "preferences.bradley_terry",
+    "GaussianSimilarity": "similarities.kernels",
+    "StudentTSimilarity": "similarities.kernels",
+}
+MODELS = {name: module for module, name in DEFAULT_MODELS.values()} | OTHER_MODELS
+
+
+def built_in(name: str) -> type[TaskModel]:
+    """Imported on demand: a fit should not wait for the libraries of other models."""
+    model: type[TaskModel] = getattr(import_module(f"crowdbayes.models.{MODELS[name]}"), name)
+    return model
 
 
 def as_task_model(model: Any) -> TaskModel:
@@ -24,6 +43,4 @@ def as_task_model(model: Any) -> TaskModel:
             f"expected a model or a table of votes, not a {type(model).__name__}: "
             "use cb.read(...), or a table such as cb.Labels(frame)"
         )
-    module, name = DEFAULT_MODELS[model.kind]
-    default: TaskModel = getattr(import_module(f"crowdbayes.models.{module}"), name)(model)
-    return default
+    return built_in(DEFAULT_MODELS[model.kind][1])(model)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+import numpy as np
 from pyro.distributions import Distribution
 from torch import Tensor
 
@@ -42,6 +43,8 @@ class TaskModel:
     #: The sites to negate, along with ability, for a mirror image that explains the votes as well.
     #: None where there is no such symmetry.
     mirror: ClassVar[tuple[str, ...] | None] = None
+    #: Attributes, read off the table, that give the sites their units. Scoring a new batch keeps them.
+    scale: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
         if isinstance(votes, Votes) and not isinstance(votes, self.takes):
@@ -49,6 +52,8 @@ class TaskModel:
         self.table: Any = votes if isinstance(votes, Votes) else self.takes(votes)
         self.votes = Batch(self.table)
         self.priors = dict(priors or {})
+        #: Each worker's votes. A composite counts those of its other tasks too.
+        self.total_votes = np.bincount(self.table.worker, minlength=self.table.n_workers)
 
     def program(self, ability: Tensor) -> None:
         """Sample the latent sites, then observe the votes. `ability` has one entry for each worker."""
@@ -57,6 +62,10 @@ class TaskModel:
     def start(self) -> dict[str, Tensor]:
         """Where a fit begins, by site, for the whole table. Other sites begin at their prior's mean."""
         return {}
+
+    def rival_start(self) -> dict[str, Tensor] | None:
+        """A second start, "ability" included, when the first may lead to the wrong mode. The better fit wins."""
+        return None
 
     def with_outcome(self, drawn: Tensor) -> Votes:
         """The table with the same questions put to the same workers, and answers drawn from the program."""

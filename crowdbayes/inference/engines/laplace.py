@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from crowdbayes.inference.engines.map import MAP
 from crowdbayes.inference.gaussian import laplace
 from crowdbayes.inference.mode import Progress
-from crowdbayes.inference.posterior import Diagnostics, Posterior
+from crowdbayes.inference.posterior import Diagnostics, FittedPosterior, Posterior
 from crowdbayes.models.composite import Composite
 
 
@@ -25,4 +25,4 @@ class Laplace:
         diagnostics = Diagnostics(
             "Laplace", mode.converged, len(mode.losses), mode.loss, mode.losses, details
         )
-        return Posterior(mode, diagnostics, lambda: gaussian, 2 * max(self.draws // 2, 1))
+        return FittedPosterior(mode, diagnostics, lambda: gaussian, 2 * max(self.draws // 2, 1))

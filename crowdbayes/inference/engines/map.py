@@ -7,8 +7,8 @@ import torch
 
 from crowdbayes.inference.density import Density
 from crowdbayes.inference.gaussian import laplace
-from crowdbayes.inference.mode import Mode, Progress, best_orientation, find_mode
-from crowdbayes.inference.posterior import Diagnostics, Posterior
+from crowdbayes.inference.mode import Mode, Progress, best_orientation, find_mode, rival_start
+from crowdbayes.inference.posterior import Diagnostics, FittedPosterior, Posterior
 from crowdbayes.models.composite import Composite
 from crowdbayes.models.isolation import isolated
 
@@ -33,7 +33,7 @@ class MAP:
         rank = len(mode.z) if small and votes < 50_000 else min(30, 2_000_000 // votes)
         spread = partial(laplace, mode.density, mode.z, rank, probes=4)
         diagnostics = Diagnostics("MAP", mode.converged, len(mode.losses), mode.loss, mode.losses)
-        return Posterior(
+        return FittedPosterior(
             mode, diagnostics, spread, n_draws=400 if len(mode.z) < 100_000 else 100, at_mode=True
         )
 
@@ -66,5 +66,7 @@ class MAP:
         if scatter:
             start = start + scatter * torch.randn_like(start) * density.prior_precision.clamp(min=1).rsqrt()
         search = partial(find_mode, tolerance=self.tolerance, max_steps=self.max_steps, progress=progress)
-        mode = search(replace(density, jacobian=jacobian), start)
+        density = replace(density, jacobian=jacobian)
+        modes = [search(density, z) for z in (start, rival_start(density, start)) if z is not None]
+        mode = min(modes, key=lambda mode: mode.loss)
         return best_orientation(mode, search) if len(model.roster.tasks) > 1 else mode

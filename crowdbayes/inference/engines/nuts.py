@@ -11,7 +11,7 @@ from crowdbayes.errors import InputError
 from crowdbayes.inference.engines.map import MAP
 from crowdbayes.inference.gaussian import Gaussian, laplace
 from crowdbayes.inference.mode import Progress
-from crowdbayes.inference.posterior import Diagnostics, Posterior
+from crowdbayes.inference.posterior import Diagnostics, FittedPosterior, Posterior
 from crowdbayes.models.composite import Composite
 
 MOST_LATENTS = 20_000
@@ -38,9 +38,11 @@ class NUTS:
             raise InputError(
                 f"NUTS takes up to {MOST_LATENTS:,} latent numbers, not {len(mode.z):,}: use 'svi'"
             )
-        base = laplace(mode.density, mode.z, rank=400)
+        base = laplace(mode.density, mode.z, rank=400).for_sampling()
         if not len(mode.z):
-            return Posterior(mode, Diagnostics("NUTS", True, 0, mode.loss, mode.losses), lambda: base, 2)
+            return FittedPosterior(
+                mode, Diagnostics("NUTS", True, 0, mode.loss, mode.losses), lambda: base, 2
+            )
         runs = [self._chain(base, chain, progress) for chain in range(self.chains)]
         points = base.point(torch.stack([noise for noise, _ in runs]))
         details = {
@@ -51,7 +53,7 @@ class NUTS:
         total = self.chains * self.draws
         converged = details["r_hat"] < 1.1 and details["divergences"] <= 0.01 * total
         diagnostics = Diagnostics("NUTS", converged, total, mode.loss, mode.losses, details)
-        return Posterior(mode, diagnostics, lambda: (base.density, points), total)
+        return FittedPosterior(mode, diagnostics, lambda: (base.density, points), total)
 
     def _chain(self, base: Gaussian, chain: int, progress: Progress) -> tuple[Tensor, int]:
         def potential(point: dict[str, Tensor]) -> Tensor:

@@ -9,7 +9,7 @@ from torch import Tensor
 from crowdbayes.inference.engines.map import MAP
 from crowdbayes.inference.gaussian import Gaussian, laplace
 from crowdbayes.inference.mode import Progress
-from crowdbayes.inference.posterior import Diagnostics, Posterior
+from crowdbayes.inference.posterior import Diagnostics, FittedPosterior, Posterior
 from crowdbayes.models.composite import Composite
 
 WINDOW = 50
@@ -36,9 +36,9 @@ class SVI:
         start = MAP(max_steps=20) if self.batch_size else MAP(tolerance=0.1)
         mode = start.mode(model, progress, batch_votes=self.batch_size)
         passes = len(mode.density.batches)
-        base = laplace(mode.density, mode.z, self.rank // passes, probes=4)
+        base = laplace(mode.density, mode.z, self.rank // passes, probes=4).for_sampling()
         guide = torch.zeros(2, len(mode.z), requires_grad=True)  # the shift and log scale of the noise
-        optimiser = torch.optim.Adam([guide], self.learning_rate)
+        adam = _Adam(guide)
 
         losses: list[float] = []
         window = passes * -(-WINDOW // passes)
@@ -47,24 +47,37 @@ class SVI:
         while halvings < HALVINGS and len(losses) < self.max_steps:
             average = torch.zeros_like(guide)
             for batch in torch.cat([torch.randperm(passes) for _ in range(window // passes)]).tolist():
-                optimiser.zero_grad()
                 loss = _negative_elbo(base, guide, batch)
-                loss.backward()
-                if guide.grad is not None and torch.isfinite(guide.grad.sum()):
-                    optimiser.step()
+                adam.step(loss, self.learning_rate / 2**halvings)
                 losses.append(loss.item())
                 average += guide.detach() / window
             recent = np.array(losses[-window:]).reshape(-1, passes).mean(1)
             if last is not None and last.mean() - recent.mean() <= np.std(last - recent) / len(recent) ** 0.5:
                 halvings += 1
-                optimiser.param_groups[0]["lr"] /= 2
             last = recent
             progress(f"step {len(losses)}, ELBO {-recent.mean():,.1f}")
 
         fitted = Gaussian(base.density, base.point(average[0]), base.axes, base.widths, average[1].exp())
         loss = float(np.mean(losses[-window:] or [mode.loss]))
         diagnostics = Diagnostics("SVI", halvings >= HALVINGS, len(losses), loss, losses)
-        return Posterior(mode, diagnostics, lambda: fitted, 2 * max(self.draws // 2, 1))
+        return FittedPosterior(mode, diagnostics, lambda: fitted, 2 * max(self.draws // 2, 1))
+
+
+class _Adam:
+    """Written out because torch.optim imports torch's compiler, which takes longer than most fits."""
+
+    def __init__(self, guide: Tensor) -> None:
+        self.guide = guide
+        self.mean, self.square = torch.zeros(2, *guide.shape)
+        self.steps = 0
+
+    def step(self, loss: Tensor, rate: float) -> None:
+        (gradient,) = torch.autograd.grad(loss, self.guide)
+        if torch.isfinite(gradient.sum()):
+            self.steps += 1
+            mean = self.mean.lerp_(gradient, 0.1) / (1 - 0.9**self.steps)
+            square = self.square.lerp_(gradient**2, 0.01) / (1 - 0.99**self.steps)
+            self.guide.data -= rate * mean / (square.sqrt() + 1e-8)
 
 
 def _negative_elbo(base: Gaussian, guide: Tensor, batch: int) -> Tensor:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 from html import escape
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,8 +23,21 @@ def unchanged(value: np.ndarray) -> np.ndarray:
     return value
 
 
-class Printable:
-    """Prints its summary and the head of its main table."""
+class Result:
+    """A fit of one task or of several. It prints its summary and the head of its main table."""
+
+    composite: Composite
+    posterior: Posterior
+
+    @property
+    def diagnostics(self) -> Diagnostics:
+        return self.posterior.diagnostics
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the fit, with its votes, to one file that `cb.load` opens. It holds arrays and JSON only."""
+        from crowdbayes.inference.saving import save
+
+        save(self.composite, self.posterior, getattr(self, "name", None), path)
 
     def summary(self) -> str:
         raise NotImplementedError
@@ -39,17 +53,13 @@ class Printable:
         return f"<pre>{escape(self.summary())}</pre>{table}"
 
 
-class Fit(Printable):
+class Fit(Result):
     """One task's result. Sites go by the names in the task's own program."""
 
     def __init__(self, composite: Composite, posterior: Posterior, name: str) -> None:
         self.composite, self.posterior, self.name = composite, posterior, name
         self.model: Any = composite.tasks[name]
         self.table: Any = self.model.table
-
-    @property
-    def diagnostics(self) -> Diagnostics:
-        return self.posterior.diagnostics
 
     @property
     def sites(self) -> list[str]:
@@ -83,7 +93,7 @@ class Fit(Printable):
         return pd.DataFrame({site: estimate.ravel(), "low": low.ravel(), "high": high.ravel()}, index)
 
     def axes(self, site: str) -> list[pd.Index]:
-        """Ids for the axes in a plate named "tasks", "items", "workers" and so on; positions for the others."""
+        """Ids for the axes in a plate named "tasks", "items" or the like; positions for the others."""
         plates = {0: "workers"} if site == "ability" else self.posterior.sites[self._locate(site)[0]].plates
         return [
             self.ids(plates[axis])
@@ -98,10 +108,17 @@ class Fit(Printable):
 
     @cached_property
     def workers(self) -> pd.DataFrame:
-        """Each worker's votes, and ability with its 90% interval: 1 is typical, 0 guesses, below 0 inverts."""
+        """Votes, and ability with its 90% interval: 1 is typical, 0 guesses, below 0 inverts."""
         votes = np.bincount(self.table.worker, minlength=self.table.n_workers)
         workers = pd.DataFrame({"votes": votes}, self.ids("workers"))
         return workers.join(self.site("ability")) if self.model.has_ability else workers
+
+    def score(self, votes: Any, *, seed: int = 0) -> Any:
+        """Fit a new batch of this kind of vote, starting from what this fit learned about the crowd."""
+        from crowdbayes.inference.carrying import carried
+        from crowdbayes.inference.fitting import fit
+
+        return fit(carried(self, votes), seed=seed)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The results by name, as the command line writes them."""

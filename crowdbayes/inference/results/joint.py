@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from crowdbayes.errors import InputError
-from crowdbayes.inference.posterior import Diagnostics, Posterior
-from crowdbayes.inference.results.base import Fit, Printable
+from crowdbayes.inference.posterior import Posterior
+from crowdbayes.inference.results.base import Fit, Result
 from crowdbayes.models.composite import Composite
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ RESULTS = {
 }
 
 
-class JointFit(Printable, Mapping[str, Any]):
+class JointFit(Result, Mapping[str, Any]):
     """Each task's result by name, and what the tasks together say about the workers."""
 
     def __init__(self, composite: Composite, posterior: Posterior) -> None:
@@ -41,10 +41,6 @@ class JointFit(Printable, Mapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self._fits)
-
-    @property
-    def diagnostics(self) -> Diagnostics:
-        return self.posterior.diagnostics
 
     @cached_property
     def workers(self) -> pd.DataFrame:

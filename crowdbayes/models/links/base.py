@@ -19,7 +19,7 @@ class Link:
         raise NotImplementedError
 
     def implied(self, roster: Roster, values: Mapping[str, np.ndarray]) -> np.ndarray:
-        """The ability to expect of a worker in a task where they have no votes: workers x tasks, or one column."""
+        """The ability to expect where a worker has no votes: workers x tasks, or one column for all."""
         total = np.bincount(roster.seat_worker, values["ability"])
         return np.asarray(total / np.bincount(roster.seat_worker))[:, None]
 

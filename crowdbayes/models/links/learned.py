@@ -16,10 +16,10 @@ from crowdbayes.models.roster import Roster
 
 @dataclass(frozen=True)
 class Learned(Link):
-    """ability[task, worker] = 1 + spread[task] * (sqrt(carry[task]) * general[worker] + sqrt(1 - carry[task]) * own)
+    """ability = 1 + spread[task] * (sqrt(carry[task]) * general[worker] + sqrt(1 - carry[task]) * own)
 
     General and own are standard normal, so abilities in two tasks correlate by the geometric mean of their
-    carries. Each task's spread and carry stay near the sites "spread" and "carry" unless its votes say otherwise.
+    carries. A task keeps near the sites "spread" and "carry" unless its votes say otherwise.
     """
 
     def program(self, roster: Roster) -> Tensor:

@@ -49,6 +49,12 @@ class OneFactorNormal(TorchDistribution):  # type: ignore[misc]
         """Standard coordinates for this prior times exp(slope * x - curvature * x^2 / 2)."""
         return _Whitened(self, curvature, slope)
 
+    def log_volume(self, curvature: Tensor) -> Tensor:
+        """The log Jacobian of those coordinates, seat by seat."""
+        precision = self.precision + curvature
+        tied = (-self.roster.worker_total(self.tie**2 / precision)).log1p()
+        return -(precision.log() + self._once_a_worker(tied)) / 2
+
     def _once_a_worker(self, by_seat: Tensor) -> Tensor:
         return by_seat / (1 + self.roster.other_seats)
 
@@ -63,7 +69,6 @@ class _Whitened:
         self.root = (1 - self.total(self.v**2)).sqrt()
         pull = self.width * (slope - curvature)
         self.centre = 1 + self.width * (pull + self.v * self.total(self.v * pull) / self.root**2)
-        self.log_jacobian = self.width.log() - prior._once_a_worker(self.root.log())
 
     def value(self, z: Tensor) -> Tensor:
         return self.centre + self.width * (

@@ -21,7 +21,7 @@ class CrowdBT(TaskModel):
     mirror = ("score",)
 
     def program(self, ability: Tensor) -> None:
-        """P(left wins) = r q + (1 - r)(1 - q), r = sigmoid(2 ability), q = sigmoid(score[left] - score[right])"""
+        """P(left wins) = r q + (1 - r)(1 - q), r = sigmoid(2 ability), q = sigmoid(score gap)"""
         votes = self.votes
         with pyro.plate("items", votes.n_items):
             score = pyro.sample("score", Logistic(0.0, 1.0))

@@ -1,0 +1,66 @@
+"""A posterior reduced to arrays, which no longer depends on the program that made it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from crowdbayes.inference.posterior import Diagnostics, Posterior
+from crowdbayes.inference.sites import Site
+
+#: A site with more numbers than this in all its draws is kept as their mean and standard deviation.
+MOST_NUMBERS = 2_000_000
+
+
+def arrays_of(posterior: Posterior) -> dict[str, dict[str, np.ndarray]]:
+    """By site: its "mode", and either its "draws" or their "mean" and "sd"."""
+    mode, count = posterior.mode, posterior.n_draws
+    draws: dict[str, list[np.ndarray]] = defaultdict(list)
+    sums = {
+        name: np.zeros((2, *value.shape)) for name, value in mode.items() if value.size * count > MOST_NUMBERS
+    }
+
+    def keep(values: Mapping[str, np.ndarray]) -> None:
+        for name, value in values.items():
+            if name in sums:
+                sums[name] += (gap := value - mode[name]), gap**2
+            else:
+                draws[name].append(value)
+
+    posterior.visit(keep)
+    arrays = {name: {"mode": mode[name], "draws": np.stack(kept)} for name, kept in draws.items()}
+    for name, (total, squares) in sums.items():
+        variance = np.maximum(squares / count - (total / count) ** 2, 0)
+        arrays[name] = {"mode": mode[name], "mean": mode[name] + total / count, "sd": np.sqrt(variance)}
+    return arrays
+
+
+class StoredPosterior(Posterior):
+    def __init__(
+        self,
+        sites: dict[str, Site],
+        arrays: dict[str, dict[str, np.ndarray]],
+        diagnostics: Diagnostics,
+        n_draws: int,
+        chains: int,
+        at_mode: bool,
+    ) -> None:
+        super().__init__(
+            sites, {name: kept["mode"] for name, kept in arrays.items()}, diagnostics, n_draws, at_mode
+        )
+        self._arrays, self._chains = arrays, chains
+
+    @property
+    def chains(self) -> int:
+        return self._chains
+
+    def visit(self, visitor: Callable[[Mapping[str, np.ndarray]], object], site: str | None = None) -> None:
+        for draw in range(self.n_draws):
+            visitor({name: self._draw(name, draw) for name in ([site] if site else self._arrays)})
+
+    def _draw(self, site: str, draw: int) -> np.ndarray:
+        kept = self._arrays[site]
+        if "draws" in kept:
+            return np.asarray(kept["draws"][draw])
+        noise = np.random.default_rng([draw // 2, *site.encode()]).standard_normal(kept["sd"].shape)
+        return np.asarray(kept["mean"] + (-1) ** draw * kept["sd"] * noise)
