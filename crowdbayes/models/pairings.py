@@ -23,8 +23,15 @@ def pairings(left: Tensor, right: Tensor) -> Pairings:
     first = torch.ones_like(left, dtype=torch.bool)
     first[1:] = (left[1:] != left[:-1]) | (right[1:] != right[:-1])
     of = first.cumsum(0) - 1
-    return Pairings(left[first], right[first], torch.bincount(of).double(), of)
+    starts = first.nonzero()[:, 0]
+    votes = starts.diff(append=torch.tensor([len(left)])).double()
+    return Pairings(left.gather(0, starts).long(), right.gather(0, starts).long(), votes, of)
 
 
 def pair_of_each_vote(table: Pairs) -> np.ndarray:
     return pairings(torch.tensor(table.left), torch.tensor(table.right)).of.cpu().numpy()
+
+
+def times_shown(table: Pairs) -> np.ndarray:
+    """The number of votes on each item."""
+    return np.bincount(table.left, None, table.n_items) + np.bincount(table.right, None, table.n_items)

@@ -52,7 +52,6 @@ class Clipped(TorchDistribution):  # type: ignore[misc]
 class _Frame(NamedTuple):
     centre: Tensor
     width: Tensor
-    log_jacobian: Tensor
 
     def value(self, z: Tensor) -> Tensor:
         return self.centre + self.width * z
@@ -89,5 +88,8 @@ class MeasuredNormal(TorchDistribution):  # type: ignore[misc]
 
     def whitened(self, curvature: Tensor, slope: Tensor) -> _Frame:
         prior = 1 / self.variance
-        width = (prior + self.precision).rsqrt()
-        return _Frame(slope / (prior + curvature), width, width.log())
+        return _Frame(slope / (prior + curvature), (prior + self.precision).rsqrt())
+
+    def log_volume(self, curvature: Tensor) -> Tensor:
+        volume: Tensor = -(1 / self.variance + self.precision).log() / 2
+        return volume

@@ -12,7 +12,7 @@ import torch
 from pyro.distributions import Cauchy, Distribution, LogNormal, Normal
 from torch import Tensor
 
-from crowdbayes.models.phasing import phased, records, steady
+from crowdbayes.models.phasing import phased
 from crowdbayes.models.rating_noise import Clipped, MeasuredNormal
 from crowdbayes.models.task import TaskModel
 from crowdbayes.tables import Ratings, Votes
@@ -31,7 +31,10 @@ class RatingModel(TaskModel):
     """
 
     takes = Ratings
+    scale = ("origin", "unit", "ends")
     mirror = ("level",)
+    # Raters share errors, so a learned spread would trust too much those who agree most.
+    ability_spread = 0.2
 
     def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
         super().__init__(votes, priors=priors)
@@ -42,7 +45,6 @@ class RatingModel(TaskModel):
         self.ends = (self._end(value.min(), -math.inf), self._end(value.max(), math.inf))
         self.has_outliers = bool(np.abs(value - self.origin).max() > 10 * self.unit)
         self.has_gold = not np.isnan(self.table.gold).all()
-        self.record = records(self.table)
 
     def program(self, ability: Tensor) -> None:
         """rating = clip(bias[worker] + ability * level[task] + noise[worker] * difficulty[task] * error)"""
@@ -51,20 +53,19 @@ class RatingModel(TaskModel):
         crowd_bias = pyro.sample("crowd_bias", Normal(0.0, 1.0))
         crowd_noise = pyro.sample("crowd_noise", Normal(-0.5, 0.7)).exp() + 1e-3
         tail = pyro.sample("tail", LogNormal(1.0, 0.5)) if self.has_outliers else torch.tensor(30.0)
-        # Raters share errors, so to trust most those who agree most costs accuracy.
-        steady(ability, 0.12)
-        slope = phased(ability, self.record)
+        # Flat near 1 and steep by 0: honest raters count nearly alike, and guessers not at all.
+        slope = phased(1 + 0.2 * (ability - 1) + 0.8 * (ability - 1) ** 3, self.total_votes)
         with pyro.plate("workers", votes.n_workers):
             bias = crowd_bias + pyro.sample("bias", Normal(0.0, 0.3))
             own_noise = pyro.sample("own_noise", Normal(0.0, 0.1))
             worker_noise = pyro.deterministic(
-                "noise", crowd_noise * (own_noise + (1 - slope**2) / (1 + slope**2)).exp()
+                "noise", crowd_noise * (own_noise + (1 - slope**2) / (2 + 2 * slope**2)).exp()
             )
         slope, noise = slope.gather(0, votes.worker), worker_noise.gather(0, votes.worker)
         shift, stretch, gap = self._gold_scale()
 
         with pyro.plate("tasks", votes.n_tasks):
-            difficulty = pyro.sample("difficulty", Normal(0.0, 0.3)).exp()
+            difficulty = (self.redundancy * pyro.sample("difficulty", Normal(0.0, 0.36))).exp()
             noise = noise * difficulty.gather(0, votes.task)
             precision = torch.zeros(votes.n_tasks).index_add(0, votes.task, self.worth * (slope / noise) ** 2)
             known = ~votes.gold.isnan()
@@ -101,6 +102,11 @@ class RatingModel(TaskModel):
     def worth(self) -> Tensor:
         """A rating at an end of the scale only bounds its task's level, so it tells less."""
         return torch.where((self.standard > self.ends[0]) & (self.standard < self.ends[1]), 1.0, 0.3)
+
+    @cached_property
+    def redundancy(self) -> Tensor:
+        """The share of a task's ratings that can show its difficulty: one of them goes to its level."""
+        return 1 - 1 / torch.bincount(self.votes.task, minlength=self.votes.n_tasks).clamp(min=1).double()
 
     def start(self) -> dict[str, Tensor]:
         return {"level": torch.as_tensor(self._medians())}

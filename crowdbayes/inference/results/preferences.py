@@ -14,6 +14,7 @@ from crowdbayes.inference.partition import by_size, members
 from crowdbayes.inference.results import preference_votes, score_errors
 from crowdbayes.inference.results.base import Fit
 from crowdbayes.inference.results.predictions import asked, like
+from crowdbayes.models.pairings import times_shown
 
 
 class PreferencesFit(Fit):
@@ -44,7 +45,7 @@ class PreferencesFit(Fit):
         """
         if not 0 < level < 1:
             raise InputError(f"the level of an interval is between 0 and 1, such as 0.9, not {level}")
-        votes, score, group = self.table, self.scores.to_numpy(), self.groups.to_numpy()
+        score, group = self.scores.to_numpy(), self.groups.to_numpy()
         reach = ndtri((1 + level) / 2) * np.sqrt(
             np.einsum("ij,ij->i", self.errors, self.errors) / self.errors.shape[1]
         )
@@ -57,7 +58,7 @@ class PreferencesFit(Fit):
             "high": score + reach,
             "best_rank": np.minimum(best, rank),
             "worst_rank": np.maximum(worst, rank),
-            "votes": np.bincount(votes.left, None, len(score)) + np.bincount(votes.right, None, len(score)),
+            "votes": times_shown(self.table),
             "group": group,
         }
         return pd.DataFrame(columns).sort_values(["group", "rank"], kind="stable")

@@ -33,7 +33,8 @@ class SimilaritiesFit(Fit):
         pairs = asked(self.table, a, b)
         left, right = np.sort([pairs.left, pairs.right], axis=0)
         pairs = pairs.replace(left=left, right=right, worker=np.zeros(len(pairs)))
-        typical = {"ability": np.ones(pairs.n_workers), "readiness": np.zeros(pairs.n_workers)}
+        usual = np.median(self.mode("ability")) if self.model.has_ability else 1.0
+        typical = {"ability": np.full(pairs.n_workers, usual), "readiness": np.zeros(pairs.n_workers)}
         (chance,) = chances(self, pairs, [1.0], typical)
         return like(np.where(left == right, 1.0, chance), a, b)
 

@@ -1,16 +1,21 @@
 """The plain Bradley-Terry model."""
 
+from collections.abc import Mapping
 from functools import cached_property
+from typing import Any
 
 import pyro
 import torch
-from pyro.distributions import LogNormal, Normal
+from pyro.distributions import Distribution, LogNormal, Normal
 from torch import Tensor
 
-from crowdbayes.models.pairings import Pairings, pairings
-from crowdbayes.models.preferences.outcomes import Wins
+from crowdbayes.models.pairings import Pairings, pairings, times_shown
+from crowdbayes.models.preferences.outcomes import Tournament
 from crowdbayes.models.task import TaskModel
-from crowdbayes.tables import Preferences, Votes
+from crowdbayes.tables import Preferences
+
+#: With this many votes on every item the prior hardly counts, and learning its spread would double the time.
+PLENTY = 500
 
 
 class BradleyTerry(TaskModel):
@@ -25,15 +30,23 @@ class BradleyTerry(TaskModel):
     takes = Preferences
     has_ability = False
 
+    def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
+        super().__init__(votes, priors=priors)
+        self.shown = times_shown(self.table)
+
     def program(self, ability: Tensor) -> None:
         """P(left wins) = sigmoid(score[left] - score[right])"""
-        pairs = self.pairs
-        spread = pyro.sample("score_spread", LogNormal(0.0, 0.7))
+        if self.shown.min() >= PLENTY and not self.priors:
+            spread = pyro.deterministic("score_spread", torch.tensor(3.0))
+        else:
+            spread = pyro.sample("score_spread", LogNormal(0.0, 0.7))
         with pyro.plate("items", self.table.n_items):
             score = pyro.sample("score", Normal(0.0, spread))
-        with pyro.plate("votes", len(pairs.votes)):
-            margin = score.gather(0, pairs.left) - score.gather(0, pairs.right)
-            pyro.sample("left_won", Wins(pairs.votes, logits=margin), obs=self.wins)
+        pyro.sample("wins", Tournament(score, self.pairs), obs=self.wins)
+
+    def start(self) -> dict[str, Tensor]:
+        """The logit of each item's smoothed share of wins."""
+        return {"score": ((self.wins + 2) / torch.as_tensor(self.shown + 4)).logit()}
 
     @cached_property
     def pairs(self) -> Pairings:
@@ -41,12 +54,6 @@ class BradleyTerry(TaskModel):
 
     @cached_property
     def wins(self) -> Tensor:
-        return torch.bincount(self.pairs.of, self.votes.left_won)
-
-    def with_outcome(self, drawn: Tensor) -> Votes:
-        """Deal each pair's drawn wins to its votes, in a random order."""
-        pairs = self.pairs
-        turn = (pairs.of + torch.rand(len(pairs.of))).argsort() - (pairs.votes.cumsum(0) - pairs.votes)[
-            pairs.of
-        ]
-        return super().with_outcome(turn < drawn[pairs.of])
+        votes = self.votes
+        on_left = torch.bincount(votes.left, votes.left_won, votes.n_items)
+        return on_left + torch.bincount(votes.right, 1 - votes.left_won, votes.n_items)

@@ -9,7 +9,8 @@ import torch
 from pyro.distributions import Bernoulli, Distribution, Gamma, LogNormal, Normal
 from torch import Tensor
 
-from crowdbayes.models.phasing import phased, records
+from crowdbayes.models.pairings import times_shown
+from crowdbayes.models.phasing import phased
 from crowdbayes.models.preferences.outcomes import Davidson
 from crowdbayes.models.task import TaskModel
 from crowdbayes.tables import Preferences
@@ -34,10 +35,8 @@ class PreferenceModel(TaskModel):
     def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
         super().__init__(votes, priors=priors)
         table = self.table
-        shown = np.bincount(table.left, None, table.n_items) + np.bincount(table.right, None, table.n_items)
-        exposure = np.log(np.maximum(shown, 1))
+        exposure = np.log(np.maximum(times_shown(table), 1))
         self.exposure = exposure - exposure.mean()
-        self.record = records(table)
         self.has_ties = bool((table.left_won == 0.5).any())
         # Where one side never wins, the winner was written there afterwards.
         self.has_sides = bool(table.left_won.min() == 0 and table.left_won.max() == 1)
@@ -59,7 +58,7 @@ class PreferenceModel(TaskModel):
             return own.gather(0, votes.worker)
 
         gap = score.gather(0, votes.left) - score.gather(0, votes.right)
-        margin = phased(ability, self.record).gather(0, votes.worker) * gap
+        margin = phased(ability, self.total_votes).gather(0, votes.worker) * gap
         if self.has_sides:
             margin = margin + habit("side", Normal(0.0, 0.5), Gamma(2.0, 6.0))
         if self.has_ties:

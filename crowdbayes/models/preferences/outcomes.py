@@ -3,9 +3,10 @@
 from typing import Any, ClassVar
 
 import torch
-from pyro.distributions import Binomial, TorchDistribution, constraints
+from pyro.distributions import TorchDistribution, constraints
 from torch import Tensor
-from torch.nn.functional import softplus
+
+from crowdbayes.models.pairings import Pairings
 
 
 class Davidson(TorchDistribution):  # type: ignore[misc]
@@ -31,9 +32,25 @@ class Davidson(TorchDistribution):  # type: ignore[misc]
         return torch.distributions.Categorical(logits=logits).sample(sample_shape) / 2
 
 
-class Wins(Binomial):  # type: ignore[misc]
-    """A binomial count, scored as its separate votes: it may end in a half, and needs no factorials."""
+class Tournament(TorchDistribution):  # type: ignore[misc]
+    """All the votes on these pairs, each won with odds exp(score[left]) : exp(score[right]).
+
+    A draw is one outcome for each vote. `log_prob` takes each item's total wins, which is all that the
+    likelihood needs of the outcomes, and so costs one logarithm for each distinct pair.
+    """
+
+    arg_constraints: ClassVar[dict[str, Any]] = {}
+    support = constraints.independent(constraints.nonnegative, 1)
+
+    def __init__(self, score: Tensor, pairs: Pairings) -> None:
+        self.score, self.pairs = score, pairs
+        super().__init__(event_shape=score.shape)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        total: Tensor = value * self.logits - self.total_count * softplus(self.logits)
-        return total
+        strength, pairs = self.score.exp(), self.pairs
+        both = strength.gather(0, pairs.left) + strength.gather(0, pairs.right)
+        return value @ self.score - pairs.votes @ both.log()
+
+    def sample(self, sample_shape: tuple[int, ...] = ()) -> Tensor:
+        left_wins = (self.score[self.pairs.left] - self.score[self.pairs.right]).sigmoid()[self.pairs.of]
+        return left_wins.expand(*sample_shape, -1).bernoulli()

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from crowdbayes.errors import InputError
 from crowdbayes.models.pairings import Pairings, pairings
-from crowdbayes.models.phasing import phased, records, steady
+from crowdbayes.models.phasing import phased
 from crowdbayes.models.similarities.spectrum import spectral_points
 from crowdbayes.models.task import TaskModel
 from crowdbayes.tables import Similarities
@@ -32,6 +32,7 @@ class SimilarityModel(TaskModel):
     """
 
     takes = Similarities
+    ability_spread = 0.25
 
     def __init__(
         self, votes: Any, *, dimensions: int | None = None, priors: Mapping[str, Distribution] | None = None
@@ -41,7 +42,6 @@ class SimilarityModel(TaskModel):
         super().__init__(votes, priors=priors)
         self.points = spectral_points(self.table, dimensions)
         self.dimensions = self.points.shape[1]
-        self.record = records(self.table)
         self.share = np.bincount(self.table.worker, None, self.table.n_workers) / len(self.table)
         key = self.table.left.astype(np.int64) * self.table.n_items + self.table.right
         self.repeated = np.unique(key[1:][key[1:] == key[:-1]])
@@ -65,10 +65,8 @@ class SimilarityModel(TaskModel):
             pair, place = self.quirks
             closeness = closeness.index_add(0, pair, quirk.gather(0, place))
         # Only the ratios of abilities count, or a mode would inflate them all and shrink the embedding.
-        steady(ability, 0.4)
-        slope = phased(
-            ability * (0.99 * torch.as_tensor(self.share) @ ability**2 + 0.01).rsqrt(), self.record
-        )
+        usual = (0.99 * torch.as_tensor(self.share) @ ability**2 + 0.01).sqrt()
+        slope = phased(ability / usual, self.total_votes)
         with pyro.plate("votes", len(votes)):
             margin = slope.gather(0, votes.worker) * closeness.gather(0, pairs.of)
             pyro.sample(

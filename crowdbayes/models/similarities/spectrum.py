@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import eigsh
 
+from crowdbayes.models.pairings import times_shown
 from crowdbayes.tables import Similarities
 
 FEWEST_DIMENSIONS, MOST_DIMENSIONS = 2, 8
@@ -16,7 +17,7 @@ def spectral_points(table: Similarities, dimensions: int | None) -> np.ndarray:
     """
     n_items, similar = table.n_items, table.similar
     habit = (np.bincount(table.worker, similar) + 2 * similar.mean()) / (np.bincount(table.worker) + 2)
-    degree = np.bincount(table.left, None, n_items) + np.bincount(table.right, None, n_items)
+    degree = times_shown(table)
     weight = (degree + degree.mean()) ** -0.5
     surprise = (similar - habit[table.worker]) * weight[table.left] * weight[table.right]
     graph = sparse.csr_array((surprise, (table.left, table.right)), shape=(n_items, n_items))

@@ -1,0 +1,138 @@
+"""The sections of accuracy_pairs.py on decisions: intervals, worker flags and the pair planner."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from common import DATA
+from pair_peers import concordance
+from scipy.special import expit
+
+import crowdbayes as cb
+
+FLAGGED_SETS = {
+    "readinglevel": "preference/readinglevel/labels.csv",
+    "crowdea_olympic": "preference/crowdea_olympic/labels.csv",
+    "crowdea_cheat": "preference/crowdea_cheat/labels.csv",
+    "llmfao": "preference/llmfao/labels.csv",
+    "dogs3": "similarity/dogs3/labels.csv",
+    "product": "similarity/product/labels.csv",
+    "valence": "composite/snow2008/valence.csv",
+    "sadness": "composite/snow2008/sadness.csv",
+}
+
+
+def coverage() -> Iterator[dict]:
+    """How often 90% intervals hold simulated truth: 30 items, 3,000 votes, workers with their own tastes."""
+    for workers, taste in [(100, 0.0), (10, 0.0), (100, 1.0), (10, 1.0), (4, 1.0)]:
+        covered = []
+        for seed in range(10):
+            random = np.random.default_rng(seed)
+            liking = (score := random.normal(size=30)) + taste * random.normal(size=(workers, 30))
+            worker, left = random.integers(workers, size=3000), random.integers(30, size=3000)
+            right = (left + random.integers(1, 30, size=3000)) % 30
+            won = random.random(3000) < expit(liking[worker, left] - liking[worker, right])
+            votes = pd.DataFrame(
+                {"worker": worker, "left": left, "right": right, "label": np.where(won, left, right)}
+            )
+            fit = cb.fit(cb.Preferences(votes))
+            ranking = fit.ranking.sort_index()
+            low, high = fit.bounds("score", of=lambda x: (x - x.mean()) / x.std())
+            # Tastes blur the crowd's votes, so the truth is on the scale of a worker drawn at random.
+            truth = (score - score.mean()) / np.sqrt(1 + 0.346 * 2 * taste**2)
+            rank = pd.Series(truth).rank(ascending=False)
+            covered.append(
+                [
+                    ((ranking.low <= truth) & (truth <= ranking.high)).mean(),
+                    ((ranking.best_rank <= rank) & (rank <= ranking.worst_rank)).mean(),
+                    ((ranking.score - truth).abs() <= ranking.score.std(ddof=0) * (high - low) / 2).mean(),
+                ]
+            )
+        shares = dict(
+            zip(["scores", "ranks", "scores, votes taken as independent"], np.mean(covered, 0), strict=True)
+        )
+        yield {"workers": workers, "spread of taste": f"{taste:g}", **shares}
+
+
+def flags() -> Iterator[dict]:
+    """Share flagged of planted and of honest simulated workers (targets: at least 0.90, at most 0.02)."""
+    for name, path in FLAGGED_SETS.items():
+        table = cb.read(DATA / path)
+        counts = np.bincount(table.worker)
+        seasoned = np.flatnonzero(counts >= 20)
+        caught = []
+        for seed in range(3):
+            random = np.random.default_rng(seed)
+            planted = random.choice(seasoned, min(len(counts) // 10, len(seasoned) // 2), replace=False)
+            kinds = np.resize(np.roll(["guessing", "constant", "inverted"], seed), len(planted))
+            found = cb.fit(_plant(table, planted, kinds, random)).workers.flag.to_numpy()[planted] != ""
+            caught.append(pd.Series(found, kinds))
+        found = pd.concat(caught)
+        honest = cb.fit(_honest(table)).workers.flag.to_numpy()[seasoned] != ""
+        by_kind = found.groupby(level=0).mean().to_dict()
+        yield {"set": name, "planted": len(found), "caught": found.mean(), **by_kind, "honest": honest.mean()}
+
+
+def _plant(table, workers: np.ndarray, kinds: np.ndarray, random: np.random.Generator):
+    """Real workers turned bad. A constant worker of preferences always picks the left item."""
+    column = table.per_vote[-1]
+    answer = getattr(table, column).copy()
+    low, high = answer.min(), answer.max()
+    for worker, kind in zip(workers, kinds, strict=True):
+        own = table.worker == worker
+        guesses = random.uniform(low, high, own.sum())
+        guesses = guesses if table.kind == "ratings" else guesses.round()
+        answer[own] = {"guessing": guesses, "constant": high, "inverted": low + high - answer[own]}[kind]
+    return table.replace(**{column: answer})
+
+
+def _honest(table):
+    """The same questions, answered by the fitted model's workers with abilities from 0.7 to 1.3."""
+    fit = cb.fit(table)
+    given = {name: fit.posterior.mode[name] for name, site in fit.posterior.sites.items() if site.latent}
+    given["ability"] = np.random.default_rng(0).uniform(0.7, 1.3, table.n_workers)
+    for leaning in {"side", "readiness", "tie"} & set(given):  # some real workers are not honest
+        given[leaning] = given[leaning].clip(*np.median(given[leaning]) + np.array([-1, 1]))
+    return fit.model.simulate(1, given).table
+
+
+def planner() -> Iterator[dict]:
+    """Replay of crowdea_cheat: planned votes over the random votes of equal accuracy (target: 0.70)."""
+    table = cb.read(DATA / "preference/crowdea_cheat/labels.csv")
+    full = cb.fit(cb.BradleyTerry(table)).scores
+    low, high = np.sort([table.left, table.right], axis=0)
+    rows = np.lexsort([high, low]).reshape(-1, 20)  # every pair has 20 votes
+    pairs = pd.DataFrame({"left": table.items[low[rows[:, 0]]], "right": table.items[high[rows[:, 0]]]})
+    lower_won = np.where(table.left == low, table.left_won, 1 - table.left_won)
+    majority = np.sign(lower_won[rows].mean(1) - 0.5)
+
+    def accuracy(scores: pd.Series) -> list[float]:
+        order = np.sign(scores[pairs.left].to_numpy() - scores[pairs.right].to_numpy())
+        return [concordance(scores, full), (order == majority)[majority != 0].mean()]
+
+    def fitted(chosen: np.ndarray):
+        return cb.fit(cb.BradleyTerry(table.take(np.sort(chosen))))
+
+    budgets = [1500, 2000, 3000, 4000, 6000, 8000, 11000, 15000, 20000, 30000]
+    orders = [np.random.default_rng(100 + seed).permutation(len(table)) for seed in range(12)]
+    by_chance = np.mean([[accuracy(fitted(order[:n]).scores) for n in budgets] for order in orders], 0)
+    runs = [[accuracy(fit.scores) for fit in _replay(rows, pairs, fitted, seed)] for seed in range(12)]
+    for step in (6, 10, 14, 20):
+        row: dict = {"planned votes": 400 * step}
+        for k, against in enumerate(["the ranking from all votes", "each pair's majority"]):
+            ours = np.mean(runs, 0)[step - 1, k]
+            needed = np.exp(np.interp(ours, np.maximum.accumulate(by_chance[:, k]), np.log(budgets)))
+            row |= {f"accuracy against {against}": ours, f"share of votes ({k + 1})": 400 * step / needed}
+        yield row
+
+
+def _replay(rows: np.ndarray, pairs: pd.DataFrame, fitted, seed: int) -> Iterator:
+    """Twenty rounds of 400. Each request draws one of the pair's unused real votes."""
+    planner = cb.planners.PairPlanner(accuracy=1.0, tolerance=0.0, seed=seed)
+    rows, used = np.random.default_rng(seed).permuted(rows, axis=1), np.zeros(len(rows), int)
+    place = {frozenset(pair): k for k, pair in enumerate(pairs.to_numpy())}
+    asked = planner.first(np.unique(pairs.to_numpy()), 400)
+    for _ in range(20):
+        np.add.at(used, [place[frozenset(pair)] for pair in asked.to_numpy()], 1)
+        yield (fit := fitted(rows[np.arange(20) < used[:, None]]))
+        asked = planner.next(fit, 400, exclude=pairs[used >= 20])

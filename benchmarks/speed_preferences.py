@@ -1,0 +1,111 @@
+"""Preference models against their peers, from a frame of votes to scores. Quality is higher when better."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pair_peers as peers
+import pandas as pd
+from common import DATA, median_seconds
+from scipy.special import expit
+
+import crowdbayes as cb
+
+
+def simulated(n_votes: int, n_items: int, n_workers: int) -> tuple[pd.DataFrame, pd.Series]:
+    """Bradley-Terry votes under text ids, and the true scores."""
+    random = np.random.default_rng(0)
+    score = pd.Series(random.normal(size=n_items), [f"item {k}" for k in range(n_items)])
+    left = random.integers(n_items, size=n_votes)
+    right = (left + random.integers(1, n_items, size=n_votes)) % n_items
+    won = random.random(n_votes) < expit(score.to_numpy()[left] - score.to_numpy()[right])
+    worker = pd.Index([f"worker {k}" for k in range(n_workers)])[random.integers(n_workers, size=n_votes)]
+    ids = {
+        "left": score.index[left],
+        "right": score.index[right],
+        "label": score.index[np.where(won, left, right)],
+    }
+    return pd.DataFrame({"worker": worker, **ids}), score
+
+
+def row(work: str, against: str, target: float, ours: tuple, peer: tuple, quality) -> dict:
+    times = {"ours_s": ours[0], "peer_s": peer[0], "target": target}
+    return dict(
+        work=work, against=against, **times, ours_quality=quality(ours[1]), peer_quality=quality(peer[1])
+    )
+
+
+def worker_models() -> Iterator[dict]:
+    """Quality is the share of truly ordered pairs, or else of the votes, that the scores get right."""
+    truth = pd.read_csv(DATA / "preference/readinglevel/truth.csv", index_col="item").score
+    for name in ("readinglevel", "crowdea_olympic"):
+        votes = pd.read_csv(DATA / "preference" / name / "labels.csv")
+
+        def quality(scores: pd.Series, name: str = name, votes: pd.DataFrame = votes) -> float:
+            if name == "readinglevel":
+                return peers.concordance(scores, truth)
+            return float(((peers.by_scores(scores, votes) > 0.5) == (votes.label == votes.left)).mean())
+
+        peer = median_seconds(lambda votes=votes: peers.NoisyBradleyTerry(votes).scores)
+        for model in (cb.HBTL, cb.CrowdBT, cb.PreferenceModel):
+            ours = median_seconds(lambda model=model, votes=votes: cb.fit(model(votes)).scores)
+            yield row(f"{model.__name__} on {name}", "crowd-kit NoisyBradleyTerry", 50, ours, peer, quality)
+
+
+def million_votes() -> Iterator[dict]:
+    """Quality is the share of truly ordered pairs. The peers' arguments are made inside their time."""
+    rivals = {
+        "evalica": peers.evalica_scores,
+        "choix": peers.choix_scores,
+        "choix, on a matrix of wins tallied by NumPy": partial(peers.choix_scores, tallied=True),
+    }
+    for n_items in (100, 2000):
+        votes, truth = simulated(1_000_000, n_items, 5000)
+        ours = median_seconds(lambda votes=votes: cb.fit(cb.BradleyTerry(votes)).scores, 3)
+        work = f"Bradley-Terry, 1 million votes on {n_items:,} items"
+        for name, peer in rivals.items():
+            timed = median_seconds(partial(peer, votes), 2)
+            yield row(work, name, 2, ours, timed, partial(peers.concordance, truth=truth))
+
+
+def intervals() -> Iterator[dict]:
+    """Quality is how often the 90% intervals hold the truth."""
+    import evalica
+
+    votes, truth = simulated(100_000, 100, 1000)
+
+    def bootstrap() -> pd.DataFrame:
+        arguments = peers.evalica_arguments(votes)
+        options = {"n_resamples": 100, "confidence_level": 0.9, "bootstrap_method": "percentile"}
+        draws = np.log(
+            evalica.bootstrap(evalica.bradley_terry, *arguments, random_state=0, **options).distribution
+        )
+        return draws.sub(draws.mean(axis=1), axis=0).quantile([0.05, 0.95]).set_axis(["low", "high"]).T
+
+    def coverage(ends: pd.DataFrame) -> float:
+        return float((truth - truth.mean())[ends.index].between(ends.low, ends.high).mean())
+
+    peer = median_seconds(bootstrap)
+    for model in (cb.BradleyTerry, cb.PreferenceModel):
+        ours = median_seconds(lambda model=model: cb.fit(model(votes)).ranking, 2)
+        yield row(
+            f"Ranking intervals, 100,000 votes, {model.__name__}",
+            "evalica bootstrap",
+            10,
+            ours,
+            peer,
+            coverage,
+        )
+
+
+def rows() -> Iterator[dict]:
+    from crowdkit import aggregation  # noqa: F401 (imports are not timed)
+
+    _ = cb.fit(cb.Preferences(simulated(100, 5, 3)[0])).ranking
+    for section in (worker_models, million_votes, intervals):
+        yield from section()
+
+
+if __name__ == "__main__":
+    for measured in rows():
+        print(f"{measured['peer_s'] / measured['ours_s']:6.1f}x", measured, flush=True)
