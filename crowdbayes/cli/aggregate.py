@@ -13,6 +13,7 @@ from crowdbayes.cli.terminal import printable, progress
 from crowdbayes.errors import ConvergenceWarning
 
 _RESULT = {"preferences": "ranking", "similarities": "clusters", "ratings": "ratings"}
+_PLANNER = {"labels": "ItemPlanner", "preferences": "PairPlanner"}
 _MOST_NOTES = 30
 
 
@@ -41,14 +42,15 @@ def aggregate(
     seed: Annotated[
         int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same results.")
     ] = 0,
+    ask: Annotated[
+        int, typer.Option("--next", min=0, metavar="N", help="Write next.csv: N items or pairs.")
+    ] = 0,
     report: Annotated[bool, typer.Option(help="Write report.html too.")] = True,
 ) -> None:
     """Turn votes into labels, ratings, a ranking or clusters, and rate the workers.
 
     Several files, or an export with several questions, are fitted together and get a subfolder each.
     """
-    from crowdbayes.tables.reading import read_all
-
     known, gold_files = choices.gold(gold or [])
     inputs = [*files, *gold_files]
     with progress() as say, staged(out, inputs) as scratch:
@@ -57,33 +59,36 @@ def aggregate(
             (kind,) = models
         say("Reading")
         columns, wanted = choices.pairs("--column", column or []), choices.pairs("--where", where or [])
-        tables = read_all(files, kind, columns, gold=known, sheet=sheet, where=wanted, pool=pool)
-        folders = folder_names(tables) if len(tables) > 1 else dict.fromkeys(tables, "")
+        votes = cb.read(files, kind, columns, gold=known, sheet=sheet, where=wanted, pool=pool)
+        tables = votes if isinstance(votes, dict) else {"": votes}
+        folders = folder_names(tables) if len(tables) > 1 else {"": ""}
         protect(
             [out / folders[name] / f"{_RESULT.get(t.kind, 'labels')}.csv" for name, t in tables.items()],
             inputs,
         )
         say("Fitting")
         tasks = choices.apply(models, tables)
-        composite = (
-            cb.Composite(tasks, link) if len(tasks) > 1 else cb.Composite.alone(*tasks.values(), link=link)
-        )
+        composite = cb.Composite(tasks, link) if len(tasks) > 1 else cb.Composite.alone(tasks[""], link)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the summary says it
             fit = cb.fit(composite, method, seed=seed, progress=say)
         say("Writing")
-        _write(fit, folders, scratch, report)
+        _write(fit, folders, scratch, ask, report)
         written = sorted(path.name + "/" * path.is_dir() for path in scratch.iterdir())
     typer.echo(printable("\n".join([*_notes(tables), fit.summary(), f"Wrote {', '.join(written)} in {out}"])))
 
 
-def _write(fit: Any, folders: dict[str, str], root: Path, report: bool) -> None:
+def _write(fit: Any, folders: dict[str, str], root: Path, ask: int, report: bool) -> None:
     from crowdbayes.tables.writing import write_csv
 
     if len(folders) > 1:
         write_csv(fit.workers, root / "workers.csv")
     for name, folder in folders.items():
         (root / folder).mkdir(exist_ok=True)
-        for title, frame in (fit[name] if folder else fit).tables().items():
+        task = fit[name] if folder else fit
+        frames = task.tables()
+        if ask and (planner := _PLANNER.get(task.table.kind)):
+            frames["next"] = getattr(cb.planners, planner)().next(task, ask)
+        for title, frame in frames.items():
             write_csv(frame, root / folder / f"{title}.csv")
     if report:
         from crowdbayes.report.page import render

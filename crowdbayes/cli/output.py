@@ -25,6 +25,9 @@ def staged(out: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
         yield scratch
         files = [file.relative_to(scratch) for file in sorted(scratch.rglob("*")) if file.is_file()]
         protect([out / file for file in files], inputs)
+        for file in files:
+            if _is_another_table(out / file, scratch / file):
+                raise InputError(f"{out / file} is not an earlier result: move it, or choose another --out")
         if not out.exists():
             out.parent.mkdir(parents=True, exist_ok=True)
             scratch.rename(out)
@@ -49,12 +52,23 @@ def protect(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
             raise InputError(f"{target} holds votes, and the results would replace it: choose another --out")
 
 
+def _header(path: Path) -> list[str]:
+    with path.open(errors="replace") as file:
+        return re.split(r"[,;\t|]", file.readline(10_000).strip())
+
+
 def _holds_votes(path: Path) -> bool:
     from crowdbayes.tables.synonyms import names_votes
 
-    with path.open(errors="replace") as file:
-        header = re.split(r"[,;\t|]", file.readline(10_000))
-    return "confidence" not in header and names_votes(header)
+    return names_votes(_header(path))
+
+
+def _is_another_table(old: Path, new: Path) -> bool:
+    """Whether a result would replace a table of the user's own, such as a list of workers or known labels."""
+    if old.suffix != ".csv" or not old.is_file():
+        return False
+    was, now = _header(old), _header(new)
+    return len(was) > 1 and was != now and (was[:2] != now[:2] or was == ["task", "label"])
 
 
 def folder_names(names: Iterable[str]) -> dict[str, str]:

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from crowdbayes.tables.columns import Columns, find
-from crowdbayes.tables.ids import distinct, encode, text
+from crowdbayes.tables.ids import distinct, encode, locate, text
 from crowdbayes.tables.labels import Labels
 from crowdbayes.tables.similarities import ALIKE, UNLIKE
 from crowdbayes.tables.spelling import NOT_AVAILABLE, as_numbers, fold
 from crowdbayes.tables.synonyms import RATING_NAMES, SIMILARITY_NAMES, WINNER_NAMES, plain
+from crowdbayes.tables.winners import side_words
 
 MOST_NUMBERED_CLASSES = 10
 
@@ -22,6 +23,8 @@ def layout(frame: pd.DataFrame, columns: Columns, notes: list[str]) -> str:
         outcome = found.get("similar", found.get("winner"))
         if outcome is None and "left_won" not in found:
             return "labels" if plain(found["left"]) == "a" else "preferences"
+        if "left_won" not in found and _says_class(frame, found["left"], found["right"], outcome, columns):
+            return "labels"
         if "left_won" in found or not _says_alike(frame, found["left"], found["right"], outcome):
             return "preferences"
         if plain(outcome) not in SIMILARITY_NAMES:
@@ -36,6 +39,21 @@ def layout(frame: pd.DataFrame, columns: Columns, notes: list[str]) -> str:
         if cells > len(task.ids) or len(question.ids) == 1:  # else each task has its own question: its text
             return "responses"
     return "labels"
+
+
+def _says_class(
+    frame: pd.DataFrame, left: Hashable, right: Hashable, outcome: Hashable, columns: Columns
+) -> bool:
+    """Whether the pair is only what a task shows, as two sentences are when the label is "entails"."""
+    named = plain(outcome) in (*WINNER_NAMES, *SIMILARITY_NAMES) or "left" in columns or plain(left) == "left"
+    if named or frame.empty or not find(frame.columns, ["task"], columns):
+        return False
+    if plain(left) == "a" and not find(frame.columns, ["worker"], columns):
+        return True  # a wide table, whose workers are A and B
+    said, first, second = (encode(frame[name].iloc[:1000]).ids for name in (outcome, left, right))
+    shown = first.astype(object).append(second.astype(object))
+    sides = {*side_words(said, shown), plain(left), plain(right), *map(plain, ALIKE | UNLIKE)}
+    return len(said) > 0 and (locate(said, shown) < 0).all() and not {plain(word) for word in said} & sides
 
 
 def _says_alike(frame: pd.DataFrame, left: Hashable, right: Hashable, outcome: Hashable) -> bool:

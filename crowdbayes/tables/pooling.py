@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ def file_names(sources: list[Any]) -> list[str]:
     ]
     if twice := [path for path, uses in Counter(map(Path.resolve, paths)).items() if uses > 1]:
         raise InputError(f"{twice[0]} is given twice")
-    for ending in (lambda path: path.stem, lambda path: path.name):
+    for ending in (attrgetter("stem"), attrgetter("name")):
         for depth in range(max(len(path.parts) for path in paths) - 1):
             names = [
                 "-".join([*path.parent.parts[len(path.parent.parts) - depth :], ending(path)])

@@ -55,7 +55,7 @@ class Preferences(pairs.Pairs):
             if "task" not in given:
                 self._note_repeats(voter)
             self.worker, self.workers = name_anonymous(self.notes, voter, worker.ids)
-        self.items, self.left_won = left.ids, outcome * 0.5
+        self.items, self.left_won = left.ids, np.multiply(outcome, 0.5, dtype=np.float64)
         if outcome[0] == winners.TIE and (outcome == winners.TIE).all():
             self.notes.append("Every vote is a tie: an empty winner counts as one.")
 
@@ -114,4 +114,7 @@ def _select(frame: pd.DataFrame, columns: Columns | None) -> dict[str, pd.Series
         given = select(frame, "winner loser", columns, optional="worker task turn")
         return {**given, "left": given["winner"], "right": given["loser"]}
     outcome = "left_won" if "left_won" in found and "label" not in (columns or {}) else "winner"
-    return select(frame, f"left right {outcome}", columns, optional="worker task turn")
+    given = select(frame, f"left right {outcome}", columns, optional="worker task turn")
+    if "task" in given and isinstance(given["task"].iloc[0], list | dict):  # a prompt given as its messages
+        given["task"] = given["task"].map(str)
+    return given

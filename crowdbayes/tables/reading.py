@@ -15,7 +15,6 @@ from crowdbayes.tables.exports import read_export
 from crowdbayes.tables.exports.export import as_text
 from crowdbayes.tables.files import blame, is_file, limits, read_frame
 from crowdbayes.tables.spelling import count, listed
-from crowdbayes.tables.votes import Votes
 
 
 def read(
@@ -45,21 +44,6 @@ def read(
     >>> read(pd.DataFrame({"Item": ["a", "a"], "Annotator": [1, 2], "Class": ["cat", "dog"]})).kind
     'labels'
     """
-    tables = read_all(source, kind, columns, gold=gold, sheet=sheet, where=where, pool=pool)
-    return tables if len(tables) > 1 else tables.popitem()[1]
-
-
-def read_all(
-    source: Any,
-    kind: str | None = None,
-    columns: Columns | None = None,
-    *,
-    gold: Any = None,
-    sheet: str | None = None,
-    where: Mapping[str, Any] | None = None,
-    pool: bool | None = None,
-) -> dict[str, Votes]:
-    """Like `read`, but always a dict."""
     if kind is not None and (kind := kind.lower()) not in KINDS:
         raise InputError(f"{kind!r} is not a kind of vote; the kinds are {listed(KINDS)}")
     sources = list(source) if isinstance(source, list | tuple) else [source]
@@ -82,7 +66,7 @@ def read_all(
     for name, (path, draft) in drafts.items():
         with blame(path):
             tables[name] = build(draft, known.get(name))
-    return tables
+    return tables if len(tables) > 1 else tables.popitem()[1]
 
 
 def _drafts(

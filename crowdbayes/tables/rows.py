@@ -28,7 +28,7 @@ def sort_rows(*columns: Integers) -> list[Integers]:
         order = np.lexsort(columns[::-1])
         return [column[order].astype(np.int64) for column in columns]
     # Sorting one packed integer a row is several times faster than finding and applying an order.
-    packed = np.zeros(len(columns[0]), np.int32 if sum(widths) < 32 else np.int64)
+    packed: Integers = np.zeros(len(columns[0]), np.int32 if sum(widths) < 32 else np.int64)
     for column, low, width in zip(columns, lows, widths, strict=True):
         packed <<= width
         packed += column.astype(packed.dtype) - low if low else column

@@ -24,6 +24,12 @@ def melt(frame: pd.DataFrame, columns: Columns) -> Draft | None:
     """The votes in a wide table, or None if this is not one."""
     found = find(frame.columns, ["task", "worker", "label", "gold"], columns)
     if (
+        not found.keys() & {"task", "worker"}
+        and frame.index.dtype.kind not in "iu"
+        and frame.index.nlevels == 1
+    ):
+        return melt(frame.reset_index(names="task"), columns)
+    if (
         frame.shape[1] < 3
         or frame.empty
         or "label" in columns
@@ -34,7 +40,9 @@ def melt(frame: pd.DataFrame, columns: Columns) -> Draft | None:
     names = list(frame.columns)
     key = names.index(found[down]) if down in found else 0
     rows = encode(frame.iloc[:, key])
-    if len(rows.ids) < 0.9 * (rows.codes >= 0).sum():
+    if len(rows.ids) < 0.9 * (rows.codes >= 0).sum() or (
+        down not in found and np.nansum(as_numbers(rows.ids) % 1)
+    ):
         return None
     others = [j for j, name in enumerate(names) if j != key and name != found.get("gold")]
     places = [j for j in others if plain(names[j]) not in _NOT_WORKERS and names[j] != ""]

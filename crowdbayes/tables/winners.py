@@ -11,7 +11,7 @@ from crowdbayes.tables.synonyms import plain, words
 # An outcome is twice the left item's share of the win.
 RIGHT, TIE, LEFT, UNKNOWN = 0, 1, 2, -1
 
-_TIES = words("tie tied draw equal same both neither tiebothbad bothbad bothgood nopreference")
+_TIES = words("tie tied draw equal same both neither tiebothbad bothbad bothgood nopreference na nan")
 _WORDS = {
     **dict.fromkeys(words("left l modela a first"), LEFT),
     **dict.fromkeys(words("right r modelb b second"), RIGHT),
@@ -26,12 +26,14 @@ def outcomes(given: dict[str, pd.Series], raw: Coded, left: Coded, right: Coded,
     tidied = encode(pd.Series(raw.ids))
     item = _items(tidied.ids, left.ids)
     won = raw.mapped(tidied.mapped(item, -2), -2)
-    outcome = (won == left.codes) * np.int8(3) + (won == right.codes) + (won == -2) * np.int8(2) - np.int8(1)
+    outcome: Integers = (
+        (won == left.codes) * np.int8(3) + (won == right.codes) + (won == -2) * np.int8(2) - np.int8(1)
+    )
     unknown = (outcome == UNKNOWN) & keep
     if not unknown.any():
         return outcome
     winner = Coded(raw.mapped(tidied.codes), tidied.ids)
-    known = {**_WORDS, **_numbered(winner.ids, left.ids), plain(names[0]): LEFT, plain(names[1]): RIGHT}
+    known = {**side_words(winner.ids, left.ids), plain(names[0]): LEFT, plain(names[1]): RIGHT}
     meaning = np.array([known.get(plain(word), UNKNOWN) for word in winner.ids], np.int8)
     codes = [word for word, means in zip(fold(winner.ids), meaning, strict=True) if means == UNKNOWN]
     if codes and set(codes) <= _AMBIGUOUS:
@@ -50,14 +52,14 @@ def outcomes(given: dict[str, pd.Series], raw: Coded, left: Coded, right: Coded,
     return outcome
 
 
-def _numbered(winners: pd.Index, items: pd.Index) -> dict[str, int]:
-    """Sides written as "Poem 1" and "Poem 2", or "Option A" and "Option B", if those are not items."""
+def side_words(winners: pd.Index, items: pd.Index) -> dict[str, int]:
+    """What each word for a side means, with "Poem 1" and "Poem 2" or the like if those are not items."""
     said = sorted({plain(word) for word in winners[:20]} - set(_TIES))
     if len(said) != 2 or (locate(winners, items) >= 0).any():
-        return {}
+        return _WORDS
     one, two = said
     numbered = one[:-1].isalpha() and one[:-1] == two[:-1] and one[-1] + two[-1] in ("12", "ab")
-    return {one: LEFT, two: RIGHT} if numbered else {}
+    return {**_WORDS, one: LEFT, two: RIGHT} if numbered else _WORDS
 
 
 def from_ticks(frame: pd.DataFrame) -> pd.DataFrame:

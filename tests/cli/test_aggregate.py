@@ -55,6 +55,14 @@ def test_several_files_are_one_composite(run):
     assert pd.read_csv("out/workers.csv").worker.tolist() == list("abcd")
 
 
+def test_the_report_and_what_to_ask_next(run):
+    Path("pets.csv").write_text(LABELS + "disputed,a,cat\ndisputed,b,dog\n")
+    run("pets.csv duels.csv --out out --next 1")
+    assert pd.read_csv("out/pets/next.csv").task.tolist() == ["disputed"]
+    assert {"left", "right"} <= set(pd.read_csv("out/duels/next.csv"))
+    assert "disputed" in Path("out/report.html").read_text("utf-8")
+
+
 @pytest.mark.parametrize(
     ("text", "options", "result"),
     [
@@ -73,7 +81,7 @@ def test_several_files_are_one_composite(run):
 def test_other_kinds(run, text, options, result):
     Path("votes.csv").write_text(text)
     run(f"votes.csv --out out --no-report {options}")
-    assert {path.stem for path in Path("out").iterdir()} == {result, "workers"}
+    assert {path.stem for path in Path("out").iterdir()} - {"embedding"} == {result, "workers"}
 
 
 def test_a_rerun_replaces_only_its_own_files(run):
@@ -92,6 +100,7 @@ def test_a_rerun_replaces_only_its_own_files(run):
         ("labels.csv --out .", "labels.csv is an input"),
         ("pets.csv --out . --no-report", "labels.csv holds votes"),
         ("duels.csv pets.csv --out . --gold pets=workers.csv --no-report", "workers.csv is an input"),
+        ("duels.csv --out . --no-report", "workers.csv is not an earlier result"),
         ("pets.csv --out duels.csv", "is a file"),
         ("pets.csv --out out --column label", "joined by ="),
         ("pets.csv --out out --model best", "unknown model"),

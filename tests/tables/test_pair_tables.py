@@ -16,6 +16,7 @@ def duels(labels, left="x", right="y", **more):
     [
         ["x", "y", None],
         ["X", " y", ""],
+        ["x", "y", "NA"],
         ["left", "Right", "tie"],
         ["model_a", "model_b", "tie (bothbad)"],
         ["A", "B", "draw"],

@@ -17,6 +17,13 @@ from crowdbayes.tables.keys import read_key
         ("worker,left,right,label\nw,x,y,x", "preferences"),
         ("worker,left,right,label\nw,0,1,1\nv,2,0,0", "preferences"),
         ("model_a,model_b,winner\nx,y,tie", "preferences"),
+        ("id,text1,text2,worker,label\n1,p,q,a,entails\n1,p,q,b,neutral", "labels"),
+        ("id,text1,text2,worker,label\n1,p,q,a,Text 2\n1,p,q,b,tie", "preferences"),
+        ("task,a,b,c,label\n1,x,x,y,x\n2,y,y,y,y", "labels"),
+        (
+            '[{"prompt": ["Hi"], "model_a": "x", "model_b": "y", "winner": "tie", "judge": "j"}]',
+            "preferences",
+        ),
         ("judge,winner,loser\nw,x,y", "preferences"),
         ("worker,left,right,label\nw,x,y,1\nv,x,y,0", "similarities"),
         ("user,item1,item2,same\nw,x,y,yes", "similarities"),
@@ -67,6 +74,7 @@ def test_na_is_no_class_among_numbers(save):
         ("task,label\n1,a", {}, "no worker column"),
         ("task,who,what\n1,ann,cat\n2,bo,dog", {}, "no worker column"),
         ("task,who,what\n1,1,1\n1,2,2\n2,1,1", {}, "no worker column"),
+        ("ann,bo,cy\n1.5,2.5,2\n3.5,3,4", {}, "no task column"),
         ("worker,left,right\nw,x,y", {}, "no label column"),
         ("id,snippet,worker,label\n1,s,a,x\n2,s,b,x", {}, "'id' never repeats"),
         ("model_a,model_b,label\nx,y,0\nx,y,1", {}, "either side"),
@@ -100,6 +108,11 @@ def test_a_wide_table_leaves_out_what_is_not_a_worker(save):
     ]
     assert votes.gold.tolist() == [-1, 1]
     assert "'caption', 'majority'" in " ".join(votes.notes)
+
+
+def test_a_wide_frames_index_names_its_items():
+    votes = read(pd.DataFrame({"ann": [1, 0, None], "bo": [1, 0, 1], "cy": [0, 0, 1]}, list("pqr")))
+    assert (len(votes), votes.tasks.tolist(), votes.n_workers) == (8, ["p", "q", "r"], 3)
 
 
 def test_wide_ratings_and_a_row_a_worker(save):

@@ -29,7 +29,8 @@ def test_values_keep_their_types_and_precision(tmp_path):
         {"score": [-0.1 - 0.2, np.nan], "rank": [1, -2], "tied": [True, False], "flag": ["=1", None]}
     )
     write_csv(frame, tmp_path / "out.csv")
-    back = pd.read_csv(tmp_path / "out.csv", float_precision="round_trip")
+    back = pd.read_csv(tmp_path / "out.csv")
+    assert float(read_frame(tmp_path / "out.csv").score.iloc[0]) == -0.1 - 0.2
     pd.testing.assert_frame_equal(back, frame.assign(flag=["'=1", None]))
 
 

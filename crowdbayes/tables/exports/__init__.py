@@ -6,9 +6,17 @@ import pandas as pd
 
 from crowdbayes.tables.columns import Columns
 from crowdbayes.tables.drafts import Draft
-from crowdbayes.tables.exports import appen, label_studio, mturk, questions, toloka, zooniverse
+from crowdbayes.tables.exports import (
+    appen,
+    label_studio,
+    label_studio_flat,
+    mturk,
+    questions,
+    toloka,
+    zooniverse,
+)
 
-PLATFORMS = (zooniverse, label_studio, toloka, mturk, appen)
+PLATFORMS = (zooniverse, label_studio_flat, label_studio, toloka, mturk, appen)
 
 
 def read_export(frame: pd.DataFrame, columns: Columns, kind: str | None) -> dict[str, Draft] | None:

@@ -1,7 +1,7 @@
 """From an export to one draft table for each question."""
 
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +11,7 @@ import pandas as pd
 from crowdbayes.errors import InputError
 from crowdbayes.tables.columns import Columns, check_roles, named
 from crowdbayes.tables.drafts import Draft
+from crowdbayes.tables.exports.boxes import one_answer_each
 from crowdbayes.tables.exports.export import Export, as_text
 from crowdbayes.tables.files import limits
 from crowdbayes.tables.spelling import as_numbers, count, listed
@@ -18,7 +19,6 @@ from crowdbayes.tables.synonyms import SYNONYMS, plain
 
 _PREFIX = re.compile(r"^(input|output|answer|golden)[:.]", re.IGNORECASE)
 _SIDES = [("left", "right"), ("1", "2"), ("a", "b"), ("first", "second"), ("0", "1")]
-_MOST_BOXES = 50
 
 
 def drafts(export: Export, columns: Columns, kind: str | None) -> dict[str, Draft]:
@@ -31,7 +31,7 @@ def drafts(export: Export, columns: Columns, kind: str | None) -> dict[str, Draf
     asked = _questions(export, columns.get("label"))
     for question, answer in asked.items():
         gold = given.get("gold", export.gold.get(question, export.gold.get("") if len(asked) == 1 else None))
-        for name, label, known in _one_answer_each(question, answer, gold):
+        for name, label, known in one_answer_each(question, answer, gold):
             result[name] = _draft(export, given, name, label, known, kind or export.kinds.get(question))
             limits.check(len(result), limits.QUESTIONS, "questions")
     return result
@@ -80,36 +80,6 @@ def _is_free_text(name: str, answer: pd.Series) -> bool:
     mostly_new = len(said) >= 10 and said.nunique() > 0.8 * len(said)
     wordy = mostly_new and np.isnan(as_numbers(pd.Index(said[:100]))).any()
     return bool(wordy or re.fullmatch(r"(comment|feedback|note|remark)s?\d*", plain(name)))
-
-
-def _one_answer_each(
-    question: str, answer: pd.Series, gold: pd.Series | None
-) -> Iterator[tuple[str, pd.Series, Any]]:
-    """Boxes often ticked together become a yes or no question each. Else a set of them is a class."""
-    ticked = [cell for cell in answer if isinstance(cell, tuple)] if answer.dtype == object else []
-    if sum(len(set(cell)) > 1 for cell in ticked) > 0.1 * (answer != "").sum():
-        boxes = sorted({box for cell in answer if cell != "" for box in _boxes(cell)})
-        if len(boxes) <= _MOST_BOXES:
-            for box in boxes:
-                yield f"{question}: {box}", _has(answer, box), None if gold is None else _has(gold, box)
-            return
-    if gold is not None and not ticked:  # several known answers to a single choice are each acceptable
-        gold = gold.map(lambda cell: "" if isinstance(cell, tuple) else cell)
-    yield question, _joined(answer), None if gold is None else _joined(gold)
-
-
-def _boxes(cell: Any) -> tuple[str, ...]:
-    return cell if isinstance(cell, tuple) else (str(cell),)
-
-
-def _has(answer: pd.Series, box: str) -> pd.Series:
-    return answer.map(lambda cell: "" if cell == "" else "yes" if box in _boxes(cell) else "no")
-
-
-def _joined(answer: pd.Series) -> pd.Series:
-    return (
-        answer.map(lambda cell: " + ".join(sorted(set(_boxes(cell))))) if answer.dtype == object else answer
-    )
 
 
 def _draft(

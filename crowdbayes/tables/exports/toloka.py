@@ -31,4 +31,4 @@ def parse(frame: pd.DataFrame) -> Export:
 
 
 def _one_id_a_page(inputs: pd.DataFrame, task: pd.Series) -> bool:
-    return len(inputs.astype(str).assign(_task=task).drop_duplicates()) > task.nunique()
+    return len(inputs.astype(str).assign(_task=task).drop_duplicates()) > len(task.unique())

@@ -81,7 +81,7 @@ def _question_names(given: dict[Asked, Counter[Any]], notes: list[str]) -> dict[
         else:
             groups.append([asked])
     several_workflows = len({workflow for workflow, _ in versions}) > 1
-    names = {}
+    names: dict[Asked, str] = {}
     for (workflow, key), groups in sorted(versions.items()):
         name = f"workflow {workflow} {key}" if several_workflows else key
         if len(groups) > 1:
