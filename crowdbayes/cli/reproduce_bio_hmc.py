@@ -5,6 +5,9 @@ from typing import Annotated
 
 import typer
 
+from crowdbayes.cli.output import staged
+from crowdbayes.cli.terminal import progress
+
 
 def bio_hmc(
     out: Annotated[Path, typer.Option(help="The folder for the tables and figures.")] = Path("bio-hmc"),
@@ -21,9 +24,6 @@ def bio_hmc(
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
     """Write the BiO-HMC paper's Table 1 and Figures 3 to 5, with accuracy beside stated confidence (HSR)."""
-    from rich.console import Console
-    from rich.progress import track
-
     from crowdbayes.datasets.galaxies import galaxy_votes
     from crowdbayes.evaluation.bio_hmc_experiments import GALAXIES, NETWORKS, Experiments
     from crowdbayes.report.bio_hmc_figures import write_results
@@ -31,13 +31,13 @@ def bio_hmc(
     names = list(dict.fromkeys(network or NETWORKS))
     experiments = Experiments(trials, None if galaxies is None else galaxy_votes(galaxies), seed, jobs)
     steps = experiments.steps(names)
-    out.mkdir(parents=True, exist_ok=True)
     if galaxies is None and GALAXIES in names:
         typer.echo("Galaxy Zoo is SIMULATED on its tree at noise 0.2. Pass --galaxies FILE for real votes.")
-    console = Console(stderr=True)
-    progress = track(
-        steps.items(), "Running", console=console, transient=True, disable=not console.is_terminal
-    )
-    table = write_results({step: run() for step, run in progress}, real_votes=galaxies is not None, out=out)
+    found = {}
+    with staged(out, [galaxies] if galaxies else []) as folder, progress() as say:
+        for number, (step, run) in enumerate(steps.items(), 1):
+            say(f"{number} of {len(steps)}: {', '.join(step)}")
+            found[step] = run()
+        table = write_results(found, real_votes=galaxies is not None, out=folder)
     typer.echo(table[["hsr", "accuracy", "undecided", "responses", "seconds"]].round(3).to_string())
     typer.echo(f"Wrote {out}")
