@@ -63,14 +63,26 @@ def accuracy(fit, truth: pd.Series) -> float:
     return float((fit.labels[truth.index] == truth).mean())
 
 
-def replay(votes: pd.DataFrame, planner, seed: int):
-    """Reveal two votes a task, then those that the planner asks for, in a random order, until it stops."""
+def replay(votes: pd.DataFrame, planner, seed: int, budget: float = 1.0):
+    """Reveal two votes a task, then those that the planner asks for, until it stops or the budget is spent.
+
+    Returns the last fit and the share of the votes that it saw.
+    """
     votes = votes.sample(frac=1, random_state=seed)
     turn, most = votes.groupby("task").cumcount().to_numpy(), votes["task"].value_counts()
-    shown = most.clip(upper=2)
+    shown, allowed = most.clip(upper=2), int(budget * len(votes))
+    step = min(len(most) // 2, (allowed - shown.sum()) // 8 + 1)
     while True:
         fit = cb.fit(cb.Labels(votes[turn < shown[votes["task"]].to_numpy()]))
-        batch = planner.next(fit, len(most) // 2, exclude=most.index[shown == most])
+        batch = planner.next(fit, min(step, allowed - shown.sum()), exclude=most.index[shown == most])
         if len(batch) <= len(most) // 100:
-            return fit, shown.sum() / most.sum()
+            return fit, shown.sum() / len(votes)
         shown[batch.index] += 1
+
+
+def evenly(votes: pd.DataFrame, share: float, seed: int) -> pd.DataFrame:
+    """This share of the votes, spread evenly over the tasks, in the order that `replay` reveals them."""
+    votes = votes.sample(frac=1, random_state=seed)
+    return votes.iloc[
+        np.argsort(votes.groupby("task").cumcount().to_numpy(), kind="stable")[: int(share * len(votes))]
+    ]

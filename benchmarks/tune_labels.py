@@ -11,8 +11,7 @@ import crowdbayes as cb
 from crowdbayes.models.labels.hedging import DEFAULT, Hedge, hedged, vote_weight
 
 GRID = [
-    Hedge(*values)
-    for values in itertools.product((0, 1, 2, 3, 4), (0, 0.03, 0.06, 0.1), (0, 0.25, 0.5, 0.75))
+    Hedge(*values) for values in itertools.product((0, 1, 2, 3, 4), (0, 0.05, 0.1, 0.15), (0, 0.2, 0.4, 0.6))
 ]
 
 

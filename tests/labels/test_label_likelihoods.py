@@ -38,17 +38,22 @@ def matrix(votes, x):
     return MatrixVotes(logits, votes, x[54:57], SHARES), chance
 
 
-def spam(votes, x):
-    competence, habit = x[:3], x[3:12].view(3, 3)
+def spam(votes, x, habits=3):
+    manner, habit = x[:9].view(3, 3).log_softmax(0), x[9 : 9 + 3 * habits].view(habits, 3)
 
     def chance(vote, label, truth, state):
-        knows = float(competence[votes.worker[vote]].sigmoid())
-        return knows * (label == truth) + (1 - knows) * float(habit[votes.worker[vote]].softmax(0)[label])
+        tells, avoids, spams = manner[:, votes.worker[vote]].exp()
+        by_habit = habit[votes.worker[vote] % habits].softmax(0)[label]
+        return float((tells if label == truth else avoids / 2) + spams * by_habit)
 
-    return KnowingOrSpamVotes(competence, habit, votes), chance
+    return KnowingOrSpamVotes(manner, habit, votes), chance
 
 
-@pytest.fixture(params=[one_coin, matrix, spam])
+def shared_habit(votes, x):
+    return spam(votes, x, habits=1)
+
+
+@pytest.fixture(params=[one_coin, matrix, spam, shared_habit])
 def build(request):
     with isolated(0):
         yield request.param

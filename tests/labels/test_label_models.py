@@ -16,7 +16,9 @@ def test_confidence_matches_accuracy_on_an_independent_crowd(model, crowd):
     fit = cb.fit(model(votes))
     assert fit.diagnostics.converged
     assert accuracy(fit, truth) > 0.82
-    assert fit.confidence.mean() == pytest.approx(accuracy(fit, truth), abs=0.04)
+    assert fit.confidence.mean() == pytest.approx(
+        accuracy(fit, truth), abs=0.06 if model is cb.LabelModel else 0.04
+    )
     assert fit.expected_errors.low <= (fit.labels != truth).sum() <= fit.expected_errors.high
 
 

@@ -36,9 +36,18 @@ def judge_workers(
     times = times[pair]
     usual = np.bincount(answer, minlength=n_answers) / max(len(answer), 1)
     habit = (times - 1 + 2 * n_answers * usual[answer]) / (votes[worker] - 1 + 2 * n_answers)
-    right, wrong = belief / habit - 1, (1 - belief) / max(n_answers - 1, 1) / habit - 1
+    right, wrong = belief / habit, (1 - belief) / max(n_answers - 1, 1) / habit
+
+    def against_guessing(level: float, otherwise: np.ndarray | float) -> np.ndarray:
+        ratio = abs(level) * (right if level > 0 else wrong) + (1 - abs(level)) * otherwise
+        return np.bincount(worker, np.log(ratio), n_workers)
+
+    # An honest worker's slips may follow their habit, or fall evenly.
+    even = 1 / n_answers / habit
     evidence = [
-        np.bincount(worker, np.log1p(abs(level) * (right if level > 0 else wrong)), n_workers)
+        np.logaddexp(against_guessing(level, 1.0), against_guessing(level, even)) - np.log(2)
+        if level > 0
+        else against_guessing(level, 1.0)
         for level in INFORMEDNESS
     ]
     posterior = _mixture_posterior(np.stack(evidence, axis=1), votes >= FEWEST_VOTES)

@@ -32,3 +32,9 @@ class DawidSkene(LabelTask):
                 "confusion", Normal(strength[:, None, None] * torch.eye(n_classes), 1.0).to_event(2)
             )
         MatrixVotes(logits[:, :, None], votes, self.prevalence()).observe()
+
+    def rival_start(self) -> dict[str, Tensor] | None:
+        rival = super().rival_start()
+        if rival is None or self.confusion_cells > MOST_CELLS:
+            return rival
+        return rival | {"confusion": 2 * rival["ability"][:, None, None] * torch.eye(self.table.n_classes)}

@@ -17,8 +17,8 @@ class Hedge:
     """Constants that `benchmarks/tune_labels.py` fits, and checks with each real set left out in turn."""
 
     tally: float = 3.0
-    overlap: float = 0.06
-    tail: float = 0.5
+    overlap: float = 0.1
+    tail: float = 0.4
 
 
 DEFAULT = Hedge()
@@ -42,17 +42,23 @@ def vote_weight(strength: np.ndarray, bias: np.ndarray | None) -> np.ndarray:
 def hedged(
     logits: np.ndarray, table: Labels, weight: np.ndarray, dependence: float, hedge: Hedge = DEFAULT
 ) -> np.ndarray:
-    """Tasks x classes logits after three corrections, each of which vanishes at a dependence of 0.
+    """Tasks x classes logits after three corrections, each in proportion to the dependence.
 
     1. Workers who err together pass for bias and confusion, so the evidence is averaged with a plain tally
        in which each vote counts for its worker's `weight`.
-    2. n related votes say as much as n / (1 + overlap * (n - 1)) independent ones.
+    2. n related votes say as much as n / (1 + overlap * (n - 1)) independent ones. Guessers hardly
+       count in n, which is Kish's effective size.
     3. A class behind by a gap has odds (1 + tail * gap) ** (-1 / tail), which fall slower than exp(-gap).
+
+    A few votes a task cannot show dependence, so there it is presumed for the last two, which change no label.
     """
-    share = min(dependence / FULL_DEPENDENCE, 1.0) ** 2
-    blend = tally(table, share * hedge.tally * weight[table.worker])
+    shown = min(dependence / FULL_DEPENDENCE, 1.0) ** 2
+    presumed = max(shown, min(2 * table.n_tasks / max(len(table), 1), 0.75))
+    weight = weight[table.worker]
+    blend = tally(table, shown * hedge.tally * weight)
     blend += logits
-    votes = np.bincount(table.task, minlength=table.n_tasks)[:, None]
-    blend /= (1 + share * hedge.tally) * (1 + share * hedge.overlap * np.maximum(votes - 1, 0))
-    tail = max(share * hedge.tail, 1e-9)
+    total, square = (np.bincount(table.task, x, table.n_tasks)[:, None] for x in (abs(weight), weight**2))
+    others = np.maximum(total**2 / (square + 1e-12) - 1, 0)
+    blend /= (1 + shown * hedge.tally) * (1 + presumed * hedge.overlap * others)
+    tail = max(presumed * hedge.tail, 1e-9)
     return np.asarray(np.log1p(tail * (blend.max(1, keepdims=True) - blend)) / -tail)

@@ -68,7 +68,12 @@ class OneCoinVotes(HitOrMissVotes):
     def draw(self, truth: Tensor, state: Tensor) -> Tensor:
         strength, n_classes = self.strength.gather(0, state[None])[0], self.votes.n_classes
         wrong = torch.rand_like(strength) >= torch.sigmoid(strength - self.log_wrong_classes)
-        return (truth + wrong * torch.randint(1, max(n_classes, 2), wrong.shape)) % n_classes
+        return torch.where(wrong, wrong_class(truth, n_classes), truth)
+
+
+def wrong_class(truth: Tensor, n_classes: int) -> Tensor:
+    """Any class but the true one, where there is another."""
+    return (truth + torch.randint(1, max(n_classes, 2), truth.shape)) % n_classes
 
 
 def _total(rows: Tensor, group: Tensor, size: int) -> Tensor:

@@ -1,0 +1,74 @@
+"""The label models beside crowd-kit's, from a data frame to labels. `scale` times the default as votes grow."""
+
+import resource
+import sys
+from collections.abc import Iterator
+from functools import partial
+from statistics import fmean, geometric_mean
+
+import label_sets
+import pandas as pd
+from common import median_seconds
+
+import crowdbayes as cb
+
+#: crowd-kit's GLAD and MACE take minutes on each of the larger sets.
+SMALL = ["bird", "cf", "quiz_itmanage", "quiz_pokemon", "temp", "wsd"]
+
+
+def ours(model, votes: pd.DataFrame) -> pd.Series:
+    fit = cb.fit(model(votes))
+    assert fit.diagnostics.converged
+    return fit.labels
+
+
+def peer(model, votes: pd.DataFrame) -> pd.Series:
+    return model().fit_predict(votes)
+
+
+def measure(solve, sets) -> tuple[float, float]:
+    """The geometric mean time and the mean accuracy."""
+    runs = [(*median_seconds(partial(solve, votes), budget=0.5), truth) for votes, truth in sets]
+    seconds = geometric_mean(run[0] for run in runs)
+    return seconds, fmean((labels[truth.index] == truth).mean() for _, labels, truth in runs)
+
+
+def row(work: str, against: str, target: float, model, sets, theirs: tuple[float, float]) -> dict:
+    seconds, quality = measure(partial(ours, model), sets)
+    times = {"ours_s": seconds, "peer_s": theirs[0], "target": target}
+    return {"work": work, "against": against, **times, "ours_quality": quality, "peer_quality": theirs[1]}
+
+
+def rows() -> Iterator[dict]:
+    from crowdkit import aggregation
+
+    small, where = [label_sets.real(name) for name in SMALL], f"{len(SMALL)} small real sets"
+    ours(cb.LabelModel, small[0][0])  # imports
+    glad = measure(partial(peer, aggregation.GLAD), small)
+    yield row(f"GLAD, {where}", "crowd-kit GLAD", 50, cb.GLAD, small, glad)
+    yield row(f"Default label model, {where}", "crowd-kit GLAD", 20, cb.LabelModel, small, glad)
+    mace = measure(partial(peer, aggregation.MACE), small)
+    yield row(f"MACE, {where}", "crowd-kit MACE", 50, cb.MACE, small, mace)
+    million = [label_sets.simulated(200_000, 1000, 4, 5, (0.4, 0.9), confused=True)]
+    theirs = measure(partial(peer, aggregation.DawidSkene), million)
+    yield row("Dawid-Skene, 1 million votes", "crowd-kit DawidSkene", 2, cb.DawidSkene, million, theirs)
+
+
+def scale(sizes=(10**5, 10**6, 10**7)) -> None:
+    ours(cb.LabelModel, label_sets.simulated(100, 10, 4, 5)[0])  # imports
+    for size in sizes:
+        votes, _ = label_sets.simulated(size // 5, 1000, 4, 5, (0.4, 0.9))
+        seconds, fit = median_seconds(lambda votes=votes: cb.fit(cb.Labels(votes)), budget=0)
+        reading, _ = median_seconds(fit.tables, budget=0)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+        print(
+            f"{size:,} votes: fit {seconds:.1f} s, {fit.diagnostics.steps} steps, tables {reading:.1f} s, peak {peak:.2f} GB"
+        )
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] == ["scale"]:
+        scale()
+    else:
+        for result in rows():
+            print(result, f"{result['peer_s'] / result['ours_s']:.1f}x", flush=True)
