@@ -52,9 +52,9 @@ def describe(title, world, campaign):
     results, status = campaign.results, campaign.status
     right, decided = results.answer == world.truth, results.answer.notna()
     print(
-        f"{title}: {right.mean():.1%} right, {decided.mean():.1%} decided, {right[decided].mean():.1%} right when "
-        f"decided, {status.responses / ITEMS:.1f} responses an item; learned departure {status.departure:.3f}, "
-        f"unlisted {status.unlisted:.3f}"
+        f"{title}: {right.mean():.1%} right, {decided.mean():.1%} decided, "
+        f"{right[decided].mean():.1%} right when decided, {status.responses / ITEMS:.1f} responses an item; "
+        f"learned departure {status.departure:.3f}, unlisted {status.unlisted:.3f}"
     )
     if (unlisted := world.truth == "none of these").any():
         print(f"  unlisted items that ended on a listed candidate: {(decided & ~right)[unlisted].mean():.1%}")

@@ -44,10 +44,9 @@ def create(
     if file.exists() and file.stat().st_size:
         raise InputError(f"{file} exists: give a new name, or add items with `crowdbayes campaign update`")
     with Campaign(key, items, file, confidence=confidence, budget=budget, workers=workers) as campaign:
-        _say(
-            f"Created {file}: {len(campaign.net.candidates):,} candidates, {len(campaign.net.questions):,} questions"
-        )
-        for group in campaign.net.indistinguishable():
+        net = campaign.net
+        _say(f"Created {file}: {len(net.candidates):,} candidates, {len(net.questions):,} questions")
+        for group in net.indistinguishable():
             _say(f"No question separates {', '.join(map(str, group))}")
         _say(campaign.status)
 

@@ -3,28 +3,21 @@
 import heapq
 import math
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
-import numpy as np
 from scipy.special import entr
 
-from crowdbayes.collection.progress import SKIP, Progress
+from crowdbayes.collection.outlook import Outlook, outlook
+from crowdbayes.collection.progress import Progress
 from crowdbayes.inference.beliefs.posterior import PATIENCE
 from crowdbayes.models.network.checks import Floats
 
-LEAST_GAIN = 1e-4
-MOST_SKIPS, MOST_RESPONSES = 3, 300
+MOST_RESPONSES = 300
 HEAD_START = 2
 """A started item goes before a new one unless it needs this many times as much."""
-GOOD_ENOUGH, LOOK_AT = 0.7, 24
+GOOD_ENOUGH, POOR, LOOK_AT = 0.7, 0.25, 24
 """A worker who has answered an item's best question gets one nearly as good, or one of the next items."""
 
-
-class Outlook(NamedTuple):
-    values: Floats
-    """By question: information for each unit of cost; 0 where it cannot be asked."""
-    need: float
-    """Roughly the cost of deciding the item: its entropy over the best value."""
+Waiting = list[tuple[int, str | None]]
 
 
 class Agenda:
@@ -39,14 +32,14 @@ class Agenda:
         self._heap: list[tuple[int, float, int]] = []
         self._entries: dict[int, tuple[int, float, int]] = {}
         self._outlooks: dict[int, Outlook] = {}
-        self._next_new, self._fresh = 0, self._look(-1)
+        self._next_new, self._fresh = 0, outlook(self.progress, self.prices, -1)
 
     def review(self, items: Iterable[int]) -> None:
         """These items' beliefs or offers have changed."""
         items = list(items)
         if len(items) == len(self.progress.rows):  # as after each fit, which changes new items too
             self._outlooks.clear()
-            self._fresh = self._look(-1)
+            self._fresh = outlook(self.progress, self.prices, -1)
         for item in items:
             self._outlooks.pop(item, None)
             self._entries.pop(item, None)
@@ -67,10 +60,11 @@ class Agenda:
         self,
         worker: str | None,
         items: int,
-        out: Callable[[int], list[tuple[int, str | None]]],
+        out: Callable[[int], Waiting],
         funds: float,
         affordable: float,
         in_round: bool = False,
+        fussy: bool = False,
     ) -> tuple[int, int] | None:
         """An item and a question for this worker, or for anybody.
 
@@ -80,9 +74,14 @@ class Agenda:
             funds: The most that this question may cost.
             affordable: How many items the whole budget can decide. Others wait until those are done.
             in_round: Put no more questions out on an item than it needs. Call `rerank` after the round.
+            fussy: Give None rather than a poor question.
         """
         aside: list[tuple[int, float, int]] = []
-        fallback, fallback_share = None, 0.0
+        if self._fresh.need == math.inf:  # The crowd's answers tell nothing.
+            return None
+        if not (self._fresh.values * (self.prices <= funds)).any():
+            items = 0
+        fallback, fallback_share = None, POOR if fussy else 0.0
         try:
             while fallback is None or len(aside) <= 2 * LOOK_AT:
                 self._admit(items, eager=self._next_new < affordable, forced=len(aside) >= LOOK_AT)
@@ -102,21 +101,23 @@ class Agenda:
                 if in_round and len(waiting) >= need / self.prices[values.argmax()]:
                     aside.pop()
                     continue
-                values = values * (self.prices <= funds)
-                for question, holder in waiting:
-                    values[question] *= 0 if worker is not None and holder == worker else 0.5
-                best = values.max()
-                log = self.progress.log[self.progress.rows.get(item, [])]
-                values[log[log[:, 2] == self.progress.workers.get(worker or "", -1), 1]] = 0
-                question = int(values.argmax())
-                if values[question] > fallback_share * best:
-                    fallback, fallback_share = (item, question), values[question] / best
-                    if fallback_share >= GOOD_ENOUGH:
+                question, share = self._best_for(worker, item, values * (self.prices <= funds), waiting)
+                if share > fallback_share:
+                    fallback, fallback_share = (item, question), share
+                    if share >= GOOD_ENOUGH:
                         break
             return fallback
         finally:
             for entry in aside:
                 heapq.heappush(self._heap, entry)
+
+    def _best_for(self, worker: str | None, item: int, values: Floats, waiting: Waiting) -> tuple[int, float]:
+        """The best question that this worker has not had, and its value as a share of the best of all."""
+        for question, holder in waiting:
+            values[question] *= 0 if worker is not None and holder == worker else 0.5
+        best, log = values.max(), self.progress.log[self.progress.rows.get(item, [])]
+        values[log[log[:, 2] == self.progress.workers.get(worker or "", -1), 1]] = 0
+        return int(values.argmax()), float(values.max() / best) if best else 0.0
 
     def _admit(self, items: int, eager: bool, forced: bool) -> None:
         """Bring in the next new item if it is the best thing to work on."""
@@ -135,19 +136,10 @@ class Agenda:
         if item not in self.progress.rows:
             return self._fresh
         if item not in self._outlooks:
-            values, need = self._look(item)
+            values, need = outlook(self.progress, self.prices, item)
             stuck = need > PATIENCE * self._fresh.need or len(self.progress.rows[item]) >= MOST_RESPONSES
             self._outlooks[item] = Outlook(values, math.inf if stuck else need)
         return self._outlooks[item]
-
-    def _look(self, item: int) -> Outlook:
-        belief, log = self.progress.posterior(item), self.progress.log[self.progress.rows.get(item, [])]
-        skips = np.bincount(log[log[:, 3] == SKIP, 1], minlength=len(self.prices))
-        gain = belief.information(None) * (belief.askable(None) & (skips < MOST_SKIPS))
-        values = gain * (gain >= LEAST_GAIN) / (self.prices * (1 + skips))
-        return Outlook(
-            values, float(entr(belief.support()).sum() / values.max()) if values.any() else math.inf
-        )
 
     @property
     def usual_cost(self) -> float:

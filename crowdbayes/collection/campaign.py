@@ -72,7 +72,7 @@ class Campaign:
             for name, given in zip(settings, (net, confidence, costs, workers), strict=True):
                 if given is not None and store.get(name) != settings[name]:
                     raise InputError(
-                        f"{path} holds a campaign with other {name} settings: use Campaign.open, or a new path."
+                        f"{path} holds a campaign with other {name} settings: use Campaign.open or a new path"
                     )
             if budget is not None:
                 store.set("budget", float(budget))
@@ -103,20 +103,17 @@ class Campaign:
 
         It is theirs until they answer or `lease` seconds pass; asking again before that gives the same one.
         """
-        name, desk = str(as_id(worker, "worker")), self._desk
-        with desk.current(write=True):
-            desk.expire()
-            offer = desk.standing(name) or desk.offer(name, desk.funds(), lease)
-            if offer is None:
+        with self._desk.current(write=True):
+            if (offer := self._desk.ask(str(as_id(worker, "worker")), lease)) is None:
                 return None
             return Ask(
-                self._store.one("SELECT name FROM items WHERE id = ?", offer[-2]), self._questions[offer[-1]]
+                self._store.one("SELECT name FROM items WHERE id = ?", offer[0]), self._questions[offer[1]]
             )
 
     def tell(self, worker: Hashable, item: Hashable, question: Hashable, answer: Any) -> bool:
         """Record an answer, asked for or not: True or False, an option's name, or None for a skip.
 
-        It is on the disk when this returns. False means that this worker had answered already, and that stands.
+        It is on the disk when this returns. False means that this worker's earlier answer stands.
         """
         index, option = self.net.question_index(question), rounds.parse_answer(self.net, question, answer)
         with self._store.transaction(write=True, durable=True):
@@ -171,7 +168,7 @@ class Campaign:
 
     @property
     def done(self) -> bool:
-        """Every item is decided or set aside, or the budget is spent."""
+        """Every item is decided or set aside, the budget is spent, or these workers have no more to give."""
         with self._desk.current():
             return not self._desk.anything_to_ask()
 

@@ -18,6 +18,7 @@ class Desk:
     def __init__(self, store: Store, net: NoisyOR, prices: Floats) -> None:
         self.store, self.net, self.prices = store, net, prices
         self._sound = False
+        self._refused: dict[str, tuple[tuple[int, int], int]] = {}  # by worker: when, and how often since
 
     @contextmanager
     def current(self, write: bool = False) -> Iterator[None]:
@@ -55,42 +56,53 @@ class Desk:
             self.store.run("DELETE FROM offers WHERE expires <= ?", now)
             self.agenda.review({item for (item,) in items})
 
-    def standing(self, worker: str) -> tuple[int, int] | None:
-        """The question that this worker already holds, if it is still wanted."""
-        for ticket, item, question in self.store.run(
-            "SELECT ticket, item, question FROM offers WHERE worker = ?", (worker,)
-        ).fetchall():
+    def ask(self, worker: str, lease: float) -> tuple[int, int] | None:
+        """The item and question that this worker holds, if still wanted, or else new ones."""
+        self.expire()
+        held = self.store.run("SELECT ticket, item, question FROM offers WHERE worker = ?", (worker,))
+        for ticket, item, question in held.fetchall():
             if item not in self.progress.decided:
                 return item, question
             self.store.run("DELETE FROM offers WHERE ticket = ?", (ticket,))
-        return None
+        if (funds := self.funds()) < self.prices.min():
+            return None
+        # A poor question is better kept for somebody else, until it is plain that nobody else is answering.
+        now, (then, refusals) = self._moment(), self._refused.get(worker, (None, 0))
+        refusals = refusals if then == now else 0
+        offer = self._offer(worker, funds, lease, fussy=not refusals)
+        self._refused[worker] = now, 0 if offer else refusals + 1
+        return offer[1:] if offer else None
 
-    def offer(
-        self, worker: str | None, funds: float, lease: float, in_round: bool = False
+    def _offer(
+        self, worker: str | None, funds: float, lease: float, **manner: bool
     ) -> tuple[int, int, int] | None:
         """Put the next question on offer: its ticket, item and question."""
         if funds < self.prices.min() or (worker is not None and not self.progress.worth_asking(worker)):
             return None
         affordable = (self.store.get("budget") or math.inf) / min(self.agenda.usual_cost, 1e9)
-        if (
-            choice := self.agenda.choose(
-                worker, self.store.count_items(), self._waiting, funds, affordable, in_round
-            )
-        ) is None:
+        choice = self.agenda.choose(
+            worker, self.store.count_items(), self._waiting, funds, affordable, **manner
+        )
+        if choice is None:
             return None
         row = *choice, worker, self.prices[choice[1]], time.time() + lease
         return self.store.run("INSERT INTO offers VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid or 0, *choice
+
+    def _moment(self) -> tuple[int, int]:
+        return self.progress.count, self.store.count_items()
 
     def round(self, size: int, workers: list[str], lease: float) -> list[tuple[int, int, int, str | None]]:
         """Up to `size` offers, each with its worker: `workers` in turn, or anybody."""
         self.expire()
         self.agenda.rerank()  # Offers may have ended in ways that leave no response.
-        turns, funds = deque[str | None](workers or [None]), self.funds()
+        turns, funds = deque[str | None](workers), self.funds()
         offers: list[tuple[int, int, int, str | None]] = []
+        if not workers:
+            turns.append(None)
         try:
             while turns and len(offers) < size:
                 worker = turns.popleft()
-                if offer := self.offer(worker, funds, lease, in_round=True):
+                if offer := self._offer(worker, funds, lease, in_round=True):
                     offers.append((*offer, worker))
                     funds -= self.prices[offer[2]]
                     turns.append(worker)
@@ -99,9 +111,12 @@ class Desk:
         return offers
 
     def anything_to_ask(self) -> bool:
-        funds = self.funds(after_offers=False)
-        if funds < self.prices.min():
+        if (funds := self.funds(after_offers=False)) < self.prices.min():
             return False
+        now = self._moment()
+        circling = self._refused and all(then == now and n > 1 for then, n in self._refused.values())
+        if circling and not self.store.one("SELECT 1 FROM offers"):
+            return False  # Only a newcomer could help, and the same people keep coming.
         return self.agenda.choose(None, self.store.count_items(), lambda _: [], funds, math.inf) is not None
 
     def _waiting(self, item: int) -> list[tuple[int, str | None]]:

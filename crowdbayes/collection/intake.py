@@ -35,14 +35,14 @@ def item_rows(items: Any) -> list[tuple[int | str, str | None]]:
         rest.columns = [
             f"item {name}" if plain(name) in ROUND_COLUMNS else str(name) for name in rest.columns
         ]
-        details = [json.dumps(row) for row in rest.to_dict("records")] or [None] * len(frame)
+        details: list[Any] = [json.dumps(row) for row in rest.to_dict("records")] or [None] * len(frame)
         return [(as_id(item, "item"), more) for item, more in zip(frame[column], details, strict=True)]
 
 
 def head_starts(net: NoisyOR, workers: Any) -> dict[str, list[list[float]]]:
-    """By worker, counts of (wrong, right) on questions whose answer is no, then yes, that stand for their record.
+    """By worker, counts of (wrong, right) where the answer is no, then yes, that stand for their record.
 
-    The record is that of a learned network, or `fit.workers`: there ability scales the log odds of being right.
+    The record is a learned network's, or `fit.workers`: there ability scales the log odds of being right.
     """
     records = dict(net.learned.records) if net.learned else {}
     if workers is not None:

@@ -23,7 +23,8 @@ CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE items (id INTEGER PRIMARY KEY, name NOT NULL, details TEXT);
 CREATE UNIQUE INDEX item_names ON items (CAST(name AS TEXT));
 CREATE TABLE responses (
-    id INTEGER PRIMARY KEY, item INTEGER NOT NULL, question INTEGER NOT NULL, worker NOT NULL, answer INTEGER);
+    id INTEGER PRIMARY KEY, item INTEGER NOT NULL, question INTEGER NOT NULL, worker NOT NULL,
+    answer INTEGER);
 CREATE UNIQUE INDEX once_each ON responses (item, question, CAST(worker AS TEXT), answer IS NULL);
 CREATE TABLE offers (
     ticket INTEGER PRIMARY KEY AUTOINCREMENT, item INTEGER NOT NULL, question INTEGER NOT NULL,
@@ -71,7 +72,7 @@ class Store:
 
     @contextmanager
     def transaction(self, write: bool = False, durable: bool = False) -> Iterator[None]:
-        """All or nothing. Any commit survives a killed process; a `durable` one is also flushed to the disk."""
+        """All or nothing. Any commit survives a killed process; a `durable` one is flushed to the disk."""
         with self._lock, self._explained():
             if write:
                 self.run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
@@ -93,7 +94,7 @@ class Store:
             code, safe = getattr(error, "sqlite_errorcode", 0) & 0xFF, "Nothing acknowledged is lost"
             if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
                 raise OSError(
-                    f"Cannot write {self.path}: the disk is full or failing. {safe}; free space and try again."
+                    f"Cannot write {self.path}: the disk is full or failing. {safe}: free some space."
                 ) from error
             if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
                 raise OSError(f"Cannot use {self.path}: {error}. {safe}.") from error
@@ -127,7 +128,7 @@ class Store:
         return int(found)
 
     def record(self, item: int, question: int, worker: int | str, answer: int | None) -> bool:
-        """Add a response and settle its offer. False if this worker has answered it before: the first stands."""
+        """Add a response and settle its offer. False if this worker has answered before, which stands."""
         cell = item, question, str(worker)
         self.run("DELETE FROM offers WHERE item = ? AND question = ? AND worker = ?", cell)
         earlier = "SELECT answer FROM responses WHERE item = ? AND question = ? AND CAST(worker AS TEXT) = ?"

@@ -29,11 +29,11 @@ class Status:
     def __str__(self) -> str:
         budget = "" if self.budget is None else f" of {self.budget:,.10g}"
         return (
-            f"{self.decided:,} of {count(self.items, 'item')} decided, {self.started - self.decided:,} undecided, "
-            f"{self.items - self.started:,} not started\n"
-            f"{count(self.responses, 'response')} from {count(self.workers, 'worker')}, {self.out:,} awaited; "
-            f"spent {self.spent:,.10g}{budget}\n"
-            f"Items depart from the key on {self.departure:.1%} of questions; {self.unlisted:.1%} are unlisted"
+            f"{self.decided:,} of {count(self.items, 'item')} decided, "
+            f"{self.started - self.decided:,} undecided, {self.items - self.started:,} not started\n"
+            f"{count(self.responses, 'response')} from {count(self.workers, 'worker')}, "
+            f"{self.out:,} awaited; spent {self.spent:,.10g}{budget}\n"
+            f"Estimated: {self.departure:.1%} of traits depart from the key, {self.unlisted:.1%} unlisted"
         )
 
 

@@ -96,7 +96,8 @@ class _Answers(TorchDistribution):  # type: ignore[misc]
         super().__init__(Size(), worker.shape)
 
     def belief_logits(self) -> Tensor:
-        return self.cells.log_prior + self.cells.temper[:, None] * self.observed
+        logits: Tensor = self.cells.log_prior + self.cells.temper[:, None] * self.observed
+        return logits
 
     def log_prob(self, value: Tensor) -> Tensor:
         likelihood = self.observed if value is self.cells.answer else self._log_likelihood(value)

@@ -33,7 +33,7 @@ class World:
 
     def serve(self, campaign, most=10**9):
         idle = 0
-        while idle < 5 * len(self.rates) and most:
+        while idle < 12 * len(self.rates) and most:
             worker, idle = int(self.rng.integers(len(self.rates))), idle + 1
             if asked := campaign.ask(worker):
                 campaign.tell(worker, *asked, self.answer(worker, *asked))

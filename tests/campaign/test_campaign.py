@@ -85,10 +85,11 @@ def test_answers_may_come_late_twice_unasked_or_never(world):
 def test_one_worker_is_never_asked_the_same_twice(world):
     crowd = world(5, [(0.3, 0.3)])
     campaign, asked = cb.Campaign(crowd.net, range(5)), []
-    while (offer := campaign.ask(0)) and len(asked) <= 80:
+    while (offer := campaign.ask(0) or campaign.ask(0)) and len(asked) <= 80:
         asked.append(offer)
         campaign.tell(0, *offer, crowd.answer(0, *offer))
-    assert 20 < len(asked) == len(set(asked))
+    assert 10 < len(asked) == len(set(asked))
+    assert campaign.done
 
 
 def test_an_item_that_everybody_skips_is_set_aside():

@@ -9,8 +9,8 @@ RATES = np.array([0.01, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5])
 # The mass on 0.5 is what keeps a crowd of guessers from ending an inquiry on a run of luck.
 WEIGHTS = np.array([0.08, 0.1, 0.12, 0.12, 0.12, 0.1, 0.08, 0.05, 0.03, 0.2])
 # A learned key knows its crowd's errors, and allows only for a new crowd being worse.
-ADDED_RATES = np.array([0.0, 0.1, 0.25, 0.5])
-ADDED_WEIGHTS = np.array([0.9, 0.05, 0.03, 0.02])
+ADDED_RATES = np.array([0.0, 0.15, 0.5])
+ADDED_WEIGHTS = np.array([0.9, 0.099, 0.001])
 
 
 def noise_prior(noise: float | None, learned: bool = False) -> tuple[Floats, Floats]:

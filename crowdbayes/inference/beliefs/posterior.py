@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Hashable
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.special import entr
 
 from crowdbayes.errors import InputError
-from crowdbayes.inference.beliefs.belief import Belief, Floats, Mask, group_equal_rows
+from crowdbayes.inference.beliefs.belief import Belief, Floats, Mask
 from crowdbayes.inference.beliefs.information import mutual_information
+from crowdbayes.inference.beliefs.layout import layout_of
 from crowdbayes.inference.beliefs.noise import noise_prior
 from crowdbayes.models.network.item_model import ItemModel
 from crowdbayes.models.network.noisy_or import NoisyOR
@@ -18,26 +18,6 @@ from crowdbayes.models.network.traits import NONE_OF_THESE
 PATIENCE = 10
 
 WorkerRates = Callable[[Hashable], tuple[float, float]]
-
-
-class _Layout:
-    """What every belief over one network shares."""
-
-    def __init__(self, net: NoisyOR) -> None:
-        self.model = ItemModel.of(net)
-        self.candidates = net.candidates.tolist()
-        self.options = [net.options(question) for question in net.questions]
-        self.groups = np.append(group_equal_rows(net.answer_table()), len(self.candidates))
-        self.unlocks: dict[tuple[int, int], list[int]] = {}
-        self.askable = np.ones(len(self.options), dtype=bool)
-        for question, conditions in net.requires.items():
-            self.askable[net.question_index(question)] = False
-            for earlier, answer in conditions:
-                cause = net.question_index(earlier), net.answer_index(earlier, answer)
-                self.unlocks.setdefault(cause, []).append(net.question_index(question))
-
-
-_layouts: WeakKeyDictionary[NoisyOR, _Layout] = WeakKeyDictionary()
 
 
 class Posterior(Belief):
@@ -56,7 +36,7 @@ class Posterior(Belief):
         model: ItemModel | None = None,
         workers: WorkerRates | None = None,
     ) -> None:
-        layout = self._layout = _layouts.get(net) or _layouts.setdefault(net, _Layout(net))
+        layout = self._layout = layout_of(net)
         self._model = model or layout.model
         count = len(self._model.prior)
         self._shown = count if self._model.prior[len(layout.candidates) :].any() else len(layout.candidates)
@@ -142,7 +122,7 @@ class Posterior(Belief):
         return self._given_by(worker, np.tensordot(heeded, self._means, axes=1), heeded.sum())
 
     def _given_by(self, worker: Hashable, careful: Floats, heed: Floats) -> Floats:
-        """The chances of this worker's answers, from the chance `heed` of no blind guess and its share by option."""
+        """This worker's chances, from the chance `heed` of no blind guess and its `careful` parts."""
         (false_yes, false_no), sizes = self._errors(worker), self._model.sizes[:, None]
         blind = (np.arange(self._means.shape[2]) < sizes) / sizes
         guess = np.where(sizes == 2, false_yes + false_no, min(false_yes + false_no, 1))
@@ -158,8 +138,8 @@ class Posterior(Belief):
         return gain
 
     def least_gain(self) -> float:
-        """Where items depart from the key, some can never be decided: asking ends when the doubt left, over the
-        best gain, is `PATIENCE` times what it was at the start."""
+        """Some items that depart from the key can never be decided. Asking ends when the doubt left, over
+        the best gain, is `PATIENCE` times what it was at the start."""
         return float(self._first_pace * entr(self.support()).sum() / PATIENCE) if self._traits else 0.0
 
     @cached_property

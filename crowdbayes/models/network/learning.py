@@ -19,7 +19,7 @@ from crowdbayes.models.network.learning_inputs import (
     known_candidates,
     outline,
 )
-from crowdbayes.models.network.learning_overlap import overlap, scatter
+from crowdbayes.models.network.learning_overlap import overlap
 from crowdbayes.models.network.learning_record import Learned
 from crowdbayes.models.network.noisy_or import NoisyOR
 
@@ -54,7 +54,8 @@ def learn(
 
         first = first_groups(table, candidates)
         names = pd.Index([f"kind {k + 1}" for k in range(first.max() + 1)])
-        first = np.where(known < 0, first, known := np.where(known < 0, -1, len(names)))
+        known = np.where(known < 0, -1, len(names))  # Any truth here is "none of these".
+        first = np.where(known < 0, first, known)
     elif candidates is not None:
         raise InputError("`candidates` is for learning with neither truth nor a key, which name their own.")
     net, answer_table = outline(table, names, rough)
@@ -97,15 +98,16 @@ class _Fit:
         return ItemModel(prior, traits, self.cells.sizes), departure
 
     def step(self, last: bool) -> None:
-        counts, scatters = np.zeros((len(self.rates), 2, 2)), list[tuple[float, ...]]()
+        counts, judged = np.zeros((len(self.rates), 2, 2)), []
         for held, rest in self._folds:
             model = self.model(rest, steps=4)[0]
             expected = expect(held, model, self.rates, self.known)
             self.belief[held.items] = expected.posterior
             counts += by_worker(held.worker, tally(held, expected.careful, model.sizes), len(counts))
-            if last:
-                scatters += scatter(held, model, self.rates, expected.posterior.argmax(axis=1))
-        self.crowd, self.overlap = Crowd.around(self.crowd.newcomer).learn(counts), overlap(scatters)
+            judged.append((held, model, expected))
+        if last:
+            self.overlap = overlap(judged, self.rates)
+        self.crowd = Crowd.around(self.crowd.newcomer).learn(counts)
         rates = self.crowd.judge(counts)[0]
         # EM creeps along the trade between a worker's error and an item's ambiguity: take longer steps.
         self.rates = rates if last else np.minimum(rates * np.clip(rates / self.rates, 0.7, 1.2) ** 1.5, 0.99)
@@ -122,7 +124,7 @@ def _network(net: NoisyOR, fit: _Fit, workers: pd.Index) -> NoisyOR:
     votes = np.bincount(fit.evidence.worker)
     traits, repeat_value = cautious(model.traits, fit.belief.sum(axis=0))
     records = {
-        str(workers[w]): (*fit.rates[w].tolist(), float(votes[w]))
+        str(workers[w]): (float(fit.rates[w, 0]), float(fit.rates[w, 1]), float(votes[w]))
         for w in np.flatnonzero(votes >= FEWEST_VOTES)
     }
     return net.with_answer_table(answers).replace(

@@ -14,7 +14,7 @@ from scipy.special import gammaln, softmax, xlogy
 
 from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.models.network.learning_evidence import Evidence, fit_cells
-from crowdbayes.models.network.traits import FINEST_STEPS, Traits, lattice_shows
+from crowdbayes.models.network.traits import FINEST_STEPS, Traits, check_size, lattice_shows
 
 DEPARTURES = np.array([0.001, 0.003, 0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.25])
 USUAL_DEPARTURE = 0.01
@@ -29,13 +29,14 @@ class CellLearner:
     def __init__(self, sizes: Ints, count: int, key: Floats | None) -> None:
         """`key` is a rough (K, M, A) answer table, with NaN where it says nothing."""
         self.sizes, self.count, self.shows = sizes, count, lattice_shows(sizes)
+        check_size(count + 1, *self.shows.shape[1:3])
         points = self.shows[0]
         self._real = points.sum(axis=2) > 0
         self._plain = slice(points.shape[1] - points.shape[2], None)
         self._contrary = (1 - points) * self._real[:, None, self._plain] / (sizes[:, None, None] - 1)
         self._even = self._real / self._real.sum(axis=1, keepdims=True)
         self._key = np.zeros((1, 1, 1)) if key is None else np.nan_to_num(self._around(key))
-        self._keyed = self._key.any(axis=2)
+        self._keyed = np.asarray(self._key.any(axis=2))
         self._step = int(np.searchsorted(DEPARTURES, USUAL_DEPARTURE))
 
     def _around(self, key: Floats) -> Floats:

@@ -17,7 +17,7 @@ SAMPLE = 1000
 
 
 def first_groups(responses: Responses, count: int | None) -> Ints:
-    """Each task's group by k-means on its shares of each answer. With no `count`, the best silhouette wins."""
+    """Each task's group by k-means on its shares of each answer. With no `count`, by silhouette."""
     feature, pairs = pd.factorize(
         responses.question.astype(np.int64) * len(responses.answers) + responses.answer
     )

@@ -43,7 +43,7 @@ def known_candidates(responses: Responses, truth: Any, listed: pd.Index) -> tupl
 
 
 def outline(responses: Responses, candidates: pd.Index, key: NoisyOR | None) -> tuple[NoisyOR, Floats | None]:
-    """A network with the right names and options, and the key's answer table for it: NaN where it has none."""
+    """A network with the right names and options, and the key's answer table: NaN where it has none."""
     options: dict[Hashable, tuple[Hashable, ...]] = {}
     if key is not None:
         options = {question: key.options(question) for question in key.questions}

@@ -6,20 +6,25 @@ remedy is to divide its logarithm by the dispersion: the variance that the log l
 candidates really have, over the variance that independence predicts.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.models.network.item_model import ItemModel
-from crowdbayes.models.network.learning_evidence import Evidence
+from crowdbayes.models.network.learning_evidence import Evidence, Expected, expect
 
-MOST_CELLS = 20_000
+MOST_CELLS = 60_000
 MOST_RIVALS = 32
 MOST_OVERLAP = 0.6
+HARD_ITEMS, CLEARLY_SEEN = 0.42, 0.05
+"""Errors that make an item look like another candidate hardly show in the dispersion, and they abound where
+items are hard to tell apart. So a clear overlap moves towards this value as the doubt about the items grows.
+It was set on the CUB birds."""
 
 
-def scatter(
+def _scatter(
     evidence: Evidence, model: ItemModel, rates: Floats, leaders: Ints
 ) -> Iterator[tuple[float, ...]]:
     """For a sample of items: the number of questions, and the observed and the predicted variance."""
@@ -39,11 +44,25 @@ def scatter(
         yield len(question), (ratios[:, given].sum(axis=1) ** 2).sum(), (ratios**2 * chances[0]).sum()
 
 
-def overlap(scatters: list[tuple[float, ...]]) -> float:
-    """The g for which dispersion is questions ** g, less a standard error, so that chance alone gives 0."""
+def overlap(judged: Sequence[tuple[Evidence, ItemModel, Expected]], rates: Floats) -> float:
+    """The g for which the dispersion is questions ** g, from items that these models have judged.
+
+    A standard error is taken off, so that chance alone gives 0.
+    """
+    scatters = [
+        row
+        for evidence, model, expected in judged
+        for row in _scatter(evidence, model, rates, expected.posterior.argmax(axis=1))
+    ]
     questions, observed, predicted = np.array(scatters).reshape(-1, 3).T
     if not predicted.sum() > 0 or questions.max() < 2:
         return 0.0
     error = np.linalg.norm(observed - predicted * observed.sum() / predicted.sum())
     powers = np.linspace(0, MOST_OVERLAP, 61)
-    return float(np.interp(observed.sum() - error, questions ** powers[:, None] @ predicted, powers))
+    found = seen = float(np.interp(observed.sum() - error, questions ** powers[:, None] @ predicted, powers))
+    fits = [(evidence, model, expect(evidence, model, rates)) for evidence, model, _ in judged if seen]
+    for _ in range(6 if seen else 0):
+        beliefs = [fit.belief(evidence, replace(model, overlap=found)) for evidence, model, fit in fits]
+        doubt = 1 - np.concatenate(beliefs).max(axis=1).mean()
+        found = seen + max(HARD_ITEMS - seen, 0) * doubt**2 * min(seen / CLEARLY_SEEN, 1)
+    return float(found)

@@ -8,7 +8,7 @@ from crowdbayes.models.network.checks import Floats
 from crowdbayes.models.network.item_model import ItemModel
 from crowdbayes.models.network.learning_crowd import Crowd, by_worker, tally
 from crowdbayes.models.network.learning_evidence import Evidence, expect
-from crowdbayes.models.network.learning_overlap import overlap, scatter
+from crowdbayes.models.network.learning_overlap import overlap
 from crowdbayes.models.network.noisy_or import NoisyOR
 from crowdbayes.models.network.traits import Traits, contrary, declared_traits
 
@@ -60,7 +60,7 @@ class RateLearner:
             shares = _normal(shares * np.clip(_normal(cells) / shares, 0.6, 1.4) ** 3)
             unlisted = _normal(expected.traits[-1] + PRIOR_ITEMS * self._traits.weights[-1])
             rates = self._rates(shares, unlisted, self._prior(expected.posterior.sum(axis=0)), crowd)
-        found = overlap(list(scatter(evidence, rates.model, workers, expected.posterior.argmax(axis=1))))
+        found = overlap([(evidence, rates.model, expected)], workers)
         return replace(rates, model=replace(rates.model, overlap=max(found, self._start.overlap))), counts
 
     def _prior(self, items: Floats) -> Floats:

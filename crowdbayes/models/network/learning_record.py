@@ -13,14 +13,14 @@ from crowdbayes.models.network.checks import Floats
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Learned:
-    """A key's uncertainty and its crowd. An inquiry reads these in place of the links, which are their mean."""
+    """A key's uncertainty and its crowd. An inquiry reads these in place of the links, their mean."""
 
     weights: Floats
     """Candidates and "none of these" x questions x traits: P(a new item has the trait). See `traits.py`."""
     overlap: float
     """Errors on different questions go together: n questions count as n ** (1 - overlap)."""
     repeat_value: float
-    """The share of a repeated question's information that planners count on: low with few items a candidate."""
+    """The share of a repeated question's information that planners count on. See `cautious`."""
     newcomer: tuple[float, float]
     """The rates of false yes and false no expected of a worker with no record."""
     records: Mapping[str, tuple[float, float, float]]

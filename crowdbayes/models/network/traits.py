@@ -7,15 +7,17 @@ worker sees the same trait, so asking again tells more about the trait and less 
 from dataclasses import dataclass
 from functools import cache
 from itertools import combinations_with_replacement
-from math import comb
+from math import comb, prod
 
 import numpy as np
 
+from crowdbayes.errors import InputError
 from crowdbayes.models.network.checks import Floats, Ints
 
 NONE_OF_THESE = "none of these"
 MOST_TRAITS = 30
 FINEST_STEPS = 6
+MOST_ENTRIES = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,14 @@ class Traits:
         return np.pad(chances, [(0, 0), (0, 0), (self.weights.shape[2] - chances.shape[2], 0)])
 
 
+def check_size(*shape: int) -> None:
+    if prod(shape) > MOST_ENTRIES:
+        raise InputError(
+            f"These candidates, questions and options need a table of {prod(shape):,} entries, past the "
+            f"limit of {MOST_ENTRIES:,}: split the question with the most options, or the key."
+        )
+
+
 def contrary(chances: Floats, sizes: Ints) -> Floats:
     """(..., M, A) where a departure from `chances` lands: on any of the other options alike."""
     return np.asarray((1 - chances) * (np.arange(chances.shape[-1]) < sizes[:, None]) / (sizes[:, None] - 1))
@@ -47,6 +57,7 @@ def declared_traits(key: Floats, sizes: Ints) -> Traits:
     An unlisted item shows each option about as often as the candidates do.
     """
     count, _, width = key.shape
+    check_size(count + 1, len(sizes), 1 + width, width)
     shows = np.zeros((count + 1, len(sizes), 1 + width, width))
     shows[:, :, 1:] = np.eye(width)
     shows[:count, :, 0] = key
@@ -73,6 +84,7 @@ def lattice(size: int) -> Floats:
 def lattice_shows(sizes: Ints) -> Floats:
     """(1, M, S, A) `Traits.shows` for a learned key. Rows of zeros pad the questions with fewer traits."""
     width = int(sizes.max())
+    check_size(len(sizes), width, width)
     most = max(len(lattice(size)) - size for size in set(sizes.tolist()))
     shows = np.zeros((1, len(sizes), most + width, width))
     for size in set(sizes.tolist()):

@@ -1,0 +1,33 @@
+"""The tables behind the exact posterior, built once for each network."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from crowdbayes.inference.beliefs.belief import group_equal_rows
+from crowdbayes.models.network.item_model import ItemModel
+from crowdbayes.models.network.noisy_or import NoisyOR
+
+
+class Layout:
+    """What every belief over one network shares."""
+
+    def __init__(self, net: NoisyOR) -> None:
+        self.model = ItemModel.of(net)
+        self.candidates = net.candidates.tolist()
+        self.options = [net.options(question) for question in net.questions]
+        self.groups = np.append(group_equal_rows(net.answer_table()), len(self.candidates))
+        self.unlocks: dict[tuple[int, int], list[int]] = {}
+        self.askable = np.ones(len(self.options), dtype=bool)
+        for question, conditions in net.requires.items():
+            self.askable[net.question_index(question)] = False
+            for earlier, answer in conditions:
+                cause = net.question_index(earlier), net.answer_index(earlier, answer)
+                self.unlocks.setdefault(cause, []).append(net.question_index(question))
+
+
+_layouts: WeakKeyDictionary[NoisyOR, Layout] = WeakKeyDictionary()
+
+
+def layout_of(net: NoisyOR) -> Layout:
+    return _layouts.get(net) or _layouts.setdefault(net, Layout(net))
