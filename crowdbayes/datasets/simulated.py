@@ -76,7 +76,7 @@ def similarities(
     clarity: float = 1.5,
     seed: Seed = 0,
 ) -> Simulated:
-    """Votes on whether two items share a cluster, right more often from abler workers, and the true clusters."""
+    """Votes on whether two items share a cluster, and each item's true cluster."""
     random = np.random.default_rng(seed)
     cluster = random.permutation(n_items) % n_clusters
     worker, (left, right) = random.integers(len(ability), size=n_votes), _pairs(random, n_items, n_votes)

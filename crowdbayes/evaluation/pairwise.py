@@ -23,7 +23,7 @@ def some_pairs(votes: Pairs, share: float, random: np.random.Generator) -> Pairs
 
 
 def majority(votes: Pairs) -> pd.DataFrame:
-    """For each pair that has a majority: its items' positions, and whether `first` won, or they are similar."""
+    """For each pair with a majority: its items' positions, and whether `first` won, or they are similar."""
     if isinstance(votes, Preferences):
         yes = np.where(votes.left < votes.right, votes.left_won, 1 - votes.left_won)
     else:
@@ -43,7 +43,7 @@ def preference_accuracy(score: np.ndarray, verdicts: pd.DataFrame) -> float:
 
 
 def similarity_accuracy(embedding: np.ndarray, verdicts: pd.DataFrame) -> float:
-    """How often a similar pair lies closer together than a dissimilar one, which is the area under the ROC curve."""
+    """How often a similar pair lies closer together than a dissimilar one: the area under the ROC curve."""
     from sklearn.metrics import roc_auc_score
 
     distance = np.linalg.norm(embedding[verdicts["first"]] - embedding[verdicts["second"]], axis=1)

@@ -23,7 +23,7 @@ from crowdbayes.tables.spelling import fold, listed
 
 
 def carried(fit: Fit, votes: Any) -> Composite:
-    """The fit's model for new votes. Every site but those of tasks and items has the fit's posterior as prior."""
+    """The fit's model for new votes, with its posterior as the prior of all but the tasks and items."""
     table = votes if isinstance(votes, Votes) else type(fit.table)(votes)
     if table.kind != fit.table.kind:
         raise InputError(f"this fit is of {fit.table.kind}, so it cannot score {table.kind}")
@@ -38,9 +38,9 @@ def carried(fit: Fit, votes: Any) -> Composite:
     composite = Composite.alone(model, link="none")
     with isolated():
         for site in find_sites(composite, 1000)[0].values():
-            if site.latent and site.name in fit.sites and not {"tasks", "items"} & set(site.plates.values()):
-                if (prior := _posterior(fit, site, known)) is not None:
-                    composite.priors[site.name] = prior
+            of_the_crowd = not {"tasks", "items"} & set(site.plates.values())
+            if site.latent and of_the_crowd and site.name in fit.sites:
+                composite.priors |= _posterior(fit, site, known)
     return composite
 
 
@@ -54,7 +54,7 @@ def options_of(model: TaskModel) -> dict[str, Any]:
     }
 
 
-def _posterior(fit: Fit, site: Site, known: np.ndarray) -> "_Carried | None":
+def _posterior(fit: Fit, site: Site, known: np.ndarray) -> dict[str, "_Carried"]:
     """Normal in the site's unconstrained coordinates. A newcomer is like a random one of the old workers."""
     transform = biject_to(site.support)
     free = transform.inv(torch.as_tensor(fit.draws(site.name), dtype=torch.float64))
@@ -65,8 +65,8 @@ def _posterior(fit: Fit, site: Site, known: np.ndarray) -> "_Carried | None":
             torch.cat([old, new[None]])[known] for old, new in zip((mean, variance), newcomer, strict=True)
         )
     if mean.shape != site.shape or not torch.isfinite(variance).all():
-        return None
-    return _Carried(mean, variance.sqrt().clamp(min=1e-3), site.support)
+        return {}
+    return {site.name: _Carried(mean, variance.sqrt().clamp(min=1e-3), site.support)}
 
 
 class _Carried(TransformedDistribution):  # type: ignore[misc]
@@ -96,7 +96,8 @@ def _with_classes(table: Labels, classes: pd.Index) -> Labels:
     position = pd.Index(fold(classes)).get_indexer(fold(table.classes))
     if (position < 0).any():
         raise InputError(
-            f"the new votes have classes that the fit lacks ({listed(table.classes[position < 0])}): fit all the votes together"
+            f"the new votes have classes that the fit lacks ({listed(table.classes[position < 0])}): "
+            "fit all the votes together"
         )
     gold = np.where(table.gold >= 0, position[table.gold], -1)
     return table.replace(classes=classes, label=position[table.label], gold=gold)

@@ -11,7 +11,6 @@ import torch
 from pyro.distributions import Distribution, Unit
 from pyro.distributions.util import scale_and_mask
 from pyro.poutine.messenger import Messenger
-from pyro.poutine.util import site_is_subsample
 from torch import Tensor
 from torch.distributions import biject_to
 
@@ -188,8 +187,6 @@ class Run(Messenger):  # type: ignore[misc]
     def _pyro_sample(self, message: dict[str, Any]) -> None:
         message["stop"] = True
         name = message["name"]
-        if site_is_subsample(message):
-            return
         if not message["is_observed"]:
             message["value"] = self._latent(self.density.sites[name], message["fn"])
         if not message["infer"].get("_deterministic"):

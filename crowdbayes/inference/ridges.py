@@ -2,7 +2,7 @@
 
 Where votes depend on ability * score, doubling one and halving the other changes nothing. A plain mode
 slides along that ridge until a few judges have abilities of 100, or a large crowd has abilities of 0. It
-misses that larger scores pin abilities down more tightly, and the reverse, which the Occam factor charges for.
+misses that larger scores pin abilities down more tightly, and the reverse, at a cost in Occam factor.
 """
 
 from collections.abc import Mapping, Sequence
@@ -35,7 +35,7 @@ class Ridge:
 
 
 def growth(ridges: Sequence[Ridge], values: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """By site, how much its curvature has grown since it was measured: the square of the other side's size."""
+    """By site, the growth of its curvature since it was measured: the other side's size, squared."""
     factors: dict[str, Tensor] = {}
     for ridge in ridges:
         if ridge.by_worker is not None:

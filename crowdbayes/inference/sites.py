@@ -8,7 +8,6 @@ from typing import Any
 import torch
 from pyro.distributions import Distribution, Independent, Normal
 from pyro.poutine.messenger import Messenger
-from pyro.poutine.util import site_is_subsample
 from torch import Tensor
 from torch.distributions import biject_to, constraints
 
@@ -97,7 +96,7 @@ class _Finder(Messenger):  # type: ignore[misc]
 
     def _pyro_sample(self, message: dict[str, Any]) -> None:
         name, prior, notes = message["name"], message["fn"], message["infer"]
-        if site_is_subsample(message) or (message["is_observed"] and not notes.get("_deterministic")):
+        if message["is_observed"] and not notes.get("_deterministic"):
             return
         if name in self.sites:
             raise InputError(f"the program has two sites called {name!r}")

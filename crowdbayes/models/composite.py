@@ -57,7 +57,7 @@ class Composite:
             for name, model in self.tasks.items()
             for site, prior in model.priors.items()
         } | dict(priors or {})
-        self.roster = Roster({name: model.table for name, model in self.tasks.items() if model.has_ability})
+        self.roster = Roster({name: model for name, model in self.tasks.items() if model.has_ability})
         if len(self.roster.tasks) > 1:
             total = np.bincount(self.roster.seat_worker, self.roster.seat_votes).astype(int)
             for name, seats in self.roster.seats.items():

@@ -24,8 +24,8 @@ def paper_preset(tasks: Mapping[str, TaskModel], link: str = "euclidean", roundi
     """The composite whose loss is the paper's Eq. 13: mean losses, every weight 1, and no other priors.
 
     `link` is "euclidean", "kl", "l1", "rank" or "none". That loss often has no finite minimum, so give its
-    fit a step limit. It is no posterior, so its intervals mean nothing. `rounding` smooths the corner of L1 and
-    the step of the rank loss, on which a descent would stall; at 0 they are exactly as printed.
+    fit a step limit. It is no posterior, so its intervals mean nothing. `rounding` smooths the corner of L1
+    and the step of the rank loss, on which a descent would stall; at 0 they are exactly as printed.
 
         cb.fit(cb.paper_preset({"a": cb.HBTL(first), "b": cb.CrowdBT(second)}), cb.engines.MAP(max_steps=30))
     """

@@ -9,7 +9,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from crowdbayes.tables import Votes
+from crowdbayes.models.task import TaskModel
 
 
 class Roster:
@@ -18,7 +18,9 @@ class Roster:
     Seats run task by task, each task's in the order of its table's workers.
     """
 
-    def __init__(self, tables: Mapping[str, Votes]) -> None:
+    def __init__(self, models: Mapping[str, TaskModel]) -> None:
+        tables = {task: model.table for task, model in models.items()}
+        self.set_spreads = [model.ability_spread or 0.0 for model in models.values()]
         self.tasks = list(tables)
         self.sizes = [table.n_workers for table in tables.values()]
         self.seats = {

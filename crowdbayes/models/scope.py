@@ -5,6 +5,7 @@ from typing import Any
 
 from pyro.distributions import Distribution
 from pyro.poutine.messenger import Messenger
+from pyro.poutine.util import site_is_subsample
 
 
 class Scope(Messenger):  # type: ignore[misc]
@@ -17,6 +18,9 @@ class Scope(Messenger):  # type: ignore[misc]
         self.task, self.prefix, self.priors, self.weight = task, prefix, priors, weight
 
     def _pyro_sample(self, site: dict[str, Any]) -> None:
+        if site_is_subsample(site):
+            site["stop"] = True  # no plate is subsampled, and a program may open one twice
+            return
         site["infer"].update(task=self.task, local_name=site["name"])
         site["name"] = self.prefix + site["name"]
         if site["is_observed"]:

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from pyro.distributions import Unit
 from pyro.poutine.messenger import Messenger
-from pyro.poutine.util import site_is_subsample
 from torch import Tensor
 
 from crowdbayes.errors import InputError
@@ -51,8 +50,6 @@ class _Forwards(Messenger):  # type: ignore[misc]
 
     def _pyro_sample(self, site: dict[str, Any]) -> None:
         name, prior, task = site["name"], site["fn"], site["infer"].get("task")
-        if site_is_subsample(site):
-            return
         if isinstance(prior, Unit):
             if task is None and "ability" not in self.given:
                 raise InputError(

@@ -43,6 +43,8 @@ class TaskModel:
     #: The sites to negate, along with ability, for a mirror image that explains the votes as well.
     #: None where there is no such symmetry.
     mirror: ClassVar[tuple[str, ...] | None] = None
+    #: How much workers differ in this task, for a model under which the learned link should not learn it.
+    ability_spread: ClassVar[float | None] = None
     #: Attributes, read off the table, that give the sites their units. Scoring a new batch keeps them.
     scale: ClassVar[tuple[str, ...]] = ()
 
@@ -64,7 +66,7 @@ class TaskModel:
         return {}
 
     def rival_start(self) -> dict[str, Tensor] | None:
-        """A second start, "ability" included, when the first may lead to the wrong mode. The better fit wins."""
+        """A second start, "ability" included, if the first may lead to the wrong mode. The better wins."""
         return None
 
     def with_outcome(self, drawn: Tensor) -> Votes:

@@ -85,7 +85,7 @@ def test_the_mode_does_not_slide_between_abilities_and_scores(workers, items, vo
 
 def test_priors_and_weights_are_obeyed_and_checked():
     tasks = {
-        "a": cb.HBTL(SMALL),
+        "a": cb.CrowdBT(SMALL),
         "b": cb.HBTL(SMALL, priors={"score": Normal(0.0, 0.01)}),
         "c": cb.HBTL(SMALL),
     }

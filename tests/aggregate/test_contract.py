@@ -38,7 +38,7 @@ class OwnModel(cb.TaskModel):
 def problem(kind):
     """Easy votes of this kind, and a measure of how well a fit recovers their truth."""
     if kind == "labels":
-        votes, truth = simulated.labels(ABILITY, 16, easiness=3)
+        votes, truth = simulated.labels(ABILITY, 24, easiness=4)
         return votes, lambda fit: np.mean(fit.labels == truth)
     if kind == "preferences":
         votes, truth = simulated.preferences(ABILITY, 5, 150, spread=3)

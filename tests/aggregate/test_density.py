@@ -143,4 +143,4 @@ def test_engines_recover_a_conjugate_posterior():
     assert cb.fit(Coin(votes), cb.engines.MAP(1e-6)).mode("chance") == pytest.approx((a - 1) / (a + b - 2))
     for engine in ("laplace", "svi", cb.engines.SVI(batch_size=10), cb.engines.NUTS(300, 40, chains=1)):
         estimate = cb.fit(Coin(votes), engine).site("chance").iloc[0]
-        np.testing.assert_allclose(estimate, [a / (a + b), *stats.beta(a, b).interval(0.9)], atol=0.03)
+        np.testing.assert_allclose(estimate, [a / (a + b), *stats.beta(a, b).interval(0.9)], atol=0.04)

@@ -23,13 +23,15 @@ class Learned(Link):
     """
 
     def program(self, roster: Roster) -> Tensor:
-        spread = pyro.sample("spread", Gamma(2.0, 4.0))
+        set_spreads = torch.tensor(roster.set_spreads)
+        spread = set_spreads[0] if all(roster.set_spreads) else pyro.sample("spread", Gamma(2.0, 4.0))
         if len(roster.tasks) == 1:
             prior = Normal(1.0, spread).expand([roster.n_seats]).to_event(1)
         else:
             carry = pyro.sample("carry", Beta(1.0, 1.0))
             departure = pyro.sample("departure", Normal(0.0, 1.0).expand([2, len(roster.tasks)]).to_event(2))
-            spread = pyro.deterministic("task_spread", spread * (0.4 * departure[0]).exp())
+            spread = torch.where(set_spreads > 0, set_spreads, spread * (0.4 * departure[0]).exp())
+            pyro.deterministic("task_spread", spread)
             carry = pyro.deterministic("task_carry", torch.sigmoid(carry.logit() + departure[1]))
             shared, own = spread * carry.sqrt(), spread * (1 - carry).sqrt()
             prior = OneFactorNormal(

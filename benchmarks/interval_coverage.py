@@ -1,0 +1,50 @@
+"""How often 90% intervals hold the truth, on votes simulated from each model with every latent drawn.
+
+`python benchmarks/coverage.py [engine ...] [model ...]`
+"""
+
+import sys
+import warnings
+
+import numpy as np
+
+import crowdbayes as cb
+from crowdbayes.datasets import simulated
+
+CROWD = simulated.abilities(30)[0]
+LABELS = simulated.labels(CROWD, 120, votes_per_task=8).votes
+DUELS = simulated.preferences(CROWD, 20, 1000).votes
+PAIRS = simulated.similarities(CROWD, 15, 1000).votes
+MODELS = {
+    "GLAD": lambda tables: {"a": cb.GLAD(tables.get("a", LABELS))},
+    "HBTL": lambda tables: {"a": cb.HBTL(tables.get("a", DUELS))},
+    "CrowdBT": lambda tables: {"a": cb.CrowdBT(tables.get("a", DUELS))},
+    "StudentT": lambda tables: {"a": cb.StudentTSimilarity(tables.get("a", PAIRS), dimensions=2)},
+    "GLAD+HBTL": lambda tables: {"a": cb.GLAD(tables.get("a", LABELS)), "b": cb.HBTL(tables.get("b", DUELS))},
+}
+#: Each engine, and the number of simulated crowds that it gets.
+ENGINES = {
+    "map": ("map", 20),
+    "laplace": ("laplace", 20),
+    "svi": ("svi", 8),
+    "nuts": (cb.engines.NUTS(draws=150, warmup=40, chains=1, max_tree_depth=4), 4),
+}
+
+
+def coverage(build, engine, crowds):
+    hits = {"ability": [], "score": []}
+    for seed in range(crowds):
+        drawn = cb.Composite(build({})).simulate(seed)
+        posterior = cb.fit(build(drawn.tables), engine).posterior
+        for name, site in posterior.sites.items():
+            if site.local_name in hits:
+                low, high = posterior.interval(name)
+                hits[site.local_name].extend((low <= drawn.truth[name]) & (drawn.truth[name] <= high))
+    return {name: f"{np.mean(values):.3f}" for name, values in hits.items() if values}
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", cb.ConvergenceWarning)
+    for engine in [name for name in sys.argv if name in ENGINES] or ENGINES:
+        for model in [name for name in sys.argv if name in MODELS] or MODELS:
+            print(engine, model, coverage(MODELS[model], *ENGINES[engine]), flush=True)
