@@ -53,7 +53,7 @@ def _says_class(
     said, first, second = (encode(frame[name].iloc[:1000]).ids for name in (outcome, left, right))
     shown = first.astype(object).append(second.astype(object))
     sides = {*side_words(said, shown), plain(left), plain(right), *map(plain, ALIKE | UNLIKE)}
-    return len(said) > 0 and (locate(said, shown) < 0).all() and not {plain(word) for word in said} & sides
+    return len(said) > 0 and all(locate(said, shown) < 0) and not {plain(word) for word in said} & sides
 
 
 def _says_alike(frame: pd.DataFrame, left: Hashable, right: Hashable, outcome: Hashable) -> bool:
