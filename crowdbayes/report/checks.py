@@ -54,7 +54,7 @@ def plot_calibration(
 
 
 def plot_convergence(fit: Any, ax: Axes | None = None) -> Axes:
-    """The loss step by step or, for NUTS, each chain's trace of the quantity that mixed worst."""
+    """Each step's change in the loss; for SVI, the loss; for NUTS, the chains where they mixed worst."""
     if not hasattr(fit, "diagnostics"):
         raise InputError(f"this plot takes the result of cb.fit, not a {type(fit).__name__}")
     diagnostics, ax = fit.diagnostics, ax or new_axes(6.5, 3.5)
@@ -66,10 +66,10 @@ def plot_convergence(fit: Any, ax: Axes | None = None) -> Axes:
         ax.plot(losses.rolling(25, min_periods=1, center=True).mean(), color=BLUE)
         ax.set(xlabel="step", ylabel="negative ELBO, and its running mean")
     else:
-        # The objective is refitted between rounds, so the last loss need not be the lowest.
-        ax.plot((losses - diagnostics.loss).abs(), ".-", color=BLUE)
-        ax.set_yscale("symlog", linthresh=0.01)
-        ax.set(xlabel="step", ylabel="distance from the final loss, in nats", ylim=(-0.002, None))
+        # The objective is refitted between rounds, so losses compare only with their neighbours.
+        ax.plot(losses.diff().abs(), ".-", color=BLUE)
+        ax.set_yscale("symlog", linthresh=0.001)
+        ax.set(xlabel="step", ylabel="change in the loss, in nats", ylim=(-0.0002, None))
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
     verdict = "converged" if diagnostics.converged else "DID NOT CONVERGE"
     r_hat = f", R-hat {diagnostics.details['r_hat']:.2f}" if "r_hat" in diagnostics.details else ""
