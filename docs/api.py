@@ -1,0 +1,142 @@
+"""Write docs/api.md from the docstrings of the public names: python docs/api.py"""
+
+import inspect
+import re
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+
+import crowdbayes as cb
+from crowdbayes.inference.results.base import Fit
+from crowdbayes.inference.results.joint import RESULTS, JointFit
+from crowdbayes.tables import Votes
+
+HEAD = """# API reference
+
+`import crowdbayes as cb`. This page is made from the docstrings by `python docs/api.py`.
+A class lists what it adds to the class that it extends."""
+
+#: A top-level name's heading, by the longest of these prefixes that its module has.
+TOPICS = {
+    "crowdbayes.tables": "Tables",
+    "crowdbayes.models": "Models",
+    "crowdbayes.inference": "Fitting",
+    "crowdbayes.models.network": "Networks",
+    "crowdbayes.inference.network": "Networks",
+    "crowdbayes.collection": "Asking",
+    "crowdbayes.evaluation": "Comparisons",
+    "crowdbayes": "Errors",
+}
+
+
+def reference():
+    sections = {topic: {} for topic in TOPICS.values()}
+    modules = {}
+    for name, value in public(cb).items():
+        if inspect.ismodule(value):
+            modules[f"cb.{name}"] = value
+        else:
+            topic = TOPICS[max(filter(value.__module__.startswith, TOPICS), key=len)]
+            sections[topic][f"cb.{name}"] = value
+    for path, module in modules.items():
+        sections[path] = members(path, module)
+    results = [
+        getattr(import_module(f"crowdbayes.inference.results.{kind}"), name)
+        for kind, (name, _) in RESULTS.items()
+    ]
+    sections["Results"] = {result.__name__: result for result in [Fit, *results, JointFit]}
+    sections["Tables"]["Votes"] = Votes
+
+    named = [value for entries in sections.values() for value in entries.values() if inspect.isclass(value)]
+    contents = " · ".join(f"[{title}](#{title.lower().replace('.', '')})" for title in sections)
+    blocks = [HEAD, contents]
+    for title, entries in sections.items():
+        blocks.append(f"## {title}")
+        for name, value in entries.items():
+            blocks += entry(
+                name,
+                value,
+                named,
+            )
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def public(module):
+    """What the module exports or, without `__all__`, defines."""
+    if hasattr(module, "__all__"):
+        return {name: getattr(module, name) for name in sorted(module.__all__, key=str.lower)}
+    own = {name: v for name, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__}
+    return {name: value for name, value in own.items() if not name.startswith("_")}
+
+
+def members(path, module):
+    found = {}
+    for name, value in public(module).items():
+        if inspect.ismodule(value):
+            found |= members(f"{path}.{name}", value)
+        elif inspect.isclass(value) or inspect.isfunction(value):
+            found[f"{path}.{name}"] = value
+    return found
+
+
+def entry(name, value, named):
+    blocks = [f"### `{name}`"]
+    if name.startswith("cb.") and (inspect.isfunction(value) or inspect.isfunction(value.__init__)):
+        blocks.append(f"```text\n{name}{signature(value)}\n```")
+    if not inspect.isclass(value):
+        return [*blocks, prose(value.__doc__)]
+    blocks.append(prose(vars(value).get("__doc__")))
+    bases = [base for base in value.__mro__[1:] if base.__module__.startswith("crowdbayes")]
+    parent = next((base for base in bases if base in named), None)
+    if parent:
+        blocks.append(f"Extends `{parent.__name__}`.")
+    inherited = parent.__mro__ if parent else ()
+    attributes = {}
+    for owner in [value, *(base for base in bases if base not in inherited)]:
+        for key, member in vars(owner).items():
+            attributes.setdefault(key, member)
+    lines = (attribute(value, key, member, parent) for key, member in attributes.items() if key[0] != "_")
+    return [*blocks, "\n".join(filter(None, lines))]
+
+
+def attribute(owner, name, member, parent):
+    is_property = isinstance(member, property | cached_property)
+    if not (is_property or inspect.isfunction(member) or isinstance(member, classmethod | staticmethod)):
+        return None
+    if parent is cb.TaskModel and name != "program":  # the rest of a model serves its program
+        return None
+    if hasattr(parent, name) and not member.__doc__:
+        return None
+    call = "" if is_property else signature(getattr(owner, name))
+    text = prose(inspect.getdoc(getattr(owner, name))).replace("\n", "\n  ").replace("\n  \n", "\n\n")
+    return f"- `.{name}{call}`" + (f": {text}" if text else "")
+
+
+def signature(function):
+    """Names and defaults only, as annotations print differently from one Python to the next."""
+    bare = [
+        parameter.replace(annotation=parameter.empty)
+        for parameter in inspect.signature(function).parameters.values()
+        if parameter.name != "self"
+    ]
+    return re.sub(
+        r"<(?:function|class) '?(?:[\w.]+\.)?([\w<>]+)'?(?: at \w+)?>", r"\1", str(inspect.Signature(bare))
+    )
+
+
+def prose(docstring):
+    """A docstring as Markdown. Its indented equations and examples are fenced, and the rest kept literal."""
+    paragraphs = []
+    for paragraph in inspect.cleandoc(docstring or "").split("\n\n"):
+        # An example that is all of a docstring's body has lost its indent.
+        if paragraph.startswith("  ") or re.match(r"\w+ = |cb\.\w|>>>|\w+:\n", paragraph):
+            paragraphs.append("```text\n" + inspect.cleandoc("\n" + paragraph) + "\n```")
+        else:
+            paragraphs.append(
+                re.sub(r"`[^`]*`|[*<]", lambda m: m[0] if m[0][0] == "`" else "\\" + m[0], paragraph)
+            )
+    return "\n\n".join(paragraphs).replace("\n```\n\n```text\n", "\n\n")
+
+
+if __name__ == "__main__":
+    Path(__file__).with_suffix(".md").write_text(reference(), encoding="utf-8")
