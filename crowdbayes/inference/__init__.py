@@ -1,1 +1,5 @@
 """Engines and their results."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, ["engines"])
