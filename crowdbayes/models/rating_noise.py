@@ -14,27 +14,31 @@ LOG_ROOT_TAU = math.log(math.tau) / 2
 class Clipped(TorchDistribution):  # type: ignore[misc]
     """loc + scale * error, held between the ends of the rating scale.
 
-    tail * asinh(error / tail) is standard normal, so errors beyond about `tail` have heavy tails.
+    The error is standard normal, or else tail * asinh(error / tail) is, which makes large errors likelier.
     """
 
     arg_constraints: ClassVar[dict[str, Any]] = {}
     support = constraints.real
 
-    def __init__(self, loc: Tensor, scale: Tensor, tail: Tensor, ends: tuple[float, float]) -> None:
+    def __init__(self, loc: Tensor, scale: Tensor, tail: Tensor | None, ends: tuple[float, float]) -> None:
         self.loc, self.scale, self.tail, self.ends = loc, scale, tail, ends
         super().__init__(loc.shape)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        error = (value - self.loc) / (self.tail * self.scale)
-        stretch = (1 + error * error).sqrt()
-        normal = self.tail * error.asinh()
-        inside = -normal * normal / 2 - (stretch * self.scale).log() - LOG_ROOT_TAU
-        end = (value >= self.ends[1]).double() - (value <= self.ends[0]).double()
-        at_end = end.nonzero()[:, 0]
-        return inside.scatter(0, at_end, log_ndtr(-end[at_end] * normal.gather(0, at_end)))
+        normal, width = (value - self.loc) / self.scale, self.scale
+        if self.tail is not None:
+            normal, width = (
+                self.tail * (normal / self.tail).asinh(),
+                width * (1 + (normal / self.tail) ** 2).sqrt(),
+            )
+        inside = torch.addcmul(-LOG_ROOT_TAU - width.log(), normal, normal, value=-0.5)
+        at_end = ((value <= self.ends[0]) | (value >= self.ends[1])).nonzero()[:, 0]
+        inwards = 1.0 - 2.0 * (value.gather(0, at_end) >= self.ends[1])
+        return inside.scatter(0, at_end, log_ndtr(inwards * normal.gather(0, at_end)))
 
     def sample(self, sample_shape: tuple[int, ...] = ()) -> Tensor:
-        error = self.tail * (torch.randn(*sample_shape, *self.batch_shape) / self.tail).sinh()
+        normal = torch.randn(*sample_shape, *self.batch_shape)
+        error = normal if self.tail is None else self.tail * (normal / self.tail).sinh()
         return (self.loc + self.scale * error).clamp(*self.ends)
 
     @property

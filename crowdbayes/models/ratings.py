@@ -17,6 +17,8 @@ from crowdbayes.models.rating_noise import Clipped, MeasuredNormal
 from crowdbayes.models.task import TaskModel
 from crowdbayes.tables import Ratings, Votes
 
+BIAS_SPREAD = 0.3
+
 
 class RatingModel(TaskModel):
     """Each worker has a bias, a precision and an ability, and each task a level and a difficulty.
@@ -52,11 +54,11 @@ class RatingModel(TaskModel):
         spread = pyro.sample("level_spread", LogNormal(-0.3, 0.7))
         crowd_bias = pyro.sample("crowd_bias", Normal(0.0, 1.0))
         crowd_noise = pyro.sample("crowd_noise", Normal(-0.5, 0.7)).exp() + 1e-3
-        tail = pyro.sample("tail", LogNormal(1.0, 0.5)) if self.has_outliers else torch.tensor(30.0)
+        tail = pyro.sample("tail", LogNormal(1.0, 0.5)) if self.has_outliers else None
         # Flat near 1 and steep by 0: honest raters count nearly alike, and guessers not at all.
         slope = phased(1 + 0.2 * (ability - 1) + 0.8 * (ability - 1) ** 3, self.total_votes)
         with pyro.plate("workers", votes.n_workers):
-            bias = crowd_bias + pyro.sample("bias", Normal(0.0, 0.3))
+            bias = crowd_bias + pyro.sample("bias", Normal(0.0, BIAS_SPREAD))
             own_noise = pyro.sample("own_noise", Normal(0.0, 0.1))
             worker_noise = pyro.deterministic(
                 "noise", crowd_noise * (own_noise + (1 - slope**2) / (2 + 2 * slope**2)).exp()
@@ -69,10 +71,11 @@ class RatingModel(TaskModel):
             noise = noise * difficulty.gather(0, votes.task)
             precision = torch.zeros(votes.n_tasks).index_add(0, votes.task, self.worth * (slope / noise) ** 2)
             known = ~votes.gold.isnan()
-            level = pyro.sample("level", MeasuredNormal(spread, precision + known * (stretch / gap) ** 2))
-            value = (
-                shift + stretch * Clipped(crowd_bias + level, crowd_noise * difficulty, tail, self.ends).mean
-            )
+            if self.has_gold:
+                precision = precision + known * (stretch / gap) ** 2
+            level = pyro.sample("level", MeasuredNormal(spread, pyro.deterministic("precision", precision)))
+            task_noise = pyro.deterministic("task_noise", crowd_noise * difficulty)
+            value = shift + stretch * Clipped(crowd_bias + level, task_noise, None, self.ends).mean
             pyro.deterministic("value", self.origin + self.unit * value)
             if self.has_gold:
                 gold = ((votes.gold - self.origin) / self.unit).nan_to_num()
@@ -87,11 +90,8 @@ class RatingModel(TaskModel):
             return 0.0, 1.0, 1.0
         shift = pyro.sample("gold_shift", Cauchy(0.0, 0.3))
         stretch = pyro.sample("gold_stretch", Cauchy(0.0, 0.3)).exp()
-        return (
-            shift,
-            stretch,
-            pyro.deterministic("gold_gap", stretch * pyro.sample("crowd_error", LogNormal(-1.2, 0.7))),
-        )
+        gap = stretch * pyro.sample("crowd_error", LogNormal(-1.2, 0.7))
+        return shift, stretch, pyro.deterministic("gold_gap", gap)
 
     @cached_property
     def standard(self) -> Tensor:

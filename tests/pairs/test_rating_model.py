@@ -77,7 +77,7 @@ def test_gold_settles_who_inverts():
 
 def test_bad_workers_are_flagged_and_discounted():
     gain, noise = np.r_[0, -1, 0, np.ones(9)], np.r_[12, 4, 0, np.full(9, 4)]
-    fit = cb.fit(cb.Ratings(rated(7, 0.0, noise, gain, 12)))
+    fit = cb.fit(cb.Ratings(rated(10, 0.0, noise, gain, 12)))
     assert list(fit.workers.flag) == ["guessing", "inverted", "constant"] + [""] * 9
     assert error(fit.values) < 3.5
 

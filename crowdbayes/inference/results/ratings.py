@@ -4,10 +4,13 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+import torch
+from scipy.special import expit, logit, ndtri
 
 from crowdbayes.inference.results.base import Fit
 from crowdbayes.inference.results.flags import judge_workers
+from crowdbayes.models.rating_noise import Clipped
+from crowdbayes.models.ratings import BIAS_SPREAD, RatingModel
 
 
 class RatingsFit(Fit):
@@ -22,7 +25,7 @@ class RatingsFit(Fit):
     @cached_property
     def ratings(self) -> pd.DataFrame:
         """Each task's value with its 90% interval, and its number of votes."""
-        value, (low, high) = self.values.to_numpy(), self.bounds("value")
+        value, (low, high) = self.values.to_numpy(), self._bounds()
         # What the whole crowd gets wrong, more votes don't mend.
         shared = ndtri(0.95) * self.mean("gold_gap") * self.model.unit if "gold_gap" in self.sites else 0.0
         unknown = np.isnan(self.table.gold)
@@ -42,6 +45,25 @@ class RatingsFit(Fit):
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"ratings": self.ratings} | super().tables()
 
+    def _bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """The default model's mode has a closed form, which saves running its program for each draw."""
+        if not (self.posterior.at_mode and isinstance(self.model, RatingModel)):
+            return self.bounds("value")
+        votes, mode = self.table, self.mode
+        bias_variance = 1 / (
+            BIAS_SPREAD**-2 + np.bincount(votes.worker, None, votes.n_workers) / mode("noise") ** 2
+        )
+        count = np.maximum(np.bincount(votes.task, None, votes.n_tasks), 1)
+        variance = np.bincount(votes.task, bias_variance[votes.worker], votes.n_tasks) / count**2
+        variance += 1 / (mode("precision") + mode("level_spread") ** -2) + BIAS_SPREAD**2 / votes.n_workers
+        loc = mode("crowd_bias") + mode("level") + ndtri([[0.05], [0.5], [0.95]]) * np.sqrt(variance)
+        rating = Clipped(
+            torch.tensor(loc), torch.tensor(mode("task_noise")), None, self.model.ends
+        ).mean.numpy()
+        stretch = np.exp(mode("gold_stretch")) if self.model.has_gold else 1.0
+        low, _, high = mode("value") + self.model.unit * stretch * (rating - rating[1])
+        return low, high
+
     def _flags(self) -> np.ndarray:
         """Judge each rating as high or low for its worker, against the same of the task's other raters."""
         votes = self.table
@@ -52,5 +74,6 @@ class RatingsFit(Fit):
         said, weight = np.abs(slope) * np.where(slope > 0, high, ~high), np.abs(slope)
         said, weight = (np.bincount(votes.task, own)[votes.task] - own for own in (said, weight))
         belief = (said + high.mean() / 2) / (weight + 0.5)
-        belief = np.where(high, belief, 1 - belief)
+        # The others' split understates how sure they are together.
+        belief = expit(1.5 * logit(np.where(high, belief, 1 - belief).clip(1e-3, 1 - 1e-3)))
         return judge_workers(votes.worker, high.astype(np.int64), belief, votes.n_workers, 2)[1]

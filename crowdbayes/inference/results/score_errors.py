@@ -56,7 +56,7 @@ def design_effect(
         )
 
     cells = by_item_and_worker(information, information)
-    item, weight = np.repeat(np.arange(votes.n_items), np.diff(cells.indptr)), cells.data
+    item, weight = np.repeat(np.arange(votes.n_items, dtype=np.int32), np.diff(cells.indptr)), cells.data
     squared = information**2
     shared = weight**2 - by_item_and_worker(squared, squared).data  # nothing where a worker voted once
     repeats = shared > 1e-9 * weight**2

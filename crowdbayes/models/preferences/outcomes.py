@@ -29,7 +29,8 @@ class Davidson(TorchDistribution):  # type: ignore[misc]
 
     def sample(self, sample_shape: tuple[int, ...] = ()) -> Tensor:
         logits = torch.stack([-self.margin / 2, self.tie, self.margin / 2], -1)
-        return torch.distributions.Categorical(logits=logits).sample(sample_shape) / 2
+        outcome: Tensor = torch.distributions.Categorical(logits=logits).sample(sample_shape)
+        return outcome / 2
 
 
 class Tournament(TorchDistribution):  # type: ignore[misc]

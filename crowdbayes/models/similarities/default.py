@@ -56,8 +56,9 @@ class SimilarityModel(TaskModel):
             point = pyro.sample("embedding", Normal(0.0, spread).expand([self.dimensions]).to_event(1))
         with pyro.plate("workers", votes.n_workers):
             readiness = pyro.sample("readiness", Normal(0.0, readiness_spread))
-        gap = point.index_select(0, pairs.left) - point.index_select(0, pairs.right)
-        closeness = level - 2 * (gap * gap).sum(1).log1p()
+        axes = point.T.contiguous()  # gathering along rows is several times faster than gathering short rows
+        left, right = (axes.gather(1, side.expand(len(axes), -1)) for side in (pairs.left, pairs.right))
+        closeness = level - 2 * (1 + (left - right).square().sum(0)).log()
         if len(self.repeated):
             quirk_spread = pyro.sample("quirk_spread", LogNormal(-0.7, 0.5))
             with pyro.plate("repeated_pairs", len(self.repeated)):
