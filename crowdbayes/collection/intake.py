@@ -9,13 +9,13 @@ import pandas as pd
 
 from crowdbayes.collection.store import as_id
 from crowdbayes.errors import InputError
-from crowdbayes.models.network.learning_rates import TYPICAL_ERROR
 from crowdbayes.models.network.noisy_or import NoisyOR
 from crowdbayes.tables.columns import find
 from crowdbayes.tables.files import blame, is_file, read_frame
 from crowdbayes.tables.synonyms import plain
 
 ROUND_COLUMNS = ["ticket", "task", "question", "options", "worker", "answer"]
+TYPICAL_ERROR = 0.2
 MOST_HEAD_START = 30
 """A record from another task counts as at most this many responses, so that this one can soon overrule it."""
 

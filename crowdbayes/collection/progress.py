@@ -21,6 +21,8 @@ from crowdbayes.models.network.noisy_or import NoisyOR
 BATCH, GROWTH, FIRST_FIT = 100, 1.25, 12
 SAMPLE = 60_000
 """The shared rates are learned from about this many responses at most."""
+TRIAL = 25
+"""No worker is turned away on fewer responses."""
 SKIP = -1
 
 
@@ -86,7 +88,8 @@ class Progress:
         """False once a worker's answers are known to tell almost nothing beside those of the others."""
         code = self.workers.get(worker, len(self.skill))
         usual = self.rates.crowd.population @ SKILL
-        return code >= len(self.skill) or bool(self.skill[code] >= max(0.12 * usual, 0.01))
+        on_trial = code >= len(self.skill) or self._counts[code].sum() < TRIAL
+        return bool(on_trial or self.skill[code] >= max(0.12 * usual, 0.01))
 
     def _refit(self, end: int) -> None:
         log, known = self._log[:end], max(int(self._log[:end, 2].max()) + 1, len(self._head_starts))

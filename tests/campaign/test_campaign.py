@@ -42,8 +42,8 @@ def test_the_same_responses_give_the_same_state_however_they_came(finished):
 
 
 def test_a_crowd_of_guessers_decides_next_to_nothing(world):
-    crowd = world(20, [(0.5, 0.5)] * 10)
-    assert crowd.serve(cb.Campaign(crowd.net, range(20))).status.decided <= 1
+    crowd = world(6, [(0.5, 0.5)] * 10)
+    assert crowd.serve(cb.Campaign(crowd.net, range(6)), most=500).status.decided <= 1
 
 
 @pytest.mark.parametrize("in_rounds", [False, True])

@@ -18,10 +18,10 @@ from crowdbayes.models.network.learning_evidence import Evidence, Expected, expe
 MOST_CELLS = 60_000
 MOST_RIVALS = 32
 MOST_OVERLAP = 0.6
-HARD_ITEMS, CLEARLY_SEEN = 0.42, 0.05
+HARD_ITEMS, PROBE, CLEARLY_SEEN = 0.53, 0.25, 0.05
 """Errors that make an item look like another candidate hardly show in the dispersion, and they abound where
-items are hard to tell apart. So a clear overlap moves towards this value as the doubt about the items grows.
-It was set on the CUB birds."""
+items are hard to tell apart. So a clear overlap moves towards `HARD_ITEMS` with the doubt that the items
+leave at an overlap of `PROBE`. The values were set on the CUB birds."""
 
 
 def _scatter(
@@ -59,10 +59,11 @@ def overlap(judged: Sequence[tuple[Evidence, ItemModel, Expected]], rates: Float
         return 0.0
     error = np.linalg.norm(observed - predicted * observed.sum() / predicted.sum())
     powers = np.linspace(0, MOST_OVERLAP, 61)
-    found = seen = float(np.interp(observed.sum() - error, questions ** powers[:, None] @ predicted, powers))
-    fits = [(evidence, model, expect(evidence, model, rates)) for evidence, model, _ in judged if seen]
-    for _ in range(6 if seen else 0):
-        beliefs = [fit.belief(evidence, replace(model, overlap=found)) for evidence, model, fit in fits]
-        doubt = 1 - np.concatenate(beliefs).max(axis=1).mean()
-        found = seen + max(HARD_ITEMS - seen, 0) * doubt**2 * min(seen / CLEARLY_SEEN, 1)
-    return float(found)
+    seen = float(np.interp(observed.sum() - error, questions ** powers[:, None] @ predicted, powers))
+    if not seen:
+        return 0.0
+    beliefs = [
+        expect(part, model, rates).belief(part, replace(model, overlap=PROBE)) for part, model, _ in judged
+    ]
+    doubt = 1 - float(np.concatenate(beliefs).max(axis=1).mean())
+    return seen + max(HARD_ITEMS - seen, 0) * doubt**2 * min(seen / CLEARLY_SEEN, 1)

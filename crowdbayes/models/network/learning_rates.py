@@ -13,7 +13,7 @@ from crowdbayes.models.network.noisy_or import NoisyOR
 from crowdbayes.models.network.traits import Traits, contrary, declared_traits
 
 STEPS = 12
-TYPICAL_ERROR = 0.2
+FIRST_ERROR = 0.28  # Worse than most crowds, so that a small campaign errs towards doubt.
 USUAL_DEPARTURE, USUAL_UNLISTED = 0.01, 0.05
 PRIOR_CELLS, PRIOR_ITEMS = 50, 20
 
@@ -40,7 +40,7 @@ class RateLearner:
         departure = 0.001 * room if net.learned else net.departure or USUAL_DEPARTURE * room
         shared = 0.02 if net.learned else 0.5
         self._shares = np.array([(1 - departure) * (1 - shared), (1 - departure) * shared, departure])
-        self._crowd = Crowd.around(np.array(net.learned.newcomer if net.learned else [TYPICAL_ERROR] * 2))
+        self._crowd = Crowd.around(np.array(net.learned.newcomer if net.learned else [FIRST_ERROR] * 2))
         self.start = self._rates(self._shares, self._traits.weights[-1], start.prior, self._crowd)
 
     def fit(self, evidence: Evidence, head_starts: Floats) -> tuple[Rates, Floats]:
