@@ -1,4 +1,4 @@
-"""Every target for labels, beside the peers. Parts can be named: accuracy, flags, replay, stopping."""
+"""Every target for labels, beside the peers. Name any of the functions at the end to run only those."""
 
 import sys
 
@@ -8,7 +8,7 @@ import pandas as pd
 
 import crowdbayes as cb
 
-GOLD, GOLD_DRAWS, REPLAYS = 50, 3, 3
+GOLD, GOLD_DRAWS, REPLAYS = 50, 2, 2
 PLANTED_IN = ["bird", "cf", "dog", "ms", "product", "rte", "sp", "temp", "web", "zencrowd_us"]
 REPLAYED = ["dog", "rte", "temp", "bird", "sp"]
 
@@ -58,6 +58,29 @@ def accuracy() -> None:
         scores = label_sets.scores(cb.fit(cb.Labels(votes)).probabilities, truth)
         gaps.append(scores["confidence"] - scores["accuracy"])
     print(f"Confidence less accuracy on simulated independent crowds: {min(gaps):.3f} to {max(gaps):.3f}\n")
+
+
+def classical() -> None:
+    peers = pd.read_csv(label_sets.FOLDER / "peers.csv").pivot(
+        index="set", columns="method", values="accuracy"
+    )
+    models = {
+        "MV": cb.MajorityVote,
+        "OneCoin": cb.OneCoin,
+        "DS": cb.DawidSkene,
+        "GLAD": cb.GLAD,
+        "MACE": cb.MACE,
+    }
+    for method, model in models.items():
+        theirs = peers[method].dropna()
+        sets = map(label_sets.real, theirs.index)
+        ours = [
+            label_sets.scores(cb.fit(model(votes)).probabilities, truth)["accuracy"] for votes, truth in sets
+        ]
+        print(
+            f"{model.__name__} on {len(ours)} sets: ours {np.mean(ours):.3f}, crowd-kit {theirs.mean():.3f}"
+        )
+    print()
 
 
 def planted(
@@ -130,6 +153,6 @@ def stopping() -> None:
 
 
 if __name__ == "__main__":
-    for part in (accuracy, flags, replay, stopping):
+    for part in (accuracy, classical, flags, replay, stopping):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()

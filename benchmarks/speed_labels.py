@@ -1,4 +1,4 @@
-"""The label models beside crowd-kit's, from a data frame to labels. `scale` times the default as votes grow."""
+"""The label models beside crowd-kit's, from a frame to labels. `scale` times the default as votes grow."""
 
 import resource
 import sys
@@ -62,7 +62,8 @@ def scale(sizes=(10**5, 10**6, 10**7)) -> None:
         reading, _ = median_seconds(fit.tables, budget=0)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
         print(
-            f"{size:,} votes: fit {seconds:.1f} s, {fit.diagnostics.steps} steps, tables {reading:.1f} s, peak {peak:.2f} GB"
+            f"{size:,} votes: fit {seconds:.1f} s, {fit.diagnostics.steps} steps,",
+            f"tables {reading:.1f} s, peak {peak:.2f} GB",
         )
 
 

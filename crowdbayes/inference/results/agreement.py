@@ -39,4 +39,4 @@ def belief_of_others(table: Labels, probabilities: np.ndarray) -> np.ndarray:
     without = own * np.exp(-weight)
     belief = without / (without + (odds.sum(1)[task] - own).clip(min=0))
     gold = table.gold[task]
-    return np.where(gold >= 0, gold == label, belief)
+    return np.asarray(np.where(gold >= 0, gold == label, belief))

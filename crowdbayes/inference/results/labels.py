@@ -94,11 +94,7 @@ class LabelsFit(Fit):
         workers = super().workers.assign(informedness=informedness, flag=flag)
         if self.model.has_ability:
             # One answer throughout says nothing, though a model may take it for being mostly right.
-            workers.loc[flag == "constant", "ability"] = 0.0
-            workers["low"], workers["high"] = (
-                np.minimum(workers["low"], workers["ability"]),
-                np.maximum(workers["high"], workers["ability"]),
-            )
+            workers.loc[flag == "constant", ["ability", "low", "high"]] = 0.0
         return workers
 
     def tables(self) -> dict[str, pd.DataFrame]:

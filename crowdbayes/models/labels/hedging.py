@@ -50,7 +50,7 @@ def hedged(
        count in n, which is Kish's effective size.
     3. A class behind by a gap has odds (1 + tail * gap) ** (-1 / tail), which fall slower than exp(-gap).
 
-    A few votes a task cannot show dependence, so there it is presumed for the last two, which change no label.
+    A few votes a task cannot show dependence, so the last two presume it there. They change no label.
     """
     shown = min(dependence / FULL_DEPENDENCE, 1.0) ** 2
     presumed = max(shown, min(2 * table.n_tasks / max(len(table), 1), 0.75))

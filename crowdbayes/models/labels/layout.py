@@ -32,7 +32,7 @@ class Layout:
 
     @cached_property
     def gold_tasks(self) -> Tensor:
-        return (self.gold >= 0).nonzero()[:, 0]
+        return torch.nonzero(self.gold >= 0)[:, 0]
 
     @cached_property
     def cells(self) -> tuple[Tensor, Tensor, Tensor]:
@@ -42,11 +42,12 @@ class Layout:
 
     def total_by_task(self, rows: Tensor) -> Tensor:
         """For each task, the sum over its votes of rows[worker * classes + label]."""
-        total: Tensor = _Product.apply(*self._incidence, rows)
+        total: Tensor = _Product.apply(*self.incidence, rows)  # type: ignore[no-untyped-call]
         return total
 
     @cached_property
-    def _incidence(self) -> tuple["csr_array", "csr_array"]:
+    def incidence(self) -> tuple["csr_array", "csr_array"]:
+        """Tasks x (worker, label) with a one for each vote, and its transpose."""
         from scipy.sparse import csr_array
 
         column = self.worker.long() * self.n_classes + self.label
@@ -65,4 +66,4 @@ class _Product(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[None, None, Tensor]:
-        return None, None, _Product.apply(*context.reversed, gradient)
+        return None, None, _Product.apply(*context.reversed, gradient)  # type: ignore[no-untyped-call]

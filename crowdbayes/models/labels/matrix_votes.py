@@ -30,13 +30,14 @@ class MatrixVotes(SummedOut):
         prior = (self.log_shares[:, None] + self.log_prevalence).flatten()
         joint = layout.total_by_task(self.log_confusion.reshape(-1, len(prior))) + prior
         top = joint.detach().amax(1, keepdim=True)
-        # Summing the states by a product is far quicker than reducing a short axis.
-        odds = (joint - top).exp() @ torch.eye(n_classes).repeat(len(self.log_shares), 1)
+        odds = (joint - top).exp()
+        if len(self.log_shares) > 1:  # a product is far quicker than a sum over a short axis
+            odds = odds @ torch.eye(n_classes).repeat(len(self.log_shares), 1)
         by_task = (odds @ torch.ones(n_classes)).log() + top[:, 0]
         if len(gold := layout.gold_tasks):
             states = joint.view(len(joint), -1, n_classes)[gold, :, layout.gold[gold]]
             by_task = by_task.index_copy(0, gold, states.logsumexp(1))
-        return by_task.sum(), odds.detach().clamp(min=1e-300).log_()
+        return by_task.sum(), (odds.detach() + 1e-300).log_()
 
     def draw(self, truth: Tensor, state: Tensor) -> Tensor:
         label: Tensor = Categorical(logits=self.log_confusion[self.votes.worker, :, state, truth]).sample()
