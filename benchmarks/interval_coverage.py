@@ -38,8 +38,10 @@ def coverage(build, engine, crowds):
         posterior = cb.fit(build(drawn.tables), engine).posterior
         for name, site in posterior.sites.items():
             if site.local_name in hits:
-                low, high = posterior.interval(name)
-                hits[site.local_name].extend((low <= drawn.truth[name]) & (drawn.truth[name] <= high))
+                reported = (lambda x: x - x.mean()) if site.local_name == "score" else (lambda x: x)
+                low, high = posterior.interval(name, of=reported)
+                truth = reported(drawn.truth[name])
+                hits[site.local_name].extend((low <= truth) & (truth <= high))
     return {name: f"{np.mean(values):.3f}" for name, values in hits.items() if values}
 
 

@@ -19,7 +19,8 @@ def with_ridges(density: Density, z: Tensor) -> Density:
     if not any(site.hyper for site in density.latents) or "ability" not in density.sites:
         return density
     uneven = 0.1 * torch.arange(len(z), dtype=z.dtype).cos()  # off any point where the slopes vanish
-    run = density.run((z + uneven).requires_grad_(), 0)
+    first, *rest = density.batches
+    run = replace(density, batches=[first.at_face_value(), *rest]).run((z + uneven).requires_grad_(), 0)
     ridges = []
     for task, seats in density.model.roster.seats.items():
         votes = [
@@ -27,15 +28,13 @@ def with_ridges(density: Density, z: Tensor) -> Density:
             for name, site in run.messages.items()
             if site["is_observed"] and site["infer"]["task"] == task
         ]
-        latents = {
-            site.name: run.values[site.name]
-            for site in density.latents
-            if site.task == task and site.task_axis is None
-        }
+        latents = {site.name: run.values[site.name] for site in density.latents if site.task == task}
         ridges.append(
             ridge_of(sum(map(run.log_prob, votes), torch.zeros(())), run.values["ability"], seats, latents)
         )
-    return replace(density, ridges=tuple(ridge for ridge in ridges if ridge is not None))
+    # A batch sees only its part of a site of the tasks, which is enough for a mean but not for weights.
+    cut = {site.name for site in density.latents if site.task_axis is not None}
+    return replace(density, ridges=tuple(r for r in ridges if r and r.partner not in cut))
 
 
 def rewhitened(density: Density, z: Tensor, probes: int) -> tuple[Density, Tensor]:

@@ -7,48 +7,70 @@ misses that larger scores pin abilities down more tightly, and the reverse, at a
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import torch
 from torch import Tensor
 
 from crowdbayes.inference.whitening import Evidence
 
+Values = Mapping[str, Tensor]
+
+
+#: A vote's curvature grows with its margin squared, less this power of it, as the sigmoid flattens.
+SATURATION = 0.4
+
 
 @dataclass(frozen=True)
 class Ridge:
-    """A task's abilities, the `partner` site that trades scale with them, and how to measure each's size."""
+    """A task's abilities, and what multiplies them: one `partner` site, or the exponential of some `levels`."""
 
     seats: slice
-    partner: str
-    by_worker: Tensor | None = None
-    by_element: Tensor | None = None
+    partner: str | None = None
+    centred: bool = False  # only differences within the partner matter
+    levels: tuple[str, ...] = ()
+    weights: tuple[Tensor, ...] = ()
 
-    def measured(self, values: Mapping[str, Tensor], evidence: Mapping[str, Evidence]) -> "Ridge":
-        """With weights under which each side has a mean square of 1 at `values`."""
+    def measured(self, values: Values, evidence: Mapping[str, Evidence]) -> Self:
+        """With weights under which each side has a size of 1 at `values`."""
+        by_worker = evidence["ability"].curvature[self.seats] if "ability" in evidence else 1.0
+        by_element = evidence[self.partner].curvature if self.partner in evidence else 1.0
+        sides = zip((by_worker, by_element), self._squares(values), strict=True)
+        return replace(
+            self, weights=tuple(weight / (weight * side).sum().clamp(min=1e-12) for weight, side in sides)
+        )
 
-        def weights(site: str, part: slice | tuple[()]) -> Tensor:
-            value = values[site][part]
-            weight = evidence[site].curvature[part] if site in evidence else torch.ones_like(value)
-            return weight / (weight * value**2).sum().clamp(min=1e-12)
+    def growth(self, values: Values) -> tuple[Tensor, Tensor]:
+        """How much the curvature of the abilities, and of the partner, has grown since it was measured."""
+        sides = zip(self.weights, self._squares(values), strict=True)
+        ability, partner = ((weight * side).sum() + 1e-9 for weight, side in sides)
+        flattening = (ability * partner) ** -SATURATION
+        return partner * flattening, ability * flattening
 
-        return replace(self, by_worker=weights("ability", self.seats), by_element=weights(self.partner, ()))
+    def _squares(self, values: Values) -> tuple[Tensor, Tensor]:
+        if self.partner is None:
+            other = torch.stack([values[name].mean() for name in self.levels]).sum().exp()
+        else:
+            other = (
+                values[self.partner] - values[self.partner].mean() if self.centred else values[self.partner]
+            )
+        return values["ability"][self.seats] ** 2, other**2
 
 
-def growth(ridges: Sequence[Ridge], values: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """By site, the growth of its curvature since it was measured: the other side's size, squared."""
+def growth(ridges: Sequence[Ridge], values: Values) -> dict[str, Tensor]:
+    """By site, the factor on its measured curvature."""
     factors: dict[str, Tensor] = {}
     for ridge in ridges:
-        if ridge.by_worker is not None:
-            factors[ridge.partner] = (ridge.by_worker * values["ability"][ridge.seats] ** 2).sum()
+        if ridge.weights:
             by_seat = factors.setdefault("ability", torch.ones_like(values["ability"]))
-            by_seat[ridge.seats] = (ridge.by_element * values[ridge.partner] ** 2).sum()
+            by_seat[ridge.seats], on_partner = ridge.growth(values)
+            if ridge.partner:
+                factors[ridge.partner] = on_partner
     return factors
 
 
-def ridge_of(
-    log_likelihood: Tensor, ability: Tensor, seats: slice, latents: dict[str, Tensor]
-) -> Ridge | None:
-    """A task's ridge, found at any point: scaling ability acts on the votes as scaling its partner does."""
+def ridge_of(log_likelihood: Tensor, ability: Tensor, seats: slice, latents: Values) -> Ridge | None:
+    """A task's ridge, found at any point: scaling ability acts on the votes as a move of other sites does."""
     if not latents or not log_likelihood.requires_grad:
         return None
     inputs = [ability, *latents.values()]
@@ -56,7 +78,12 @@ def ridge_of(
         log_likelihood, inputs, retain_graph=True, materialize_grads=True
     )
     effect = (by_ability * ability)[seats].sum()
-    for (name, value), slope in zip(latents.items(), slopes, strict=True) if effect != 0 else ():
+    if effect == 0:
+        return None
+    levels = []
+    for (name, value), slope in zip(latents.items(), slopes, strict=True):
         if torch.isclose((slope * value).sum(), effect, rtol=1e-8, atol=0):
-            return Ridge(seats, name)
-    return None
+            return Ridge(seats, name, centred=bool(slope.sum().abs() < 1e-8 * slope.abs().sum()))
+        if torch.isclose(slope.sum(), effect, rtol=1e-8, atol=0):
+            levels.append(name)
+    return Ridge(seats, levels=tuple(levels)) if levels else None

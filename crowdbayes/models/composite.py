@@ -100,6 +100,13 @@ class Composite:
         part.roster = self.roster.unplaced()
         return part
 
+    def at_face_value(self) -> Self:
+        """A copy in which no task discounts the ability of a worker with few votes."""
+        trusting = self.on({name: model.votes for name, model in self.tasks.items()})
+        for model in trusting.tasks.values():
+            model.total_votes = np.full_like(model.total_votes, np.iinfo(np.int32).max)
+        return trusting
+
     def __repr__(self) -> str:
         lines = [f"Composite of {len(self.tasks)} tasks and {len(self.roster.workers):,} workers"]
         lines.append(f"  link: {self.link}")

@@ -44,11 +44,7 @@ def paper_preset(tasks: Mapping[str, TaskModel], link: str = "euclidean", roundi
     for name, model in tasks.items():
         priors |= {Composite.prefix(name) + site: prior for site, prior in _priors(model).items()}
     weights = {name: 1 / len(model.table) for name, model in tasks.items()}
-    composite = Composite(tasks, links[link], weights=weights, priors=priors)
-    for model in composite.tasks.values():
-        # The paper takes a passer-by's ability at face value.
-        model.total_votes = np.full_like(model.total_votes, np.iinfo(np.int32).max)
-    return composite
+    return Composite(tasks, links[link], weights=weights, priors=priors).at_face_value()
 
 
 def _priors(model: TaskModel) -> dict[str, Distribution]:

@@ -1,0 +1,56 @@
+"""MAP on a composite, against the same Pyro program under AutoDelta and Adam, to the same loss."""
+
+import time
+from collections.abc import Iterator
+
+import pandas as pd
+import pyro
+from common import DATA, median_seconds
+from pyro.infer.autoguide import AutoDelta, init_to_mean
+
+import crowdbayes as cb
+from crowdbayes.models.isolation import isolated
+
+#: Adam is credited with the loss once it is this near, in nats, and is given the best of these step sizes.
+NEAR, RATES = 0.01, (0.03, 0.1, 0.3)
+
+
+def composite(frames: dict[str, pd.DataFrame]) -> cb.Composite:
+    """With no learned scale, so that both methods have one objective."""
+    return cb.Composite({name: cb.CrowdBT(frame) for name, frame in frames.items()}, "euclidean")
+
+
+def adam(frames: dict[str, pd.DataFrame], rate: float, goal: float) -> tuple[float, float]:
+    began = time.perf_counter()
+    with isolated():
+        program = composite(frames).program
+        svi = pyro.infer.SVI(
+            program, AutoDelta(program, init_to_mean), pyro.optim.Adam({"lr": rate}), pyro.infer.Trace_ELBO()
+        )
+        for _ in range(1500):
+            if (loss := svi.step()) < goal:
+                break
+    return time.perf_counter() - began, loss
+
+
+def rows() -> Iterator[dict]:
+    for name in ("cheat_halves", "melody"):
+        frames = {path.stem: pd.read_csv(path) for path in sorted((DATA / "composite" / name).glob("*.csv"))}
+        ours, fit = median_seconds(lambda frames=frames: cb.fit(composite(frames)), budget=3)
+        adam(frames, 0.1, float("inf"))  # pays for the imports
+        runs = [adam(frames, rate, fit.diagnostics.loss + NEAR) for rate in RATES]
+        seconds, loss = min(runs, key=lambda run: (run[1] >= fit.diagnostics.loss + NEAR, run[0]))
+        yield {
+            "work": f"MAP on a composite, {name}",
+            "against": "AutoDelta and Adam",
+            "ours_s": ours,
+            "peer_s": seconds,
+            "target": 10,
+            "ours_quality": f"loss {fit.diagnostics.loss:.2f}",
+            "peer_quality": f"loss {loss:.2f}",
+        }
+
+
+if __name__ == "__main__":
+    for row in rows():
+        print(row)
