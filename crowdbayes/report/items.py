@@ -62,13 +62,13 @@ def plot_ranking(fit: Any, top: int | None = 30, ax: Axes | None = None) -> Axes
 
 
 def plot_embedding(fit: Any, names: bool | None = None, ax: Axes | None = None) -> Axes:
-    """A fit to similarities along its two widest directions, coloured by cluster.
+    """A map of a fit to similarities, coloured by cluster.
 
-    Clusters that overlap here may lie apart in another direction. Up to 40 items are named by default.
+    Distances are approximate if the fit has over two dimensions. Up to 40 items are named by default.
     """
     require(fit, "similarities", "embedding")
-    points, share = flatten(fit.embedding.to_numpy())
     cluster = fit.clusters.to_numpy()
+    points = flatten(fit.embedding.to_numpy(), cluster)
     sizes = np.bincount(cluster)
     ax = ax or new_axes(7, 4.8)
 
@@ -77,19 +77,20 @@ def plot_embedding(fit: Any, names: bool | None = None, ax: Axes | None = None) 
         f"cluster {k}: {count(size, 'item')}": cluster == k for k, size in enumerate(sizes[: len(COLOURS)])
     }
     if len(sizes) > len(COLOURS):
-        keys[count(len(sizes) - len(COLOURS), "smaller cluster")] = cluster >= len(COLOURS)
+        keys[count(len(sizes) - len(COLOURS), "other cluster")] = cluster >= len(COLOURS)
     handles = []
     for inside, colour in zip(keys.values(), [*COLOURS, GREY], strict=False):
         layer = 1 if colour == GREY else 2
-        ax.scatter(*points[inside].T, area, colour, alpha=0.8, lw=0, zorder=layer, rasterized=area < 4)
+        x, y = points[inside].T
+        ax.scatter(x, y, s=area, c=colour, alpha=0.8, lw=0, zorder=layer, rasterized=area < 4)
         handles.append(Line2D([], [], color=colour, marker="o", linestyle=""))
     if len(points) <= 40 if names is None else names:
         for name, point in zip(plain(fit.clusters.index), points, strict=True):
             ax.annotate(name, point, (4, 3), textcoords="offset points", fontsize="x-small", color="0.25")
     ax.legend(handles, keys, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize="small")
     ax.set_aspect("equal", adjustable="datalim")
-    ax.set(xlabel="widest direction", ylabel="second widest")
-    ax.set_title(
-        f"{count(len(points), 'item')}; this view holds {share:.0%} of the spread", fontsize="medium"
-    )
+    title = f"{count(len(points), 'item')} in {count(len(sizes), 'cluster')}"
+    if (dimensions := fit.embedding.shape[1]) > 2:
+        title += f", flattened from {dimensions} dimensions"
+    ax.set_title(title, fontsize="medium")
     return ax

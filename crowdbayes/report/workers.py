@@ -1,6 +1,5 @@
 """Plots of what a fit says about the workers."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -20,11 +19,11 @@ def plot_abilities(fit: Any, ax: Axes | None = None) -> Axes:
     A composite is drawn as tasks x workers, with a dot where a worker has no votes and the ability is what
     their other tasks imply. One task is drawn with 90% intervals, and its flagged workers marked.
     """
-    workers = getattr(fit, "workers", ())
+    workers: Any = getattr(fit, "workers", None)
     if "ability" not in getattr(workers, "columns", ()):
         raise InputError("this plot takes the fit of a model that has abilities")
     order = np.argsort(-workers["ability"].to_numpy(), kind="stable")
-    if isinstance(fit, Mapping):
+    if hasattr(type(fit), "abilities"):
         ax = ax or new_axes(8, 2.2 + 0.22 * min(fit.abilities.shape[1], MOST_NAMES))
         _across_tasks(ax, fit, order)
     else:
@@ -45,7 +44,8 @@ def _across_tasks(ax: Axes, fit: Any, order: np.ndarray) -> None:
         voted = np.zeros(fit.abilities.shape, bool)
         voted[roster.seat_worker, roster.seat_task] = roster.seat_votes > 0
         if not voted.all():
-            ax.scatter(*np.nonzero(~voted[order]), 7, "white", edgecolors="0.2", linewidths=0.4)
+            worker, task = np.nonzero(~voted[order])
+            ax.scatter(worker, task, s=7, c="white", edgecolors="0.2", linewidths=0.4)
             ax.set_title("dot: no votes, implied by other tasks", loc="right", fontsize="small")
     if len(ability) <= MOST_NAMES:
         ax.set_yticks(range(len(ability)), plain(fit.abilities.columns))

@@ -47,10 +47,18 @@ def test_a_large_ranking_is_thinned_and_unnamed():
 def test_flattening_keeps_the_distances_within_a_plane():
     random = np.random.default_rng(0)
     points = 3 + random.normal(size=(30, 2)) @ random.normal(size=(2, 6))
-    flat, share = flatten(points)
-    np.testing.assert_allclose(pdist(flat), pdist(points))
-    assert share == pytest.approx(1)
-    assert flatten(points[:, :1])[0].shape == flatten(0 * points)[0].shape == (30, 2)
+    cluster = np.arange(30) % 4
+    np.testing.assert_allclose(pdist(flatten(points, cluster)), pdist(points))
+    assert flatten(points[:, :1], cluster).shape == (30, 2)
+    assert not flatten(0 * points, cluster).any()
+
+
+def test_flattening_keeps_many_clusters_apart():
+    cluster = np.arange(100) % 10
+    points = np.eye(10)[cluster] + np.random.default_rng(0).normal(0, 0.02, (100, 10))
+    same = pdist(cluster[:, None]) == 0
+    distance = pdist(flatten(points, cluster))
+    assert distance[~same].min() > 2 * distance[same].max()
 
 
 def test_the_embedding_has_a_colour_for_each_cluster(joint):

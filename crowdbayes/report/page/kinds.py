@@ -59,7 +59,7 @@ def _labels(fit: Any) -> Described:
 
 def _ranking(fit: Any) -> Described:
     ranking, planner = fit.ranking, PairPlanner()
-    about = "An item 1 point ahead wins 73% of votes. Scores and ranks come with 90% intervals."
+    about = "An item 1 point ahead wins 73% of votes, ties aside. Scores and ranks come with 90% intervals."
     if ranking["group"].any():
         about += " No vote connects the groups, so compare items only within one."
     else:

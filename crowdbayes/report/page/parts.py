@@ -51,17 +51,16 @@ class Scatter:
 
     @classmethod
     def of(cls, embedding: pd.DataFrame, clusters: pd.Series) -> "Scatter":
-        xy, share = flatten(embedding.to_numpy())
+        xy = flatten(embedding.to_numpy(), clusters.to_numpy())
         xy = 0.5 + (xy - (xy.max(0) + xy.min(0)) / 2) / max(np.ptp(xy, axis=0).max(), 1e-9)
         rows = np.random.default_rng(0).permutation(len(xy))[:MOST_POINTS]
         points = [
             (x, y, COLOURS[cluster] if cluster < len(COLOURS) else GREY, f"{item} (cluster {cluster})")
             for (x, y), (item, cluster) in zip(xy[rows].round(4), clusters.iloc[rows].items(), strict=True)
         ]
-        about = (
-            f"Similar items lie close; point at one for its name. This view holds {share:.0%} of the spread"
-        )
-        about += f", and {len(rows):,} items taken at random." if len(rows) < len(xy) else "."
+        about = "Similar items lie close. Point at one for its name."
+        if len(rows) < len(xy):
+            about += f" These are {len(rows):,} items, taken at random."
         return cls("Map of the items", about, points)
 
 
@@ -80,8 +79,9 @@ class Section:
 
 def _text(name: Any, values: Any) -> dict[str, Any]:
     # Ids go as text, since JavaScript would round a long number.
-    cells = [" or ".join(map(str, v)) if isinstance(v, tuple) else str(v) for v in values.tolist()]
-    return {"name": str(name), "values": cells}
+    if values.dtype == object:  # candidates that no question separates come as a tuple
+        values = values.map(lambda value: " or ".join(map(str, value)) if isinstance(value, tuple) else value)
+    return {"name": str(name), "values": list(map(str, values.tolist()))}
 
 
 def _column(name: Any, values: pd.Series, sized_like: pd.Series) -> dict[str, Any]:
