@@ -10,6 +10,8 @@ from crowdbayes.inference.results.flags import FEWEST_VOTES, judge_workers
 from crowdbayes.inference.results.predictions import chances
 
 SCALE_VOTES = 20_000
+#: A worker who follows the others less than this share of the median worker counts as guessing.
+WEAK = 0.4
 
 
 def wins_and_losses(fit: Fit, votes: Any) -> np.ndarray:
@@ -59,9 +61,12 @@ def flags(fit: Fit, pull: np.ndarray, information: np.ndarray, precision: np.nda
     belief = expit(gap * (2 * side - 1))
     if side.min() == side.max():  # the winner was written on one side afterwards
         side = np.arange(len(side)) % 2
-    flag = judge_workers(votes.worker[decided], side, belief, votes.n_workers, 2, same="one-sided")[1]
+    informed, flag = judge_workers(votes.worker[decided], side, belief, votes.n_workers, 2, same="one-sided")
 
     cast, picks = (np.bincount(votes.worker, weight, votes.n_workers) for weight in (None, decided))
+    # Close pairs say so little that a guesser is seldom proved to be at zero, so being near it is enough.
+    if (seasoned := picks >= FEWEST_VOTES).any():
+        flag[seasoned & (flag == "") & (informed < WEAK * np.median(informed[seasoned]))] = "guessing"
     flag[(cast >= FEWEST_VOTES) & (picks <= 0.05 * cast) & (cast * decided.mean() >= picks + 6)] = "constant"
     return flag
 

@@ -67,9 +67,8 @@ class RatingsFit(Fit):
     def _flags(self) -> np.ndarray:
         """Judge each rating as high or low for its worker, against the same of the task's other raters."""
         votes = self.table
-        high = votes.value > pd.Series(votes.value).groupby(votes.worker).transform(
-            "mean"
-        ).to_numpy() + 1e-9 * np.ptp(votes.value)
+        usual = pd.Series(votes.value).groupby(votes.worker).transform("mean").to_numpy()
+        high = votes.value > 0.99 * usual + 0.01 * votes.value.mean()  # the crowd settles a constant rating
         slope = self.mode("slope")[votes.worker] if "slope" in self.sites else np.ones(len(votes))
         said, weight = np.abs(slope) * np.where(slope > 0, high, ~high), np.abs(slope)
         said, weight = (np.bincount(votes.task, own)[votes.task] - own for own in (said, weight))

@@ -12,6 +12,8 @@ from crowdbayes.tables import Preferences
 EXACT_ITEMS, BLOCK_ITEMS = 2000, 100
 #: An item's own evidence of shared taste counts as much as all the items' once it rests on this many workers.
 POOLING = 20
+#: Workers are taken about this many votes at a time, which bounds the memory.
+PART_VOTES = 1_000_000
 
 
 def precision(votes: Preferences, information: np.ndarray, prior: float) -> sparse.csr_array:
@@ -48,29 +50,36 @@ def design_effect(
     and McCaffrey 2002), and pooled over items so that it holds with few workers. `pull` and `information`
     are the slope and curvature of each vote's log likelihood, and `total` is each score's precision.
     """
+    parts = 1 + len(votes) // PART_VOTES
+    sums = np.zeros((3, votes.n_items))
+    for part in range(parts):
+        rows = votes.worker % parts == part
+        sums += _shared_taste(votes.take(rows), pull[rows], information[rows], total)
+    excess, exposure, squares = sums
+    if not exposure.any():
+        return np.ones(votes.n_items)
+    workers = exposure**2 / np.maximum(squares, 1e-300)
+    pooled = exposure * excess.sum() / exposure.sum()
+    return np.asarray(1 + np.maximum(workers * excess + POOLING * pooled, 0) / (workers + POOLING) / total)
 
-    def by_item_and_worker(on_left: np.ndarray, on_right: np.ndarray) -> sparse.csr_array:
-        cells = (np.concatenate([votes.left, votes.right]), np.tile(votes.worker, 2))
+
+def _shared_taste(
+    votes: Preferences, pull: np.ndarray, information: np.ndarray, total: np.ndarray
+) -> np.ndarray:
+    """By item, over two votes of one worker: the products of pulls, of information, and those squared."""
+    cells = (np.concatenate([votes.left, votes.right]), np.tile(votes.worker, 2))
+
+    def by_cell(on_left: np.ndarray, on_right: np.ndarray) -> sparse.csr_array:
         return sparse.csr_array(
             (np.concatenate([on_left, on_right]), cells), (votes.n_items, votes.n_workers)
         )
 
-    cells = by_item_and_worker(information, information)
-    item, weight = np.repeat(np.arange(votes.n_items, dtype=np.int32), np.diff(cells.indptr)), cells.data
-    squared = information**2
-    shared = weight**2 - by_item_and_worker(squared, squared).data  # nothing where a worker voted once
-    repeats = shared > 1e-9 * weight**2
-    if not repeats.any():
-        return np.ones(votes.n_items)
-    excess = by_item_and_worker(pull, -pull).data ** 2 / (1 - weight / total[item])
-    squared = pull**2
-    excess -= by_item_and_worker(squared, squared).data
-    item, shared, excess = item[repeats], shared[repeats], excess[repeats]
-
-    excess, exposure, squares = (np.bincount(item, x, votes.n_items) for x in (excess, shared, shared**2))
-    workers = exposure**2 / np.maximum(squares, 1e-300)
-    pooled = exposure * excess.sum() / exposure.sum()
-    return np.asarray(1 + np.maximum(workers * excess + POOLING * pooled, 0) / (workers + POOLING) / total)
+    weight = by_cell(information, information)
+    item = np.repeat(np.arange(votes.n_items), np.diff(weight.indptr))
+    shared = weight.data**2 - by_cell(information**2, information**2).data
+    excess = by_cell(pull, -pull).data ** 2 / (1 - weight.data / total[item]) - by_cell(pull**2, pull**2).data
+    repeats = shared > 1e-9 * weight.data**2
+    return np.stack([np.bincount(item, repeats * x, votes.n_items) for x in (excess, shared, shared**2)])
 
 
 def rank_bounds(score: np.ndarray, errors: np.ndarray, group: np.ndarray, level: float) -> np.ndarray:
