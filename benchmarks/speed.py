@@ -1,4 +1,4 @@
-"""The speed table: every `speed_*.py` beside this file, or those named, as in `python benchmarks/speed.py labels`."""
+"""The speed table, from every `speed_*.py` here or those named: `python benchmarks/speed.py labels`."""
 
 import sys
 from importlib import import_module

@@ -23,7 +23,7 @@ SATURATION = 0.4
 
 @dataclass(frozen=True)
 class Ridge:
-    """A task's abilities, and what multiplies them: one `partner` site, or the exponential of some `levels`."""
+    """A task's abilities, and what multiplies them: a `partner` site, or the exponential of `levels`."""
 
     seats: slice
     partner: str | None = None
