@@ -41,10 +41,11 @@ class Campaign:
         workers: `fit.workers` of an aggregation, as a start for each worker's skill.
 
     Example:
-        >>> campaign = Campaign(net, photos, "birds.db")
+        >>> key = pd.DataFrame({"spots": [1, 0], "mane": [0, 1]}, ["leopard", "lion"])
+        >>> campaign = Campaign(key, ["photo 1", "photo 2"])
         >>> item, question = campaign.ask("ann")
         >>> campaign.tell("ann", item, question, True)
-        >>> campaign.results
+        True
     """
 
     def __init__(

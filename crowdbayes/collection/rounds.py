@@ -72,14 +72,16 @@ def parse_answer(net: NoisyOR, question: Any, answer: Any) -> int | None:
 def take_in(store: Store, net: NoisyOR, frame: pd.DataFrame, columns: Columns | None) -> Receipt:
     """Record a table of answers, inside the caller's transaction. Reading it again changes nothing."""
     receipt, seen = Receipt(), Counter[Any]()
-    table = _tidy(frame, columns)
+    table, spelled = _tidy(frame, columns), Counter(str(name).strip().casefold() for name in net.questions)
+    any_case = {word: name for name in net.questions if spelled[word := str(name).strip().casefold()] == 1}
     digest = hashlib.sha256(table.to_csv(index=False).encode()).hexdigest()[:8]
     for row, task, name, answer, worker, ticket in table.itertuples():
         if not task and not answer:
             continue
+        question_name = any_case.get(name.casefold(), name)
         try:
-            item, question = store.item(task), net.question_index(name)
-            option = parse_answer(net, name, answer) if answer else None
+            item, question = store.item(task), net.question_index(question_name)
+            option = parse_answer(net, question_name, answer) if answer else None
         except InputError as error:
             raise InputError(f"row {row}: {error}") from None
         # With no worker, the ticket or else the file's contents make a name that a second reading repeats.

@@ -20,7 +20,9 @@ def test_a_round_goes_out_and_comes_back_once(campaign, tmp_path):
     assert sheet.task.value_counts().tolist() == [2, 2, 2] and set(sheet.url) == set(ITEMS.url)
     assert "'=1+1" in (tmp_path / "round.csv").read_text()
     filled = read_frame(tmp_path / "round.csv").assign(answer=["Yes", " no", "1", "skip", "", "FALSE"])
-    filled.rename(columns=str.upper).to_csv(tmp_path / "filled.csv", sep=";", index=False)
+    filled.assign(question=filled.question.str.upper()).rename(columns=str.upper).to_csv(
+        tmp_path / "filled.csv", sep=";", index=False
+    )
     assert vars(campaign.read_round(tmp_path / "filled.csv")) == {
         "recorded": 5,
         "repeated": 0,

@@ -9,7 +9,7 @@ import pandas as pd
 from crowdbayes.errors import InputError
 from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.models.network.item_model import ItemModel, option_counts
-from crowdbayes.models.network.learning_cells import CellLearner, cautious
+from crowdbayes.models.network.learning_cells import FEW_ITEMS, CellLearner, cautious
 from crowdbayes.models.network.learning_crowd import FEWEST_VOTES, Crowd, by_worker, tally
 from crowdbayes.models.network.learning_evidence import Evidence, expect
 from crowdbayes.models.network.learning_inputs import (
@@ -20,6 +20,7 @@ from crowdbayes.models.network.learning_inputs import (
     outline,
 )
 from crowdbayes.models.network.learning_overlap import overlap
+from crowdbayes.models.network.learning_rates import RateLearner
 from crowdbayes.models.network.learning_record import Learned
 from crowdbayes.models.network.noisy_or import NoisyOR
 
@@ -66,6 +67,11 @@ def learn(
         fit.usual[: len(rough.prior)] = rough.prior / max(rough.prior.mean(), 1e-300)
     for step in range(STEPS):
         fit.step(last=step == STEPS - 1)
+    if rough is not None and (known < 0).any() and table.n_tasks < FEW_ITEMS * len(names):
+        # So few items mend little, and a key loosened around them hides the overlap that the rough one shows.
+        keyed = evidence.take(evidence.question < len(rough.questions))
+        rates = RateLearner(rough).fit(keyed, np.zeros((table.n_workers, 2, 2)))[0]
+        fit.overlap = max(fit.overlap, rates.model.overlap)
     return _network(net if requires is None else net.replace(requires=requires), fit, table.workers)
 
 

@@ -18,7 +18,7 @@ from crowdbayes.models.network.learning_evidence import Evidence, Expected, expe
 MOST_CELLS = 60_000
 MOST_RIVALS = 32
 MOST_OVERLAP = 0.6
-HARD_ITEMS, PROBE, CLEARLY_SEEN = 0.53, 0.25, 0.05
+HARD_ITEMS, PROBE, CLEARLY_SEEN = 0.63, 0.25, 0.05
 """Errors that make an item look like another candidate hardly show in the dispersion, and they abound where
 items are hard to tell apart. So a clear overlap moves towards `HARD_ITEMS` with the doubt that the items
 leave at an overlap of `PROBE`. The values were set on the CUB birds."""
