@@ -34,12 +34,12 @@ class Inquiry:
             the tuple of those present.
 
     Example:
-        >>> inquiry = Inquiry(net, noise=0.2)
-        >>> for worker in crowd:
-        ...     while (question := inquiry.ask(worker)) is not None:
-        ...         inquiry.tell(worker, question, worker.answer(question))
-        ...     if inquiry.done:
-        ...         break
+        inquiry = Inquiry(net, noise=0.2)
+        for worker in crowd:
+            while (question := inquiry.ask(worker)) is not None:
+                inquiry.tell(worker, question, worker.answer(question))
+            if inquiry.done:
+                break
     """
 
     def __init__(

@@ -23,8 +23,9 @@ class Crowd:
     The nth answer to a question is fixed by the seed, whoever gives it and whatever was asked before. So
     every planner meets the same crowd, and a crowd can be used again.
 
+    >>> net = cb.datasets.galaxy_zoo()
     >>> crowd = simulated_crowds(net, 1, noise=0.2)[0]
-    >>> crowd.serve(Inquiry(net)).answer == crowd.truth
+    >>> crowd.serve(cb.Inquiry(net)).answer == crowd.truth
     True
     """
 

@@ -51,8 +51,8 @@ def galaxy_zoo(choices: bool = False) -> NoisyOR:
     By default each of the tree's 24 answers is a yes-or-no question, as in the BiO-HMC paper. With
     `choices=True` there are the 8 multiple-choice questions, each asked only after the answer before it.
 
-    >>> galaxy_zoo()
-    NoisyOR(45 candidates, 24 questions)
+    >>> galaxy_zoo().link.shape
+    (45, 24)
     """
     rows = {", ".join(path): [answer in path for answer in ANSWERS] for path in _paths()}
     key = pd.DataFrame.from_dict(rows, orient="index", columns=ANSWERS, dtype=float)

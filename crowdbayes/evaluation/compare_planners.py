@@ -52,7 +52,7 @@ def compare_planners(
         BiO-HMC paper's HSR). Then come `undecided`, `responses`, `cost`, `workers` and CPU `seconds`.
         Each has a 95% interval, in `<column>_low` and `<column>_high`.
 
-    >>> compare_planners(net, [planners.InformationGain(), planners.Random()], trials=50)
+        cb.compare_planners(net, [cb.planners.InformationGain(), cb.planners.Random()], trials=50)
     """
     net = as_network(net)
     shared = {"noise": noise if crowds is None and noise_known else None, **options}

@@ -32,7 +32,7 @@ BACKBONES: dict[str, tuple[type[TaskModel], ...]] = {
     "similarities": (StudentTSimilarity, GaussianSimilarity),
 }
 #: The paper's Table 4: workers, items, and each task's kind and votes.
-TABLE_4 = {
+TABLE_4: dict[str, tuple[Any, ...]] = {
     "A": (189, 40, (simulated.preferences, 7438), (simulated.similarities, 7438)),
     "B": (189, 40, (simulated.preferences, 7424), (simulated.similarities, 7465)),
     "C": (99, 26, (simulated.preferences, 3222), (simulated.preferences, 3225)),

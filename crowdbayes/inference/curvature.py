@@ -136,6 +136,6 @@ def _probed(product: Callable[[Tensor], Tensor], size: int, probes: int) -> Tens
             if row >> bit & 1:
                 probe = probe * (1 - 2 * (position >> bit & 1))
         estimates.append(probe * product(probe))
-        if row == 1 and torch.allclose(*estimates, rtol=1e-6, atol=1e-9):
+        if row == 1 and torch.allclose(estimates[0], estimates[1], rtol=1e-6, atol=1e-9):
             break  # the block is diagonal
     return torch.stack(estimates).mean(0)

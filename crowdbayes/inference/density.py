@@ -64,7 +64,8 @@ class Density:
         """Run the program on one batch at z, to its end or `until` it reaches a site."""
         pieces = (z * self.unit).split([math.prod(site.shape) for site in self.latents]) if len(z) else ()
         free = {site.name: piece.view(site.shape) for site, piece in zip(self.latents, pieces, strict=True)}
-        with Run(self, self.batches[batch], free, until) as run, suppress(_Reached):
+        run = Run(self, self.batches[batch], free, until)
+        with run, suppress(_Reached):
             self.batches[batch].program(only=until and self.sites[until].task)
         return run
 

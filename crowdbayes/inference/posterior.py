@@ -79,7 +79,7 @@ class Posterior(ABC):
             return of(self.mode[site])
         total = np.zeros_like(of(self.mode[site]), dtype=float)
         self.each_draw(site, lambda value: np.add(total, of(value), out=total))
-        return total / self.n_draws
+        return np.asarray(total / self.n_draws)
 
     def interval(
         self, site: str, level: float = 0.9, of: Callable[[np.ndarray], np.ndarray] = lambda value: value

@@ -34,7 +34,7 @@ class Ridge:
     def measured(self, values: Values, evidence: Mapping[str, Evidence]) -> Self:
         """With weights under which each side has a size of 1 at `values`."""
         by_worker = evidence["ability"].curvature[self.seats] if "ability" in evidence else 1.0
-        by_element = evidence[self.partner].curvature if self.partner in evidence else 1.0
+        by_element = evidence[self.partner].curvature if self.partner and self.partner in evidence else 1.0
         sides = zip((by_worker, by_element), self._squares(values), strict=True)
         return replace(
             self, weights=tuple(weight / (weight * side).sum().clamp(min=1e-12) for weight, side in sides)

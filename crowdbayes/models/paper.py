@@ -30,7 +30,7 @@ def paper_preset(tasks: Mapping[str, TaskModel], link: str = "euclidean", roundi
         cb.fit(cb.paper_preset({"a": cb.HBTL(first), "b": cb.CrowdBT(second)}), cb.engines.MAP(max_steps=30))
     """
     roster = Composite(tasks).roster
-    strength = 1 / max(np.count_nonzero(np.bincount(roster.seat_worker) > 1), 1)
+    strength = 1 / max(int((np.bincount(roster.seat_worker) > 1).sum()), 1)
     links: dict[str, Link] = {
         "euclidean": Euclidean(strength),
         "kl": KL(strength),

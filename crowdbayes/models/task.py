@@ -38,7 +38,7 @@ class TaskModel:
     when the table is large. `priors` replaces the distribution at any latent site, by name.
     """
 
-    takes: ClassVar[type[Votes]] = Votes
+    takes: ClassVar[type[Any]] = Votes
     has_ability: ClassVar[bool] = True
     #: The sites to negate, along with ability, for a mirror image that explains the votes as well.
     #: None where there is no such symmetry.

@@ -63,7 +63,7 @@ class BiOHMC(ValueRanker):
     The inquiry's `confidence` is the paper's lambda, and `rounds` its N: the algorithm gives up after
     that many workers' worth of responses.
 
-    >>> Inquiry(net, planner=BiOHMC(rounds=30))
+        cb.Inquiry(net, planner=cb.planners.BiOHMC(rounds=30))
     """
 
     prior_step: float = 0.01

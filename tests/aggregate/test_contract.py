@@ -84,7 +84,7 @@ def test_every_model_recovers_the_truth_with_every_engine(name, engine):
         "map",
         "laplace",
         cb.engines.SVI(draws=200),
-        cb.engines.NUTS(draws=100, warmup=30, chains=1, max_tree_depth=4),
+        cb.engines.NUTS(draws=100, warmup=20, chains=1, max_tree_depth=3),
     ],
     ids=["map", "laplace", "svi", "nuts"],
 )

@@ -58,8 +58,8 @@ class SVI:
             progress(f"step {len(losses)}, ELBO {-recent.mean():,.1f}")
 
         fitted = Gaussian(base.density, base.point(average[0]), base.axes, base.widths, average[1].exp())
-        loss = float(np.mean(losses[-window:] or [mode.loss]))
-        diagnostics = Diagnostics("SVI", halvings >= HALVINGS, len(losses), loss, losses)
+        final = float(np.mean(losses[-window:] or [mode.loss]))
+        diagnostics = Diagnostics("SVI", halvings >= HALVINGS, len(losses), final, losses)
         return FittedPosterior(mode, diagnostics, lambda: fitted, 2 * max(self.draws // 2, 1))
 
 
@@ -85,4 +85,7 @@ def _negative_elbo(base: Gaussian, guide: Tensor, batch: int) -> Tensor:
     shift, log_scale = guide
     noise = shift + log_scale.exp() * torch.randn_like(shift)
     log_guide = -(((noise - shift.detach()) / log_scale.detach().exp()) ** 2 / 2 + log_scale.detach()).sum()
-    return len(base.density.batches) * base.density.potential(base.point(noise), batch) + log_guide
+    estimate: Tensor = (
+        len(base.density.batches) * base.density.potential(base.point(noise), batch) + log_guide
+    )
+    return estimate
