@@ -1,4 +1,7 @@
-"""The label models beside crowd-kit's, from a frame to labels. `scale` times the default as votes grow."""
+"""The label models beside crowd-kit's, from a frame to labels.
+
+`all` uses every real set on which the peer finishes, which is slow. `scale` times the default as votes grow.
+"""
 
 import resource
 import sys
@@ -39,16 +42,24 @@ def row(work: str, against: str, target: float, model, sets, theirs: tuple[float
     return {"work": work, "against": against, **times, "ours_quality": quality, "peer_quality": theirs[1]}
 
 
-def rows() -> Iterator[dict]:
+def rows(every_set: bool = False) -> Iterator[dict]:
     from crowdkit import aggregation
 
-    small, where = [label_sets.real(name) for name in SMALL], f"{len(SMALL)} small real sets"
-    ours(cb.LabelModel, small[0][0])  # imports
-    glad = measure(partial(peer, aggregation.GLAD), small)
-    yield row(f"GLAD, {where}", "crowd-kit GLAD", 50, cb.GLAD, small, glad)
-    yield row(f"Default label model, {where}", "crowd-kit GLAD", 20, cb.LabelModel, small, glad)
-    mace = measure(partial(peer, aggregation.MACE), small)
-    yield row(f"MACE, {where}", "crowd-kit MACE", 50, cb.MACE, small, mace)
+    peers = pd.read_csv(label_sets.FOLDER / "peers.csv")
+    ours(cb.LabelModel, label_sets.real(SMALL[0])[0])  # imports
+    contests = {
+        "GLAD": [("GLAD", 50, cb.GLAD), ("Default label model", 20, cb.LabelModel)],
+        "MACE": [("MACE", 50, cb.MACE)],
+    }
+    for method, entries in contests.items():
+        sets = [
+            label_sets.real(name)
+            for name in (peers["set"][peers["method"] == method] if every_set else SMALL)
+        ]
+        theirs = measure(partial(peer, getattr(aggregation, method)), sets)
+        for name, target, model in entries:
+            work = f"{name}, {len(sets)} {'' if every_set else 'small '}real sets"
+            yield row(work, f"crowd-kit {method}", target, model, sets, theirs)
     million = [label_sets.simulated(200_000, 1000, 4, 5, (0.4, 0.9), confused=True)]
     theirs = measure(partial(peer, aggregation.DawidSkene), million)
     yield row("Dawid-Skene, 1 million votes", "crowd-kit DawidSkene", 2, cb.DawidSkene, million, theirs)
@@ -71,5 +82,5 @@ if __name__ == "__main__":
     if sys.argv[1:] == ["scale"]:
         scale()
     else:
-        for result in rows():
+        for result in rows(every_set=sys.argv[1:] == ["all"]):
             print(result, f"{result['peer_s'] / result['ours_s']:.1f}x", flush=True)
