@@ -145,8 +145,8 @@ def _methods(
     for link in CONSTRAINTS:
         yield link, list(fit(paper_preset(tasks, link), PAPER_ENGINE).values())
     if ours:
-        yield "alone", [fit(model, MAP(tolerance=0.1)) for model in models]
-        yield "learned", list(fit(Composite(tasks), MAP(tolerance=0.1)).values())
+        yield "alone", [fit(model, MAP(tolerance=0.03)) for model in models]
+        yield "learned", list(fit(Composite(tasks), MAP(tolerance=0.03)).values())
 
 
 def _row(models: list[TaskModel], task: int, method: str, accuracy: float) -> Row:

@@ -37,8 +37,11 @@ def with_ridges(density: Density, z: Tensor) -> Density:
     return replace(density, ridges=tuple(r for r in ridges if r and r.partner not in cut))
 
 
-def rewhitened(density: Density, z: Tensor, probes: int) -> tuple[Density, Tensor]:
-    """Coordinates in which each pooled site is whitened, and each ridge measured, by the evidence at z."""
+def rewhitened(density: Density, z: Tensor, probes: int, memory: float = 0.0) -> tuple[Density, Tensor]:
+    """Coordinates in which each pooled site is whitened, and each ridge measured, by the evidence at z.
+
+    `memory` is the weight left on the old curvature, which stops rounds from swinging to and fro.
+    """
     on_ridges = {name for ridge in density.ridges for name in ("ability", ridge.partner)}
     sites = [site for site in density.latents if site.pooled or (site.normal and site.name in on_ridges)]
     if not sites:
@@ -58,7 +61,10 @@ def rewhitened(density: Density, z: Tensor, probes: int) -> tuple[Density, Tenso
     unit = density.unit.clone()
     for site in sites:
         curvature, slope = evidence[site.name]
-        slope += curvature.clamp_(min=0) * values[site.name]
+        curvature.clamp_(min=0)
+        if memory:
+            curvature.lerp_(density.evidence[site.name].curvature, memory)
+        slope += curvature * values[site.name]
         unit[site.span] = 1.0
     ridges = tuple(ridge.measured(values, evidence) for ridge in density.ridges)
     density = replace(density, evidence=evidence, unit=unit, ridges=ridges)

@@ -14,17 +14,17 @@ MEMORY = 12
 class Descent(NamedTuple):
     z: Tensor
     losses: list[float]
-    gradient: float  # its largest entry
+    gradient: float  # its size
 
 
 def minimise(
     objective: Callable[[Tensor], tuple[float, Tensor]], z: Tensor, tolerance: float, steps: int
 ) -> Descent:
-    """Descend until no entry of the gradient exceeds `tolerance`, no step helps, or `steps` are spent."""
+    """Descend until the gradient's size is within `tolerance`, no step helps, or `steps` are spent."""
     loss, gradient = objective(z)
     losses = [loss]
     history: deque[tuple[Tensor, Tensor, float]] = deque(maxlen=MEMORY)
-    while len(losses) <= steps and _largest(gradient) > tolerance:
+    while len(losses) <= steps and _size(gradient) > tolerance:
         found = _backtrack(objective, z, loss, gradient, _direction(gradient, history))
         if found is None:
             if not history:
@@ -39,11 +39,14 @@ def minimise(
             history.popleft()  # in a concave stretch, stale curvature would keep the steps short
         z, gradient = z + move, new_gradient
         losses.append(loss)
-    return Descent(z, losses, _largest(gradient))
+    return Descent(z, losses, _size(gradient))
 
 
-def _largest(vector: Tensor) -> float:
-    return vector.abs().max().item() if len(vector) else 0.0
+def _size(gradient: Tensor) -> float:
+    """Its root mean square, or a tenth of its largest entry if that is more."""
+    if not len(gradient):
+        return 0.0
+    return max(gradient.norm().item() / len(gradient) ** 0.5, gradient.abs().max().item() / 10)
 
 
 def _direction(gradient: Tensor, history: deque[tuple[Tensor, Tensor, float]]) -> Tensor:

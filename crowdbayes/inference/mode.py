@@ -17,7 +17,7 @@ Progress = Callable[[str], None]
 
 FIRST_STEPS = 8
 ROUND_STEPS = 25
-MOST_ROUNDS = 8
+MOST_ROUNDS = 12
 PROBES = 4
 
 
@@ -57,17 +57,17 @@ def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, pro
         return descent.z, descent.gradient
 
     density, z = rescaled(density, z, 2, plain)
-    z, gradient = descend(max(tolerance, 0.3), FIRST_STEPS, held)
+    z, gradient = descend(max(tolerance, 0.1), FIRST_STEPS, held)
 
     settled = False
     for turn in range(MOST_ROUNDS):
-        density, z = rewhitened(density, z, PROBES)
+        density, z = rewhitened(density, z, PROBES, memory=max(turn - 2, 0) / (turn + 1))
         if turn in (0, 2):
             density, z = rescaled(
                 density, z, PROBES, [site for site in density.latents if site.name not in density.evidence]
             )
         before = z
-        z, gradient = descend(max(tolerance, 0.1), ROUND_STEPS)
+        z, gradient = descend(max(tolerance, 0.03), ROUND_STEPS)
         drift = (z - before)[hyper].abs()
         settled = bool(((drift < 0.5) | (drift * density.unit[hyper] < 0.05)).all())
         if settled or len(losses) >= max_steps:

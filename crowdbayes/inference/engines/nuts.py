@@ -32,7 +32,7 @@ class NUTS:
     def run(self, model: Composite, progress: Progress) -> Posterior:
         if self.draws < 4 or self.chains < 1:
             raise InputError("NUTS needs at least one chain of four draws")
-        start = MAP(tolerance=0.1)
+        start = MAP(tolerance=0.03)
         mode = start.mode(model, progress)
         if len(mode.z) > MOST_LATENTS:
             raise InputError(

@@ -33,7 +33,7 @@ class SVI:
     draws: int = 400
 
     def run(self, model: Composite, progress: Progress) -> Posterior:
-        start = MAP(max_steps=20) if self.batch_size else MAP(tolerance=0.1)
+        start = MAP(max_steps=20) if self.batch_size else MAP(tolerance=0.03)
         mode = start.mode(model, progress, batch_votes=self.batch_size)
         passes = len(mode.density.batches)
         base = laplace(mode.density, mode.z, self.rank // passes, probes=4).for_sampling()
