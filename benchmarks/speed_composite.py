@@ -11,8 +11,8 @@ from pyro.infer.autoguide import AutoDelta, init_to_mean
 import crowdbayes as cb
 from crowdbayes.models.isolation import isolated
 
-#: Adam is credited with the loss once it is this near, in nats, and is given the best of these step sizes.
-NEAR, RATES = 0.01, (0.03, 0.1, 0.3)
+#: Adam is credited with the loss once it is this near, in nats. It runs at a usual step size, and tuned.
+NEAR, RATES = 0.01, {"0.01": (0.01,), "the best of 0.03, 0.1 and 0.3": (0.03, 0.1, 0.3)}
 
 
 def composite(frames: dict[str, pd.DataFrame]) -> cb.Composite:
@@ -38,17 +38,19 @@ def rows() -> Iterator[dict]:
         frames = {path.stem: pd.read_csv(path) for path in sorted((DATA / "composite" / name).glob("*.csv"))}
         ours, fit = median_seconds(lambda frames=frames: cb.fit(composite(frames)), budget=3)
         adam(frames, 0.1, float("inf"))  # pays for the imports
-        runs = [adam(frames, rate, fit.diagnostics.loss + NEAR) for rate in RATES]
-        seconds, loss = min(runs, key=lambda run: (run[1] >= fit.diagnostics.loss + NEAR, run[0]))
-        yield {
-            "work": f"MAP on a composite, {name}",
-            "against": "AutoDelta and Adam",
-            "ours_s": ours,
-            "peer_s": seconds,
-            "target": 10,
-            "ours_quality": f"loss {fit.diagnostics.loss:.2f}",
-            "peer_quality": f"loss {loss:.2f}",
-        }
+        goal = fit.diagnostics.loss + NEAR
+        for step, rates in RATES.items():
+            runs = [adam(frames, rate, goal) for rate in rates]
+            seconds, loss = min([run for run in runs if run[1] < goal] or runs)
+            yield {
+                "work": f"MAP on a composite, {name}",
+                "against": f"AutoDelta and Adam, at {step}",
+                "ours_s": ours,
+                "peer_s": seconds,
+                "target": 10,
+                "ours_quality": f"loss {fit.diagnostics.loss:.2f}",
+                "peer_quality": f"loss {loss:.2f}",
+            }
 
 
 if __name__ == "__main__":

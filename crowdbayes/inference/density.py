@@ -22,7 +22,7 @@ from crowdbayes.models.batch import Batch
 from crowdbayes.models.composite import Composite
 
 #: Larger tables are summed batch by batch, which bounds the memory of autograd's graph.
-BATCH_VOTES = 400_000
+BATCH_VOTES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -173,7 +173,7 @@ class Run(Messenger):  # type: ignore[misc]
         if message["is_observed"] and not isinstance(message["fn"], Unit):
             return 1
         return (
-            1 if any(frame.name in ("tasks", "votes") for frame in message["cond_indep_stack"]) else 1 / count
+            1 if any(frame.name in ("tasks", "votes") for frame in message["infer"]["plates"]) else 1 / count
         )
 
     def log_density(self) -> Tensor:

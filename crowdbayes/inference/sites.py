@@ -100,7 +100,7 @@ class _Finder(Messenger):  # type: ignore[misc]
             return
         if name in self.sites:
             raise InputError(f"the program has two sites called {name!r}")
-        plates = {len(prior.batch_shape) + frame.dim: frame.name for frame in message["cond_indep_stack"]}
+        plates = {len(prior.batch_shape) + frame.dim: frame.name for frame in notes["plates"]}
         self.sites[name] = site = Site(name, notes["local_name"], notes["task"], plates)
         if not message["is_observed"]:
             message["value"] = self._add_latent(site, prior)

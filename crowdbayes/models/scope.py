@@ -21,7 +21,11 @@ class Scope(Messenger):  # type: ignore[misc]
         if site_is_subsample(site):
             site["stop"] = True  # no plate is subsampled, and a program may open one twice
             return
-        site["infer"].update(task=self.task, local_name=site["name"])
+        site["infer"].update(task=self.task, local_name=site["name"], plates=site["cond_indep_stack"])
+        if self.prefix:  # Pyro's own guides take plates of one name to be of one size
+            site["cond_indep_stack"] = tuple(
+                plate._replace(name=self.prefix + plate.name) for plate in site["cond_indep_stack"]
+            )
         site["name"] = self.prefix + site["name"]
         if site["is_observed"]:
             site["scale"] = site["scale"] * self.weight

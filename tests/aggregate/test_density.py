@@ -3,6 +3,7 @@ import pyro
 import pytest
 import torch
 from pyro.distributions import Bernoulli, Beta, HalfNormal, MultivariateNormal, Normal
+from pyro.infer.autoguide import AutoDelta, init_to_value
 from scipy import optimize, stats
 
 import crowdbayes as cb
@@ -58,6 +59,20 @@ def test_batches_sum_to_the_whole(link):
         for name, value in whole.values(z).items():
             np.testing.assert_allclose(value, values[name], atol=1e-12)
         np.testing.assert_allclose(batched.locate(values), z, atol=1e-9)
+
+
+def test_pyros_own_guide_agrees_with_the_mode():
+    model = cb.Composite(
+        {"a": cb.CrowdBT(DUELS), "b": cb.CrowdBT(simulated.preferences(ABILITY[0], 7, 50).votes)}, "kl"
+    )
+    posterior = cb.fit(model, cb.engines.MAP(tolerance=1e-6)).posterior
+    with isolated():
+        start = init_to_value(values={name: torch.tensor(value) for name, value in posterior.mode.items()})
+        loss = pyro.infer.Trace_ELBO().differentiable_loss(
+            model.program, guide := AutoDelta(model.program, start)
+        )
+        assert loss.item() == pytest.approx(posterior.diagnostics.loss)
+        assert max(slope.abs().max() for slope in torch.autograd.grad(loss, list(guide.parameters()))) < 1e-4
 
 
 def test_gradient_and_laplace_covariance_match_finite_differences():
