@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import torch
@@ -79,60 +79,6 @@ def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, pro
             break
         density, z = rescaled(density, z, 2 * PROBES, density.latents)
     return Mode(density, z, losses, settled and gradient <= tolerance)
-
-
-def rival_start(density: Density, start: Tensor) -> Tensor | None:
-    """The start, changed as the tasks propose, if any does."""
-    model = density.model
-    proposals = {name: rival for name, task in model.on({}).tasks.items() if (rival := task.rival_start())}
-    if not proposals:
-        return None
-    values = {name: value.clone() for name, value in density.values(start).items()}
-    for name, proposal in proposals.items():
-        for site, value in proposal.items():
-            if site == "ability":
-                values[site][model.roster.seats[name]] = value
-            else:
-                values[model.prefix(name) + site] = value
-    return density.locate(values)
-
-
-def best_orientation(mode: Mode, search: Callable[[Density, Tensor], Mode]) -> Mode:
-    """Try the mirror image of each task whose able workers are the poor ones elsewhere.
-
-    A task alone cannot tell its answer from the reverse, and sides with the majority. The link can.
-    """
-    model = mode.density.model
-    for _ in model.roster.tasks:
-        values = mode.density.values(mode.z)
-        task = _most_contrary(mode.density, values["ability"])
-        if task is None:
-            break
-        ability = values["ability"].clone()
-        ability[model.roster.seats[task]] *= -1
-        sites = [model.prefix(task) + site for site in model.tasks[task].mirror or ()]
-        mirrored = values | {"ability": ability} | {site: -values[site] for site in sites}
-        plain = replace(mode.density, evidence={}, ridges=())
-        rival = search(plain, plain.locate(mirrored))
-        if rival.loss >= mode.loss:
-            break
-        mode = rival
-    return mode
-
-
-def _most_contrary(density: Density, ability: Tensor) -> str | None:
-    roster, tasks = density.batches[0].roster, density.model.tasks
-    if not density.sites["ability"].latent:
-        return None
-    elsewhere, agreement = roster.elsewhere(ability), {}
-    for task, seats in roster.seats.items():
-        shared = roster.other_seats[seats] > 0
-        if tasks[task].mirror is not None and shared.sum() > 2:
-            pair = torch.stack([ability[seats][shared], elsewhere[seats][shared]])
-            # Of two tasks that disagree, the one that is nearer to its own mirror image goes first.
-            if torch.corrcoef(pair)[0, 1] * shared.sum().sqrt() < -1:
-                agreement[task] = (pair[0].mean() / pair[0].std()).item()
-    return min(agreement, key=agreement.__getitem__, default=None)
 
 
 def _holding(density: Density, held: Tensor, z: Tensor) -> tuple[float, Tensor]:

@@ -75,6 +75,15 @@ def test_labels_rescue_a_ranking_that_most_workers_get_wrong():
     assert np.mean(gains) > 0.2
 
 
+def test_abilities_that_run_against_each_other_do_not_turn_a_ranking_over():
+    ability = simulated.abilities(150, spread=0.6)[0]
+    labels = simulated.labels(2 - ability, 60, votes_per_task=60).votes
+    duels, truth = simulated.preferences(ability, 20, 2000)
+    joint = cb.fit({"labels": cb.GLAD(labels), "duels": cb.HBTL(duels)})
+    assert order_accuracy(joint["duels"].scores, truth) > 0.85
+    assert joint.correlation.loc["labels", "duels"] < 0.2
+
+
 @pytest.mark.parametrize(("workers", "items", "votes"), [(4, 300, 6000), (600, 10, 2000)])
 def test_the_mode_does_not_slide_between_abilities_and_scores(workers, items, votes):
     table, truth = simulated.preferences(simulated.abilities(workers, spread=0.4)[0], items, votes)

@@ -7,8 +7,9 @@ import torch
 
 from crowdbayes.inference.density import Density
 from crowdbayes.inference.gaussian import laplace
-from crowdbayes.inference.mode import Mode, Progress, best_orientation, find_mode, rival_start
+from crowdbayes.inference.mode import Mode, Progress, find_mode
 from crowdbayes.inference.posterior import Diagnostics, FittedPosterior, Posterior
+from crowdbayes.inference.rivals import best_orientation, rival_start
 from crowdbayes.models.composite import Composite
 from crowdbayes.models.isolation import isolated
 

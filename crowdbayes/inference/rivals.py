@@ -1,0 +1,84 @@
+"""Other modes worth a search: alone, a task sides with the majority, whether or not that is right."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from crowdbayes.inference.density import Density
+from crowdbayes.inference.mode import Mode
+
+#: A crowd whose mean ability is further below zero than this share of its size inverts nearly every vote.
+MOST_INVERTED = 0.5
+#: A majority that is clear by fewer standard errors than this may be two camps that cancel.
+FAINT = 4.0
+
+
+def rival_start(density: Density, start: Tensor) -> Tensor | None:
+    """The start, changed as the tasks propose, if any does."""
+    model = density.model
+    proposals = {name: rival for name, task in model.on({}).tasks.items() if (rival := task.rival_start())}
+    if not proposals:
+        return None
+    values = {name: value.clone() for name, value in density.values(start).items()}
+    for name, proposal in proposals.items():
+        for site, value in proposal.items():
+            if site == "ability":
+                values[site][model.roster.seats[name]] = value
+            else:
+                values[model.prefix(name) + site] = value
+    return density.locate(values)
+
+
+def best_orientation(mode: Mode, search: Callable[[Density, Tensor], Mode]) -> Mode:
+    """Search again in each task where the workers who are able elsewhere seem poor, now trusting them."""
+    model = mode.density.model
+    for _ in model.roster.tasks:
+        values = mode.density.values(mode.z)
+        if (contrary := _most_contrary(mode.density, values["ability"])) is None:
+            break
+        task, borrowed = contrary
+        seats = model.roster.seats[task]
+        ability = values["ability"].clone()
+        ability[seats] = borrowed
+        sites = [model.prefix(task) + site for site in model.tasks[task].mirror or ()]
+        plain = replace(mode.density, evidence={}, ridges=())
+        rival = search(
+            plain, plain.locate(values | {"ability": ability} | {site: -values[site] for site in sites})
+        )
+        found = rival.density.values(rival.z, until="ability")["ability"][seats]
+        # Then it is likelier that the two tasks' abilities really do run against each other.
+        upside_down = found.mean() < -MOST_INVERTED * found.square().mean().sqrt()
+        if rival.loss >= mode.loss or upside_down:
+            break
+        mode = rival
+    return mode
+
+
+def _most_contrary(density: Density, ability: Tensor) -> tuple[str, Tensor] | None:
+    """A task whose abilities may run against the others', and its workers' standing in those others."""
+    roster, tasks = density.batches[0].roster, density.model.tasks
+    if not density.sites["ability"].latent:
+        return None
+    elsewhere, contrary = roster.elsewhere(ability), []
+    for task, seats in roster.seats.items():
+        shared = roster.other_seats[seats] > 0
+        if tasks[task].mirror is not None and shared.sum() > 2:
+            here, there = ability[seats][shared], elsewhere[seats][shared]
+            clarity = _clarity(density, ability, seats)
+            # Faint votes hardly move abilities from where the link puts them, so they cannot seem contrary.
+            faint = "ability" in density.evidence and clarity < FAINT and there.std() > 0
+            if faint or torch.corrcoef(torch.stack([here, there]))[0, 1] < 0:
+                standing = shared * 2 * (elsewhere[seats] - there.mean()) / there.std()
+                # Of two tasks that disagree, the one whose majority is the less clear goes first.
+                contrary.append((clarity, task, standing))
+    return min(contrary, key=lambda entry: entry[0])[1:] if contrary else None
+
+
+def _clarity(density: Density, ability: Tensor, seats: slice) -> float:
+    """By how many standard errors the task's workers, taken together, do better than guessing."""
+    precision = density.evidence["ability"].curvature[seats] if "ability" in density.evidence else None
+    if precision is None:
+        return (ability[seats].mean() / ability[seats].std()).item()
+    return ((precision * ability[seats]).sum() / (precision.sum() + 1e-12).sqrt()).item()
