@@ -1,4 +1,4 @@
-"""Right answers from crowds at the lowest cost. Names load on first use: torch and pgmpy are slow to import."""
+"""Right answers from crowds at the lowest cost. Names load on first use, as torch and pgmpy are slow."""
 
 import warnings
 

@@ -34,11 +34,13 @@ def rival_start(density: Density, start: Tensor) -> Tensor | None:
 def best_orientation(mode: Mode, search: Callable[[Density, Tensor], Mode]) -> Mode:
     """Search again in each task where the workers who are able elsewhere seem poor, now trusting them."""
     model = mode.density.model
-    for _ in model.roster.tasks:
+    untried = {name for name in model.roster.tasks if model.tasks[name].mirror is not None}
+    while untried:
         values = mode.density.values(mode.z)
-        if (contrary := _most_contrary(mode.density, values["ability"])) is None:
+        if (contrary := _most_contrary(mode.density, values["ability"], untried)) is None:
             break
         task, borrowed = contrary
+        untried.remove(task)
         seats = model.roster.seats[task]
         ability = values["ability"].clone()
         ability[seats] = borrowed
@@ -56,15 +58,15 @@ def best_orientation(mode: Mode, search: Callable[[Density, Tensor], Mode]) -> M
     return mode
 
 
-def _most_contrary(density: Density, ability: Tensor) -> tuple[str, Tensor] | None:
+def _most_contrary(density: Density, ability: Tensor, tasks: set[str]) -> tuple[str, Tensor] | None:
     """A task whose abilities may run against the others', and its workers' standing in those others."""
-    roster, tasks = density.batches[0].roster, density.model.tasks
+    roster = density.batches[0].roster
     if not density.sites["ability"].latent:
         return None
     elsewhere, contrary = roster.elsewhere(ability), []
     for task, seats in roster.seats.items():
         shared = roster.other_seats[seats] > 0
-        if tasks[task].mirror is not None and shared.sum() > 2:
+        if task in tasks and shared.sum() > 2:
             here, there = ability[seats][shared], elsewhere[seats][shared]
             clarity = _clarity(density, ability, seats)
             # Faint votes hardly move abilities from where the link puts them, so they cannot seem contrary.
