@@ -13,6 +13,7 @@ from crowdbayes.inference.mode import Mode
 MOST_INVERTED = 0.5
 #: A majority that is clear by fewer standard errors than this may be two camps that cancel.
 FAINT = 4.0
+MOST_SEARCHES = 3
 
 
 def rival_start(density: Density, start: Tensor) -> Tensor | None:
@@ -35,7 +36,7 @@ def best_orientation(mode: Mode, search: Callable[[Density, Tensor], Mode]) -> M
     """Search again in each task where the workers who are able elsewhere seem poor, now trusting them."""
     model = mode.density.model
     untried = {name for name in model.roster.tasks if model.tasks[name].mirror is not None}
-    while untried:
+    for _ in range(MOST_SEARCHES):
         values = mode.density.values(mode.z)
         if (contrary := _most_contrary(mode.density, values["ability"], untried)) is None:
             break
@@ -49,10 +50,13 @@ def best_orientation(mode: Mode, search: Callable[[Density, Tensor], Mode]) -> M
         rival = search(
             plain, plain.locate(values | {"ability": ability} | {site: -values[site] for site in sites})
         )
-        found = rival.density.values(rival.z, until="ability")["ability"][seats]
+        after = rival.density.values(rival.z)
+        found = after["ability"][seats]
+        # A search that comes back to the same answer has only had longer to descend.
+        unturned = bool(sites) and sum((values[site] * after[site]).sum() for site in sites) > 0
         # Then it is likelier that the two tasks' abilities really do run against each other.
         upside_down = found.mean() < -MOST_INVERTED * found.square().mean().sqrt()
-        if rival.loss >= mode.loss or upside_down:
+        if rival.loss >= mode.loss or upside_down or unturned:
             break
         mode = rival
     return mode
