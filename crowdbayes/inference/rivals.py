@@ -1,5 +1,6 @@
 """Other modes worth a search: alone, a task sides with the majority, whether or not that is right."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -67,6 +68,8 @@ def _most_contrary(density: Density, ability: Tensor, tasks: set[str]) -> tuple[
     roster = density.batches[0].roster
     if not density.sites["ability"].latent:
         return None
+    # A search refits every task, and among many some will seem contrary by this many standard errors.
+    chance = math.sqrt(2 * math.log(len(roster.tasks) / 2))
     elsewhere, contrary = roster.elsewhere(ability), []
     for task, seats in roster.seats.items():
         shared = roster.other_seats[seats] > 0
@@ -75,7 +78,8 @@ def _most_contrary(density: Density, ability: Tensor, tasks: set[str]) -> tuple[
             clarity = _clarity(density, ability, seats)
             # Faint votes hardly move abilities from where the link puts them, so they cannot seem contrary.
             faint = "ability" in density.evidence and clarity < FAINT and there.std() > 0
-            if faint or torch.corrcoef(torch.stack([here, there]))[0, 1] < 0:
+            agreement = torch.corrcoef(torch.stack([here, there]))[0, 1] * len(here) ** 0.5
+            if agreement < -chance or (faint and len(roster.tasks) <= MOST_SEARCHES + 1):
                 standing = shared * 2 * (elsewhere[seats] - there.mean()) / there.std()
                 # Of two tasks that disagree, the one whose majority is the less clear goes first.
                 contrary.append((clarity, task, standing))
