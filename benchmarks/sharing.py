@@ -95,7 +95,7 @@ SCENARIOS = {
     "unrelated": (unrelated, 40, -0.005),
     "cheat_halves": (real("cheat_halves"), 10, -0.005),
     "llmfao_by_prompt": (real("llmfao_by_prompt"), 4, -0.005),
-    "melody": (real("melody"), 6, -0.005),
+    "melody": (real("melody"), 24, -0.005),
     "ukpconvarg1": (real("ukpconvarg1"), 2, -0.005),
     "snow2008": (snow2008, 2, -0.005),
 }

@@ -1,9 +1,5 @@
-"""The label models beside crowd-kit's, from a frame to labels.
+"""The label models beside crowd-kit's, from a data frame to labels. `small` keeps to six small sets."""
 
-`all` uses every real set on which the peer finishes, which is slow. `scale` times the default as votes grow.
-"""
-
-import resource
 import sys
 from collections.abc import Iterator
 from functools import partial
@@ -15,7 +11,7 @@ from common import median_seconds
 
 import crowdbayes as cb
 
-#: crowd-kit's GLAD and MACE take minutes on each of the larger sets.
+#: A quick run, and our worst case: crowd-kit takes up to minutes on each of the other sets.
 SMALL = ["bird", "cf", "quiz_itmanage", "quiz_pokemon", "temp", "wsd"]
 
 
@@ -42,7 +38,7 @@ def row(work: str, against: str, target: float, model, sets, theirs: tuple[float
     return {"work": work, "against": against, **times, "ours_quality": quality, "peer_quality": theirs[1]}
 
 
-def rows(every_set: bool = False) -> Iterator[dict]:
+def rows(every_set: bool = True) -> Iterator[dict]:
     from crowdkit import aggregation
 
     peers = pd.read_csv(label_sets.FOLDER / "peers.csv")
@@ -65,22 +61,6 @@ def rows(every_set: bool = False) -> Iterator[dict]:
     yield row("Dawid-Skene, 1 million votes", "crowd-kit DawidSkene", 2, cb.DawidSkene, million, theirs)
 
 
-def scale(sizes=(10**5, 10**6, 10**7)) -> None:
-    ours(cb.LabelModel, label_sets.simulated(100, 10, 4, 5)[0])  # imports
-    for size in sizes:
-        votes, _ = label_sets.simulated(size // 5, 1000, 4, 5, (0.4, 0.9))
-        seconds, fit = median_seconds(lambda votes=votes: cb.fit(cb.Labels(votes)), budget=0)
-        reading, _ = median_seconds(fit.tables, budget=0)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        print(
-            f"{size:,} votes: fit {seconds:.1f} s, {fit.diagnostics.steps} steps,",
-            f"tables {reading:.1f} s, peak {peak:.2f} GB",
-        )
-
-
 if __name__ == "__main__":
-    if sys.argv[1:] == ["scale"]:
-        scale()
-    else:
-        for result in rows(every_set=sys.argv[1:] == ["all"]):
-            print(result, f"{result['peer_s'] / result['ours_s']:.1f}x", flush=True)
+    for result in rows(every_set=sys.argv[1:] != ["small"]):
+        print(result, f"{result['peer_s'] / result['ours_s']:.1f}x", flush=True)

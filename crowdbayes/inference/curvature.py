@@ -8,8 +8,9 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from crowdbayes.inference.density import Density, Run
+from crowdbayes.inference.density import Density
 from crowdbayes.inference.ridges import ridge_of
+from crowdbayes.inference.run import Run
 from crowdbayes.inference.sites import Site
 from crowdbayes.inference.whitening import Evidence
 

@@ -1,0 +1,117 @@
+"""One run of a program at a point: the handler that sets its latent sites and collects its terms."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import torch
+from pyro.distributions import Distribution, Unit
+from pyro.distributions.util import scale_and_mask
+from pyro.poutine.messenger import Messenger
+from torch import Tensor
+from torch.distributions import biject_to
+
+from crowdbayes.errors import InputError
+from crowdbayes.inference.ridges import growth
+from crowdbayes.inference.sites import Site
+from crowdbayes.inference.whitening import Evidence, log_volume, whitened
+from crowdbayes.models.composite import Composite
+
+if TYPE_CHECKING:
+    from crowdbayes.inference.density import Density
+
+
+class Reached(Exception):
+    """Ends a run once it has the site that was wanted."""
+
+
+class Run(Messenger):  # type: ignore[misc]
+    """One run of the program, with its latent sites set from `free`, or `free` filled from `locating`."""
+
+    def __init__(
+        self,
+        density: "Density",
+        batch: Composite,
+        free: Mapping[str, Tensor],
+        until: str | None,
+        locating: Mapping[str, Tensor] | None = None,
+    ) -> None:
+        super().__init__()
+        self.density, self.batch, self.free, self.until, self.locating = density, batch, free, until, locating
+        self.values: dict[str, Tensor] = {}
+        self.messages: dict[str, dict[str, Any]] = {}
+        self.log_jacobians: dict[str, Tensor] = {}
+        self.curvatures: dict[str, Tensor] = {}
+
+    @cached_property
+    def growth(self) -> dict[str, Tensor]:
+        return growth(self.density.ridges, self.values)
+
+    def log_prob(self, name: str) -> Tensor:
+        """One site's part of this batch's term. What every batch repeats is shared out among them."""
+        message = self.messages[name]
+        total: Tensor = scale_and_mask(
+            message["fn"].log_prob(message["value"]), message["scale"], message["mask"]
+        ).sum()
+        if name in self.curvatures:
+            curvature = (
+                self.curvatures[name] * self.growth[name] if name in self.growth else self.curvatures[name]
+            )
+            total = total + log_volume(message["fn"], curvature).sum()
+        elif name in self.log_jacobians:
+            total = total + self.log_jacobians[name].sum()
+        share = self.share(name)
+        return total if share == 1 else total * share
+
+    def share(self, name: str) -> float:
+        message, count = self.messages[name], len(self.density.batches)
+        task = message["infer"]["task"]
+        if count == 1 or task is None or self.batch.tasks[task].votes.rows == slice(None):
+            return 1 / count
+        if message["is_observed"] and not isinstance(message["fn"], Unit):
+            return 1
+        return (
+            1 if any(frame.name in ("tasks", "votes") for frame in message["infer"]["plates"]) else 1 / count
+        )
+
+    def log_density(self) -> Tensor:
+        return torch.stack([self.log_prob(name) for name in self.messages] or [torch.zeros(())]).sum()
+
+    def tasks_of(self, site: Site) -> slice | None:
+        return None if site.task is None else self.batch.tasks[site.task].votes.task_range
+
+    def is_cut(self, site: Site) -> bool:
+        return site.task_axis is not None and self.tasks_of(site) is not None
+
+    def _pyro_sample(self, message: dict[str, Any]) -> None:
+        message["stop"] = True
+        name = message["name"]
+        if not message["is_observed"]:
+            message["value"] = self._latent(self.density.sites[name], message["fn"])
+        if not message["infer"].get("_deterministic"):
+            self.messages[name] = message
+        if name in self.density.sites:
+            self.values[name] = message["value"]
+        if name == self.until:
+            raise Reached
+
+    def _latent(self, site: Site, prior: Distribution) -> Tensor:
+        tasks = self.tasks_of(site)
+        free = site.part(self.free[site.name], tasks)
+        known = None if self.locating is None else site.part(self.locating[site.name], tasks)
+        if site.name in self.density.evidence:
+            evidence = Evidence(*(site.part(x, tasks) for x in self.density.evidence[site.name]))
+            frame = whitened(prior, evidence)
+            value = frame.value(free if known is None else free.copy_(frame.locate(known)))
+            self.curvatures[site.name] = evidence.curvature
+        else:
+            transform = biject_to(prior.support)
+            value = transform(free if known is None else free.copy_(transform.inv(known)))
+            if value is not free and (site.hyper or self.density.jacobian):
+                self.log_jacobians[site.name] = transform.log_abs_det_jacobian(free, value)
+        if value.shape != prior.shape():
+            raise InputError(
+                f"the size of {site.name!r} changes from batch to batch: "
+                "declare a latent of each task in pyro.plate('tasks', ...), and none for each vote"
+            )
+        return value
