@@ -2,6 +2,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import joblib
 import numpy as np
 import pandas as pd
 import pyro
@@ -137,6 +138,15 @@ def test_restarts_give_one_result_at_any_worker_count():
     )
     assert one.diagnostics.loss <= plain.diagnostics.loss
     pd.testing.assert_frame_equal(one.embedding, two.embedding)
+
+
+def test_restarts_run_unchanged_on_a_dask_cluster():
+    distributed = pytest.importorskip("distributed")
+    model, engine = cb.CrowdBT(SMALL), cb.engines.MAP(restarts=2, n_jobs=2)
+    cluster = distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None)
+    with cluster, distributed.Client(cluster), joblib.parallel_config(backend="dask"):
+        there = cb.fit(model, engine)
+    pd.testing.assert_series_equal(there.scores, cb.fit(model, cb.engines.MAP(restarts=2)).scores)
 
 
 def test_a_fit_is_as_if_alone_and_leaves_the_callers_state():
