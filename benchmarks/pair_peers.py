@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
+from crowdbayes.evaluation.pairwise import order_accuracy
+
 
 def choix_scores(votes: pd.DataFrame, tallied: bool = False) -> pd.Series:
     """I-LSR, on the list of votes or on a matrix of wins that NumPy has `tallied`. It takes no ties."""
@@ -62,7 +64,4 @@ def by_scores(scores: pd.Series, votes: pd.DataFrame) -> np.ndarray:
 
 def concordance(scores: pd.Series, truth: pd.Series) -> float:
     """The share of truly ordered pairs that the scores order rightly; a tie earns a half."""
-    ours, true = (
-        np.sign(np.subtract.outer(x, x)) for x in (scores[truth.index].to_numpy(), truth.to_numpy())
-    )
-    return float((ours * true)[true != 0].mean() + 1) / 2
+    return order_accuracy(scores[truth.index], truth)  # indexing fails if a method left an item unscored

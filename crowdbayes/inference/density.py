@@ -56,8 +56,9 @@ class Density:
 
     def run(self, z: Tensor, batch: int, until: str | None = None) -> Run:
         """Run the program on one batch at z, to its end or `until` it reaches a site."""
-        pieces = (z * self.unit).split([math.prod(site.shape) for site in self.latents]) if len(z) else ()
-        free = {site.name: piece.view(site.shape) for site, piece in zip(self.latents, pieces, strict=True)}
+        latents = self.latents
+        pieces = (z * self.unit).split([math.prod(site.shape) for site in latents]) if latents else ()
+        free = {site.name: piece.view(site.shape) for site, piece in zip(latents, pieces, strict=True)}
         run = Run(self, self.batches[batch], free, until)
         with run, suppress(Reached):
             self.batches[batch].program(only=until and self.sites[until].task)
@@ -110,8 +111,8 @@ class Density:
         z = torch.zeros_like(self.unit)
         last = self.latents[-1].name if self.latents else None
         cut = any(site.task_axis is not None for site in self.latents)
+        free = {site.name: z[site.span].view(site.shape) for site in self.latents}
         for batch in self.batches if cut else self.batches[:1]:
-            free = {site.name: z[site.span].view(site.shape) for site in self.latents}
             with Run(self, batch, free, last, locating=values), suppress(Reached):
                 batch.program()
         return z / self.unit

@@ -38,7 +38,6 @@ def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, pro
 
     `tolerance` bounds the gradient in those coordinates, so it is in posterior standard deviations.
     """
-    plain = [site for site in density.latents if site.name not in density.evidence and not site.hyper]
     density = with_ridges(density, z)
     hyper, held = torch.zeros(2, len(z), dtype=torch.bool)
     for site in density.latents:
@@ -56,7 +55,7 @@ def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, pro
         progress(f"step {len(losses)}, loss {losses[-1]:,.1f}")
         return descent.z, descent.gradient
 
-    density, z = rescaled(density, z, 2, plain)
+    density, z = rescaled(density, z, 2, [site for site in density.latents if not site.hyper])
     z, gradient = descend(max(tolerance, 0.1), FIRST_STEPS, held)
 
     settled = False

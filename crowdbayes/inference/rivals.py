@@ -88,7 +88,7 @@ def _most_contrary(density: Density, ability: Tensor, tasks: set[str]) -> tuple[
 
 def _clarity(density: Density, ability: Tensor, seats: slice) -> float:
     """By how many standard errors the task's workers, taken together, do better than guessing."""
-    precision = density.evidence["ability"].curvature[seats] if "ability" in density.evidence else None
-    if precision is None:
+    if "ability" not in density.evidence:
         return (ability[seats].mean() / ability[seats].std()).item()
+    precision = density.evidence["ability"].curvature[seats]
     return ((precision * ability[seats]).sum() / (precision.sum() + 1e-12).sqrt()).item()
