@@ -1,7 +1,7 @@
 """The diagonal of the Hessian, estimated from a few Hessian-vector products, and the coordinates it gives."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -50,14 +50,11 @@ def rewhitened(density: Density, z: Tensor, probes: int, memory: float = 0.0) ->
     evidence = {site.name: Evidence(torch.zeros(site.shape), torch.zeros(site.shape)) for site in sites}
     for batch in range(len(density.batches)):
         run = replace(density, ridges=()).run(z.detach().requires_grad_(), batch)
-        slopes = _slopes_of_likelihood(run, sites)
-        for group in _alike(sites):
-            inputs = [run.values[site.name] for site in group]
-            diagonals = _diagonal([slopes[site.name] for site in group], inputs, probes)
-            for site, diagonal in zip(group, diagonals, strict=True):
-                curvature, slope = (site.part(whole, run.tasks_of(site)) for whole in evidence[site.name])
-                curvature -= diagonal
-                slope += slopes[site.name].detach()
+        inputs, slopes = [run.values[site.name] for site in sites], _slopes_of_likelihood(run, sites)
+        for site, slope in zip(sites, slopes, strict=True):
+            site.part(evidence[site.name].slope, run.tasks_of(site)).add_(slope.detach())
+        for site, diagonal in _diagonals(sites, slopes, inputs, probes):
+            site.part(evidence[site.name].curvature, run.tasks_of(site)).sub_(diagonal)
     values = density.values(z)
     unit = density.unit.clone()
     for site in sites:
@@ -72,58 +69,56 @@ def rewhitened(density: Density, z: Tensor, probes: int, memory: float = 0.0) ->
     return density, density.locate(values)
 
 
-def rescaled(density: Density, z: Tensor, probes: int, sites: Iterable[Site]) -> tuple[Density, Tensor]:
+def rescaled(density: Density, z: Tensor, probes: int, sites: Sequence[Site]) -> tuple[Density, Tensor]:
     """Coordinates in which the potential has a curvature near 1 along each coordinate of these sites."""
-    groups = _alike(sites)
-    curvature = torch.zeros_like(z)
-    for batch in range(len(density.batches) if groups else 0):
-        point = z.detach().requires_grad_()
-        (gradient,) = torch.autograd.grad(density.potential(point, batch), point, create_graph=True)
-        for group in groups:
-            index = torch.cat([torch.arange(site.span.start, site.span.stop) for site in group])
-            product = partial(_restricted_product, gradient, point, index)
-            curvature[index] += _probed(product, len(index), probes)
+    curvatures = {site.name: torch.zeros(site.shape) for site in sites}
+    for batch in range(len(density.batches) if sites else 0):
+        run = density.run(z.detach().requires_grad_(), batch)
+        inputs = [run.free[site.name] for site in sites]
+        slopes = torch.autograd.grad(run.log_density(), inputs, create_graph=True)
+        for site, diagonal in _diagonals(sites, slopes, inputs, probes):
+            site.part(curvatures[site.name], run.tasks_of(site)).sub_(diagonal)
     unit = density.unit.clone()
-    for site in (site for group in groups for site in group):
-        measured = (curvature[site.span] / density.unit[site.span] ** 2).abs()
+    for site in sites:
+        measured = curvatures[site.name].flatten().abs()
         # The estimate is noisy and a prior may be flat, so none may seem far softer than the rest.
         floor = torch.maximum(density.prior_precision[site.span], 1e-3 * measured.mean() + 1e-12)
         unit[site.span] = torch.maximum(measured, floor).rsqrt()
     return replace(density, unit=unit), z * density.unit / unit
 
 
-def _alike(sites: Iterable[Site]) -> list[list[Site]]:
-    """Sites of one name in different tasks hardly interact, so one probe serves them all."""
-    groups = defaultdict(list)
-    for site in sites:
-        groups[site.local_name].append(site)
-    return list(groups.values())
-
-
-def _slopes_of_likelihood(run: Run, sites: list[Site]) -> dict[str, Tensor]:
+def _slopes_of_likelihood(run: Run, sites: list[Site]) -> list[Tensor]:
     """The gradient at each site of all that follows from it, which leaves out its own prior."""
     grad = partial(torch.autograd.grad, create_graph=True)
     values = [run.values[site.name] for site in sites]
     slopes = grad(run.log_density(), values)
-    return {
-        site.name: slope - grad(run.log_prob(site.name), value)[0]
+    return [
+        slope - grad(run.log_prob(site.name), value)[0]
         for site, value, slope in zip(sites, values, slopes, strict=True)
-    }
+    ]
 
 
-def _diagonal(slopes: list[Tensor], inputs: list[Tensor], probes: int) -> list[Tensor]:
-    slope = torch.cat([piece.flatten() for piece in slopes])
+def _diagonals(
+    sites: Sequence[Site], slopes: Sequence[Tensor], inputs: Sequence[Tensor], probes: int
+) -> Iterator[tuple[Site, Tensor]]:
+    """For each site, the derivative of each entry of its slope by the same entry of its input."""
+    # Sites of one name in different tasks hardly interact, so one probe serves them all.
+    alike = defaultdict(list)
+    for site, slope, value in zip(sites, slopes, inputs, strict=True):
+        alike[site.local_name].append((site, slope, value))
+    for group in alike.values():
+        slope = torch.cat([slope.flatten() for _, slope, _ in group])
+        values = [value for _, _, value in group]
+        diagonal = _probed(partial(_product, slope, values), len(slope), probes)
+        for (site, _, value), piece in zip(group, diagonal.split([v.numel() for v in values]), strict=True):
+            yield site, piece.view_as(value)
 
-    def product(probe: Tensor) -> Tensor:
-        pieces = torch.autograd.grad(slope.dot(probe), inputs, retain_graph=True, materialize_grads=True)
-        return torch.cat([piece.flatten() for piece in pieces])
 
-    pieces = _probed(product, len(slope), probes).split([value.numel() for value in inputs])
-    return [piece.view_as(value) for piece, value in zip(pieces, inputs, strict=True)]
-
-
-def _restricted_product(gradient: Tensor, point: Tensor, index: Tensor, probe: Tensor) -> Tensor:
-    return torch.autograd.grad(gradient[index].dot(probe), point, retain_graph=True)[0][index]
+def _product(slope: Tensor, inputs: list[Tensor], probe: Tensor) -> Tensor:
+    if not slope.requires_grad:
+        return torch.zeros_like(slope)
+    pieces = torch.autograd.grad(slope.dot(probe), inputs, retain_graph=True, materialize_grads=True)
+    return torch.cat([piece.flatten() for piece in pieces])
 
 
 def _probed(product: Callable[[Tensor], Tensor], size: int, probes: int) -> Tensor:

@@ -1,4 +1,4 @@
-"""L-BFGS for a potential whose coordinates are already scaled to unit curvature."""
+"""L-BFGS for a potential whose coordinates are already scaled to roughly unit curvature."""
 
 import math
 from collections import deque
@@ -8,7 +8,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-MEMORY = 12
+STEPS_KEPT = 12
+#: The weight that a step keeps in the diagonal from one step to the next.
+FADING = 0.85
 
 
 class Descent(NamedTuple):
@@ -17,26 +19,63 @@ class Descent(NamedTuple):
     gradient: float  # its size
 
 
+class Memory:
+    """What the last steps showed of the curvature: along each of them, and along each coordinate."""
+
+    def __init__(self) -> None:
+        self.steps: deque[tuple[Tensor, Tensor, float]] = deque(maxlen=STEPS_KEPT)
+        self.moved = self.changed = torch.zeros(())
+
+    def add(self, move: Tensor, change: Tensor) -> None:
+        if (curvature := move.dot(change).item()) > 1e-10 * change.dot(change).item():
+            self.steps.append((move, change, curvature))
+            self.moved = torch.addcmul(FADING * self.moved, move, move, value=1 / curvature)
+            self.changed = torch.addcmul(FADING * self.changed, change, change, value=1 / curvature)
+        elif self.steps:
+            self.steps.popleft()  # in a concave stretch, stale curvature would keep the steps short
+
+    def direction(self, gradient: Tensor) -> Tensor:
+        """The two-loop recursion."""
+        direction = -gradient
+        weights = []
+        for move, change, curvature in reversed(self.steps):
+            weights.append(move.dot(direction).item() / curvature)
+            direction.add_(change, alpha=-weights[-1])
+        if self.steps:
+            _, change, curvature = self.steps[-1]
+            variance = self._variance()
+            direction.mul_(variance).mul_(curvature / change.dot(variance * change).item())
+        for move, change, curvature in self.steps:
+            direction.add_(move, alpha=weights.pop() - change.dot(direction).item() / curvature)
+        return direction
+
+    def _variance(self) -> Tensor:
+        """Each coordinate's moves over the changes in its slope, drawn towards the ratio of their means.
+
+        This follows a curvature that shifts during the descent, without a run of the program to measure it.
+        """
+        return (self.moved + self.moved.mean() / 2).div_(self.changed + self.changed.mean() / 2).sqrt_()
+
+
 def minimise(
-    objective: Callable[[Tensor], tuple[float, Tensor]], z: Tensor, tolerance: float, steps: int
+    objective: Callable[[Tensor], tuple[float, Tensor]],
+    z: Tensor,
+    tolerance: float,
+    steps: int,
+    memory: Memory,
 ) -> Descent:
     """Descend until the gradient's size is within `tolerance`, no step helps, or `steps` are spent."""
     loss, gradient = objective(z)
     losses = [loss]
-    history: deque[tuple[Tensor, Tensor, float]] = deque(maxlen=MEMORY)
     while len(losses) <= steps and _size(gradient) > tolerance:
-        found = _backtrack(objective, z, loss, gradient, _direction(gradient, history))
+        found = _backtrack(objective, z, loss, gradient, memory.direction(gradient))
         if found is None:
-            if not history:
+            if not memory.steps:
                 break
-            history.clear()
+            memory.steps.clear()
             continue
         move, loss, new_gradient = found
-        change = new_gradient - gradient
-        if (curvature := move.dot(change).item()) > 1e-10 * change.dot(change).item():
-            history.append((move, change, curvature))
-        elif history:
-            history.popleft()  # in a concave stretch, stale curvature would keep the steps short
+        memory.add(move, new_gradient - gradient)
         z, gradient = z + move, new_gradient
         losses.append(loss)
     return Descent(z, losses, _size(gradient))
@@ -47,21 +86,6 @@ def _size(gradient: Tensor) -> float:
     if not len(gradient):
         return 0.0
     return max(gradient.norm().item() / len(gradient) ** 0.5, gradient.abs().max().item() / 10)
-
-
-def _direction(gradient: Tensor, history: deque[tuple[Tensor, Tensor, float]]) -> Tensor:
-    """The two-loop recursion."""
-    direction = -gradient
-    weights = []
-    for move, change, curvature in reversed(history):
-        weights.append(move.dot(direction).item() / curvature)
-        direction.add_(change, alpha=-weights[-1])
-    if history:
-        _, change, curvature = history[-1]
-        direction *= curvature / change.dot(change).item()
-    for move, change, curvature in history:
-        direction.add_(move, alpha=weights.pop() - change.dot(direction).item() / curvature)
-    return direction
 
 
 def _backtrack(

@@ -11,11 +11,11 @@ from torch import Tensor
 from crowdbayes.errors import InputError
 from crowdbayes.inference.curvature import rescaled, rewhitened, with_ridges
 from crowdbayes.inference.density import Density
-from crowdbayes.inference.lbfgs import minimise
+from crowdbayes.inference.lbfgs import Memory, minimise
 
 Progress = Callable[[str], None]
 
-FIRST_STEPS = 8
+FIRST_STEPS = 6
 ROUND_STEPS = 25
 MOST_ROUNDS = 12
 PROBES = 4
@@ -48,25 +48,27 @@ def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, pro
 
     def descend(tolerance: float, steps: int, held: Tensor | None = None) -> tuple[Tensor, float]:
         objective = density.potential_and_gradient if held is None else partial(_holding, density, held)
-        descent = minimise(objective, z, tolerance, min(steps, max_steps - len(losses)))
+        descent = minimise(objective, z, tolerance, min(steps, max_steps - len(losses)), memory)
         if not math.isfinite(descent.losses[0]):
             raise InputError("the model gives the votes no finite probability at its starting values")
         losses.extend(descent.losses[bool(losses) and len(descent.losses) > 1 :])
         progress(f"step {len(losses)}, loss {losses[-1]:,.1f}")
         return descent.z, descent.gradient
 
-    density, z = rescaled(density, z, 2, [site for site in density.latents if not site.hyper])
+    density, z = rescaled(density, z, 1, [site for site in density.latents if not site.hyper])
+    memory = Memory()
     z, gradient = descend(max(tolerance, 0.1), FIRST_STEPS, held)
 
     settled = False
     for turn in range(MOST_ROUNDS):
         density, z = rewhitened(density, z, PROBES, memory=max(turn - 2, 0) / (turn + 1))
-        if turn in (0, 2):
+        if turn == 0:
+            memory = Memory()
             density, z = rescaled(
-                density, z, PROBES, [site for site in density.latents if site.name not in density.evidence]
+                density, z, 2, [site for site in density.latents if site.name not in density.evidence]
             )
         before = z
-        z, gradient = descend(max(tolerance, 0.03), ROUND_STEPS)
+        z, gradient = descend(max(tolerance, 0.05), ROUND_STEPS)
         drift = (z - before)[hyper].abs()
         settled = bool(((drift < 0.5) | (drift * density.unit[hyper] < 0.05)).all())
         if settled or len(losses) >= max_steps:
@@ -77,6 +79,7 @@ def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, pro
         if len(losses) - taken < 4 * ROUND_STEPS:
             break
         density, z = rescaled(density, z, 2 * PROBES, density.latents)
+        memory = Memory()
     return Mode(density, z, losses, settled and gradient <= tolerance)
 
 

@@ -37,7 +37,8 @@ class Run(Messenger):  # type: ignore[misc]
         locating: Mapping[str, Tensor] | None = None,
     ) -> None:
         super().__init__()
-        self.density, self.batch, self.free, self.until, self.locating = density, batch, free, until, locating
+        self.density, self.batch, self.until, self.locating = density, batch, until, locating
+        self.free = {site.name: site.part(free[site.name], self.tasks_of(site)) for site in density.latents}
         self.values: dict[str, Tensor] = {}
         self.messages: dict[str, dict[str, Any]] = {}
         self.log_jacobians: dict[str, Tensor] = {}
@@ -96,8 +97,7 @@ class Run(Messenger):  # type: ignore[misc]
             raise Reached
 
     def _latent(self, site: Site, prior: Distribution) -> Tensor:
-        tasks = self.tasks_of(site)
-        free = site.part(self.free[site.name], tasks)
+        tasks, free = self.tasks_of(site), self.free[site.name]
         known = None if self.locating is None else site.part(self.locating[site.name], tasks)
         if site.name in self.density.evidence:
             evidence = Evidence(*(site.part(x, tasks) for x in self.density.evidence[site.name]))

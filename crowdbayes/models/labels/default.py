@@ -57,8 +57,7 @@ class LabelModel(LabelTask):
         votes, n_classes = self.votes, self.table.n_classes
         dependence = pyro.sample("dependence_logit", Normal(0.0, 1.5)).sigmoid()
         pyro.deterministic("dependence", dependence)
-        typical = self.typical_strength()
-        own_strength = pyro.deterministic("strength", typical * self.earned(ability))
+        own_strength = pyro.deterministic("strength", self.typical_strength() * self.earned(ability))
         easiness = WIDEST_EASINESS * dependence * torch.tensor(EASINESS)
         # An easy task does not help a worker who guesses, and makes one who inverts more surely wrong.
         strength = own_strength + easiness[:, None] * own_strength.tanh()
@@ -72,7 +71,7 @@ class LabelModel(LabelTask):
                 "confusion", Normal(0.0, CONFUSION).expand([n_classes, n_classes]).to_event(2)
             )
             own = pooled("own_confusion", (votes.n_workers, n_classes, n_classes), typical=OWN_CONFUSION)
-            lean = lean + _short_of_truth(shared, typical) + _beyond_ability(own)
+            lean = lean + _short_of_truth(_beyond_ability(shared), own_strength) + _beyond_ability(own)
         logits = lean[:, :, None] + strength.T[:, None, :, None] * torch.eye(n_classes)[:, None]
         MatrixVotes(logits, votes, self.prevalence(), SHARES).observe()
 
@@ -83,12 +82,12 @@ class LabelModel(LabelTask):
 
 def _beyond_ability(confusion: Tensor) -> Tensor:
     """The matrices less their lean towards the diagonal, which would otherwise stand in for ability."""
-    diagonal = torch.eye(confusion.shape[1]) - 1 / confusion.shape[1]
-    lean = confusion.flatten(1) @ diagonal.flatten() / (len(diagonal) - 1)
-    return confusion - lean[:, None, None] * diagonal
+    diagonal = torch.eye(confusion.shape[-1]) - 1 / confusion.shape[-1]
+    lean = confusion.flatten(-2) @ diagonal.flatten() / (len(diagonal) - 1)
+    return confusion - lean[..., None, None] * diagonal
 
 
 def _short_of_truth(confusion: Tensor, strength: Tensor) -> Tensor:
     """The matrix with no wrong class as likely as the true one, so that two classes cannot trade places."""
-    excess = confusion - confusion.diagonal() - 0.8 * strength
+    excess = confusion - confusion.diagonal() - 0.8 * strength.norm() / len(strength) ** 0.5
     return confusion - softplus(excess, beta=4.0) * (1 - torch.eye(len(confusion)))
