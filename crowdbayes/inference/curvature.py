@@ -10,7 +10,6 @@ from torch import Tensor
 
 from crowdbayes.inference.density import Density
 from crowdbayes.inference.ridges import ridge_of
-from crowdbayes.inference.run import Run
 from crowdbayes.inference.sites import Site
 from crowdbayes.inference.whitening import Evidence
 
@@ -48,14 +47,17 @@ def rewhitened(density: Density, z: Tensor, probes: int, memory: float = 0.0) ->
     if not sites:
         return density, z
     evidence = {site.name: Evidence(torch.zeros(site.shape), torch.zeros(site.shape)) for site in sites}
+    wanted, seen = on_ridges - {None} | {site.name for site in density.latents}, []
     for batch in range(len(density.batches)):
         run = replace(density, ridges=()).run(z.detach().requires_grad_(), batch)
-        inputs, slopes = [run.values[site.name] for site in sites], _slopes_of_likelihood(run, sites)
+        inputs = [run.values[site.name] for site in sites]
+        slopes = torch.autograd.grad(run.log_density(), inputs, create_graph=True, materialize_grads=True)
+        seen.append({name: run.values[name].detach() for name in wanted})
         for site, slope in zip(sites, slopes, strict=True):
-            site.part(evidence[site.name].slope, run.tasks_of(site)).add_(slope.detach())
+            site.part(evidence[site.name].slope, run.batch).add_(slope.detach())
         for site, diagonal in _diagonals(sites, slopes, inputs, probes):
-            site.part(evidence[site.name].curvature, run.tasks_of(site)).sub_(diagonal)
-    values = density.values(z)
+            site.part(evidence[site.name].curvature, run.batch).sub_(diagonal)
+    values = density.joined(seen)
     unit = density.unit.clone()
     for site in sites:
         curvature, slope = evidence[site.name]
@@ -77,7 +79,7 @@ def rescaled(density: Density, z: Tensor, probes: int, sites: Sequence[Site]) ->
         inputs = [run.free[site.name] for site in sites]
         slopes = torch.autograd.grad(run.log_density(), inputs, create_graph=True)
         for site, diagonal in _diagonals(sites, slopes, inputs, probes):
-            site.part(curvatures[site.name], run.tasks_of(site)).sub_(diagonal)
+            site.part(curvatures[site.name], run.batch).sub_(diagonal)
     unit = density.unit.clone()
     for site in sites:
         measured = curvatures[site.name].flatten().abs()
@@ -85,17 +87,6 @@ def rescaled(density: Density, z: Tensor, probes: int, sites: Sequence[Site]) ->
         floor = torch.maximum(density.prior_precision[site.span], 1e-3 * measured.mean() + 1e-12)
         unit[site.span] = torch.maximum(measured, floor).rsqrt()
     return replace(density, unit=unit), z * density.unit / unit
-
-
-def _slopes_of_likelihood(run: Run, sites: list[Site]) -> list[Tensor]:
-    """The gradient at each site of all that follows from it, which leaves out its own prior."""
-    grad = partial(torch.autograd.grad, create_graph=True)
-    values = [run.values[site.name] for site in sites]
-    slopes = grad(run.log_density(), values)
-    return [
-        slope - grad(run.log_prob(site.name), value)[0]
-        for site, value, slope in zip(sites, values, slopes, strict=True)
-    ]
 
 
 def _diagonals(

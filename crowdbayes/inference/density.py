@@ -1,7 +1,7 @@
 """A composite's log density over one flat vector: the boundary between models and engines."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -98,11 +98,15 @@ class Density:
     def values(self, z: Tensor, until: str | None = None) -> dict[str, Tensor]:
         """The latent and deterministic sites at z. With `until`, only that one is sure to be there."""
         whole = len(self.batches) == 1 or (until is not None and self.sites[until].task_axis is None)
-        runs = [self.run(z, batch, until) for batch in range(1 if whole else len(self.batches))]
-        values = dict(runs[0].values)
-        for name in values if not whole else ():
-            if runs[0].is_cut(self.sites[name]):
-                values[name] = torch.cat([run.values[name] for run in runs], self.sites[name].task_axis or 0)
+        return self.joined([self.run(z, k, until).values for k in range(1 if whole else len(self.batches))])
+
+    def joined(self, by_batch: Sequence[Mapping[str, Tensor]]) -> dict[str, Tensor]:
+        """The whole sites, from the part that each batch sees."""
+        values = dict(by_batch[0])
+        for name in values if len(by_batch) > 1 else ():
+            site = self.sites[name]
+            if site.task_axis is not None and site.tasks_in(self.batches[0]):
+                values[name] = torch.cat([part[name] for part in by_batch], site.task_axis)
         return values
 
     @torch.no_grad()

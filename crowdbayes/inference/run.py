@@ -38,7 +38,7 @@ class Run(Messenger):  # type: ignore[misc]
     ) -> None:
         super().__init__()
         self.density, self.batch, self.until, self.locating = density, batch, until, locating
-        self.free = {site.name: site.part(free[site.name], self.tasks_of(site)) for site in density.latents}
+        self.free = {site.name: site.part(free[site.name], batch) for site in density.latents}
         self.values: dict[str, Tensor] = {}
         self.messages: dict[str, dict[str, Any]] = {}
         self.log_jacobians: dict[str, Tensor] = {}
@@ -78,18 +78,16 @@ class Run(Messenger):  # type: ignore[misc]
     def log_density(self) -> Tensor:
         return torch.stack([self.log_prob(name) for name in self.messages] or [torch.zeros(())]).sum()
 
-    def tasks_of(self, site: Site) -> slice | None:
-        return None if site.task is None else self.batch.tasks[site.task].votes.task_range
-
-    def is_cut(self, site: Site) -> bool:
-        return site.task_axis is not None and self.tasks_of(site) is not None
-
     def _pyro_sample(self, message: dict[str, Any]) -> None:
         message["stop"] = True
         name = message["name"]
         if not message["is_observed"]:
-            message["value"] = self._latent(self.density.sites[name], message["fn"])
-        if not message["infer"].get("_deterministic"):
+            site = self.density.sites[name]
+            message["value"] = value = self._latent(site, message["fn"])
+            self.messages[name] = message.copy()
+            if site.normal:  # the gradient at this view is that of all that follows, without the site's prior
+                message["value"] = value.view_as(value)
+        elif not message["infer"].get("_deterministic"):
             self.messages[name] = message
         if name in self.density.sites:
             self.values[name] = message["value"]
@@ -97,10 +95,10 @@ class Run(Messenger):  # type: ignore[misc]
             raise Reached
 
     def _latent(self, site: Site, prior: Distribution) -> Tensor:
-        tasks, free = self.tasks_of(site), self.free[site.name]
-        known = None if self.locating is None else site.part(self.locating[site.name], tasks)
+        free = self.free[site.name]
+        known = None if self.locating is None else site.part(self.locating[site.name], self.batch)
         if site.name in self.density.evidence:
-            evidence = Evidence(*(site.part(x, tasks) for x in self.density.evidence[site.name]))
+            evidence = Evidence(*(site.part(x, self.batch) for x in self.density.evidence[site.name]))
             frame = whitened(prior, evidence)
             value = frame.value(free if known is None else free.copy_(frame.locate(known)))
             self.curvatures[site.name] = evidence.curvature

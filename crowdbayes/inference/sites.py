@@ -37,13 +37,15 @@ class Site:
         """The axis along which batches cut this site, if they do."""
         return next((axis for axis, plate in self.plates.items() if plate == "tasks"), None)
 
-    def part(self, whole: Tensor, tasks: slice | None) -> Tensor:
-        axis = self.task_axis
-        return (
-            whole
-            if tasks is None or axis is None
-            else whole.narrow(axis, tasks.start, tasks.stop - tasks.start)
-        )
+    def tasks_in(self, batch: Composite) -> slice | None:
+        """The tasks of this site's table that are in the batch, unless all are."""
+        return None if self.task is None else batch.tasks[self.task].votes.task_range
+
+    def part(self, whole: Tensor, batch: Composite) -> Tensor:
+        """A view of what the batch sees of an array of this site's shape."""
+        if (tasks := self.tasks_in(batch)) is None or (axis := self.task_axis) is None:
+            return whole
+        return whole.narrow(axis, tasks.start, tasks.stop - tasks.start)
 
 
 def find_sites(model: Composite, sample_votes: int | None) -> tuple[dict[str, Site], Tensor, Tensor]:

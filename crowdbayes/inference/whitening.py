@@ -8,6 +8,7 @@ and samplers meet no funnel.
 
 from typing import NamedTuple, Protocol
 
+import torch
 from pyro.distributions import Distribution, Normal
 from torch import Tensor
 
@@ -45,12 +46,11 @@ class _WhitenedNormal:
     def __init__(self, prior: Normal, evidence: Evidence) -> None:
         precision = prior.scale**-2
         self.width = (precision + evidence.curvature).rsqrt()
-        self.centre = (prior.loc * precision + evidence.slope) * self.width**2
+        self.pull = torch.addcmul(evidence.slope, prior.loc, precision)
 
     def value(self, z: Tensor) -> Tensor:
-        value: Tensor = self.centre + self.width * z
-        return value
+        return torch.addcmul(z, self.pull, self.width).mul(self.width)
 
     def locate(self, value: Tensor) -> Tensor:
-        z: Tensor = (value - self.centre) / self.width
+        z: Tensor = value / self.width - self.pull * self.width
         return z

@@ -4,11 +4,10 @@ import pyro
 from pyro.distributions import Bernoulli, Logistic
 from torch import Tensor
 
-from crowdbayes.models.task import TaskModel
-from crowdbayes.tables import Preferences
+from crowdbayes.models.preferences.base import PreferenceTask
 
 
-class CrowdBT(TaskModel):
+class CrowdBT(PreferenceTask):
     """Chen et al. 2013, as Eq. 2 of the composite tasks paper. A tie counts as half a win for each side.
 
     Every item wins once and loses once against a virtual item of score 0. That term, sigmoid(score) *
@@ -17,7 +16,6 @@ class CrowdBT(TaskModel):
         cb.fit(cb.CrowdBT(frame)).scores
     """
 
-    takes = Preferences
     mirror = ("score",)
 
     def program(self, ability: Tensor) -> None:
@@ -26,7 +24,6 @@ class CrowdBT(TaskModel):
         with pyro.plate("items", votes.n_items):
             score = pyro.sample("score", Logistic(0.0, 1.0))
         with pyro.plate("votes", len(votes)):
-            reliable = (2 * ability).sigmoid().gather(0, votes.worker)
             left_better = (score.gather(0, votes.left) - score.gather(0, votes.right)).sigmoid()
-            left_wins = 0.5 + 2 * (reliable - 0.5) * (left_better - 0.5)
-            pyro.sample("left_won", Bernoulli(left_wins), obs=votes.left_won)
+            lead = ability.tanh().gather(0, votes.worker) * (left_better - 0.5)  # tanh is 2 r - 1
+            pyro.sample("left_won", Bernoulli(logits=(0.5 + lead).logit(1e-15)), obs=votes.left_won)

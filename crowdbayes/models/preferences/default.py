@@ -9,14 +9,12 @@ import torch
 from pyro.distributions import Bernoulli, Distribution, Gamma, LogNormal, Normal
 from torch import Tensor
 
-from crowdbayes.models.pairings import times_shown
 from crowdbayes.models.phasing import phased
+from crowdbayes.models.preferences.base import PreferenceTask
 from crowdbayes.models.preferences.outcomes import Davidson
-from crowdbayes.models.task import TaskModel
-from crowdbayes.tables import Preferences
 
 
-class PreferenceModel(TaskModel):
+class PreferenceModel(PreferenceTask):
     """HBTL (Jin et al. 2020) with ties (Davidson 1970), and each worker's leaning to a side and to ties.
 
         margin = slope[worker] * (score[left] - score[right]) + side[worker]
@@ -29,13 +27,12 @@ class PreferenceModel(TaskModel):
         cb.fit(cb.Preferences(frame)).ranking
     """
 
-    takes = Preferences
     mirror = ("score", "exposure_trend")
 
     def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
         super().__init__(votes, priors=priors)
         table = self.table
-        exposure = np.log(np.maximum(times_shown(table), 1))
+        exposure = np.log(np.maximum(self.shown, 1))
         self.exposure = exposure - exposure.mean()
         self.has_ties = bool((table.left_won == 0.5).any())
         # Where one side never wins, the winner was written there afterwards.

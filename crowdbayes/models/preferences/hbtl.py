@@ -4,17 +4,15 @@ import pyro
 from pyro.distributions import Bernoulli, LogNormal, Normal
 from torch import Tensor
 
-from crowdbayes.models.task import TaskModel
-from crowdbayes.tables import Preferences
+from crowdbayes.models.preferences.base import PreferenceTask
 
 
-class HBTL(TaskModel):
+class HBTL(PreferenceTask):
     """Jin et al. 2020, as Eq. 3 of the composite tasks paper. A tie counts as half a win for each side.
 
     cb.fit(cb.HBTL(frame)).scores
     """
 
-    takes = Preferences
     mirror = ("score",)
 
     def program(self, ability: Tensor) -> None:
