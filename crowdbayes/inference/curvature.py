@@ -42,12 +42,12 @@ def rewhitened(density: Density, z: Tensor, probes: int, memory: float = 0.0) ->
 
     `memory` is the weight left on the old curvature, which stops rounds from swinging to and fro.
     """
-    on_ridges = {name for ridge in density.ridges for name in ("ability", ridge.partner)}
+    on_ridges = {name for ridge in density.ridges for name in ("ability", ridge.partner) if name}
     sites = [site for site in density.latents if site.pooled or (site.normal and site.name in on_ridges)]
     if not sites:
         return density, z
     evidence = {site.name: Evidence(torch.zeros(site.shape), torch.zeros(site.shape)) for site in sites}
-    wanted, seen = on_ridges - {None} | {site.name for site in density.latents}, []
+    wanted, seen = on_ridges | {site.name for site in density.latents}, []
     for batch in range(len(density.batches)):
         run = replace(density, ridges=()).run(z.detach().requires_grad_(), batch)
         inputs = [run.values[site.name] for site in sites]

@@ -43,7 +43,10 @@ class Density:
         """The model's density, and the point at which a fit starts."""
         largest = max(len(task.table) for task in model.tasks.values())
         count = math.ceil(largest / (batch_votes or BATCH_VOTES))
-        splits = {name: Batch.split(task.table, count) for name, task in model.tasks.items() if count > 1}
+        dealt = batch_votes is not None
+        splits = {
+            name: Batch.split(task.table, count, dealt) for name, task in model.tasks.items() if count > 1
+        }
         batches = [
             model.on({name: split[k] for name, split in splits.items() if split}) for k in range(count)
         ]

@@ -60,14 +60,15 @@ class Memory:
 def minimise(
     objective: Callable[[Tensor], tuple[float, Tensor]],
     z: Tensor,
+    size: Callable[[Tensor], float],
     tolerance: float,
     steps: int,
     memory: Memory,
 ) -> Descent:
-    """Descend until the gradient's size is within `tolerance`, no step helps, or `steps` are spent."""
+    """Descend until the gradient's `size` is within `tolerance`, no step helps, or `steps` are spent."""
     loss, gradient = objective(z)
     losses = [loss]
-    while len(losses) <= steps and _size(gradient) > tolerance:
+    while len(losses) <= steps and size(gradient) > tolerance:
         found = _backtrack(objective, z, loss, gradient, memory.direction(gradient))
         if found is None:
             if not memory.steps:
@@ -78,14 +79,7 @@ def minimise(
         memory.add(move, new_gradient - gradient)
         z, gradient = z + move, new_gradient
         losses.append(loss)
-    return Descent(z, losses, _size(gradient))
-
-
-def _size(gradient: Tensor) -> float:
-    """Its root mean square, or a tenth of its largest entry if that is more."""
-    if not len(gradient):
-        return 0.0
-    return max(gradient.norm().item() / len(gradient) ** 0.5, gradient.abs().max().item() / 10)
+    return Descent(z, losses, size(gradient))
 
 
 def _backtrack(

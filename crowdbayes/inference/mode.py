@@ -19,6 +19,8 @@ FIRST_STEPS = 6
 ROUND_STEPS = 25
 MOST_ROUNDS = 12
 PROBES = 4
+#: Among more entries than this, some one is always on its way to a mode next door.
+LARGE_SITE = 10_000
 
 
 @dataclass(frozen=True)
@@ -39,16 +41,17 @@ def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, pro
     `tolerance` bounds the gradient in those coordinates, so it is in posterior standard deviations.
     """
     density = with_ridges(density, z)
-    hyper, held = torch.zeros(2, len(z), dtype=torch.bool)
+    hyper, slack = torch.zeros(len(z), dtype=torch.bool), torch.empty(len(z))
     for site in density.latents:
         hyper[site.span] = site.hyper
-        # Until there is evidence to go by, a learned scale would collapse and abilities slide along a ridge.
-        held[site.span] = site.hyper or (site.task is None and bool(density.ridges))
+        slack[site.span] = 10 * math.sqrt(max(math.prod(site.shape) / LARGE_SITE, 1))
     losses: list[float] = []
 
     def descend(tolerance: float, steps: int, held: Tensor | None = None) -> tuple[Tensor, float]:
         objective = density.potential_and_gradient if held is None else partial(_holding, density, held)
-        descent = minimise(objective, z, tolerance, min(steps, max_steps - len(losses)), memory)
+        descent = minimise(
+            objective, z, partial(_size, slack), tolerance, min(steps, max_steps - len(losses)), memory
+        )
         if not math.isfinite(descent.losses[0]):
             raise InputError("the model gives the votes no finite probability at its starting values")
         losses.extend(descent.losses[bool(losses) and len(descent.losses) > 1 :])
@@ -57,7 +60,8 @@ def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, pro
 
     density, z = rescaled(density, z, 1, [site for site in density.latents if not site.hyper])
     memory = Memory()
-    z, gradient = descend(max(tolerance, 0.1), FIRST_STEPS, held)
+    # Until there is evidence to go by, a learned scale would collapse and abilities slide along a ridge.
+    z, gradient = descend(max(tolerance, 0.1), FIRST_STEPS, hyper | _sliding(density))
 
     settled = False
     for turn in range(MOST_ROUNDS):
@@ -81,6 +85,26 @@ def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, pro
         density, z = rescaled(density, z, 2 * PROBES, density.latents)
         memory = Memory()
     return Mode(density, z, losses, settled and gradient <= tolerance)
+
+
+def _size(slack: Tensor, gradient: Tensor) -> float:
+    """Its root mean square, or its largest entry over that entry's `slack` if that is more."""
+    if not len(gradient):
+        return 0.0
+    return max(gradient.norm().item() / len(gradient) ** 0.5, (gradient / slack).abs_().max().item())
+
+
+def _sliding(density: Density) -> Tensor:
+    """The abilities that multiply another site.
+
+    Those of a task with only levels stay free, or its other worker effects would take over their part.
+    """
+    sliding = torch.zeros_like(density.unit, dtype=torch.bool)
+    for seats in (ridge.seats for ridge in density.ridges if ridge.partner):
+        for site in density.latents:
+            if site.task is None:
+                sliding[site.span][seats if site.name == "ability" else slice(None)] = True
+    return sliding
 
 
 def _holding(density: Density, held: Tensor, z: Tensor) -> tuple[float, Tensor]:

@@ -1,10 +1,16 @@
 """Correlation clustering: the groups of a signed graph's nodes that keep the most weight inside them."""
 
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 from scipy.special import betaln
 
+from crowdbayes.tables.pairs import Pairs
+
 MOST_SWEEPS = 30
+#: Nodes are taken about this many edges at a time, which bounds the memory.
+PART_EDGES = 1_000_000
 
 
 def partition(graph: sparse.csr_array, start: np.ndarray, concentration: float | None = None) -> np.ndarray:
@@ -35,32 +41,61 @@ def by_size(group: np.ndarray) -> np.ndarray:
     return np.argsort(np.lexsort([first, -size]))[place]
 
 
+def pair_graph(votes: Pairs, weight: np.ndarray) -> sparse.csr_array:
+    """Items x items: the total weight of the votes on each pair, whichever item was on the left."""
+    sides = votes.left.astype(np.int32), votes.right.astype(np.int32)
+    graph = sparse.csr_array((weight, sides), shape=(votes.n_items,) * 2)
+    return graph + graph.T
+
+
 def members(group: np.ndarray) -> sparse.csr_array:
     """Nodes x groups, with a 1 for each node."""
-    return sparse.csr_array((np.ones(len(group)), group, np.arange(len(group) + 1)))
+    rows = np.arange(len(group) + 1, dtype=np.int32)  # wider indexes would widen a graph's in each product
+    return sparse.csr_array((np.ones(len(group)), group.astype(np.int32), rows))
 
 
 def _moved(
     graph: sparse.csr_array, size: np.ndarray, group: np.ndarray, concentration: float | None
 ) -> np.ndarray:
     """Send nodes to the group that pulls them hardest, or off alone if every group repels them."""
-    nodes, random = np.arange(len(group)), np.random.default_rng(0)
-    for _ in range(MOST_SWEEPS):
-        votes = graph @ members(group)
-        node, option = np.repeat(nodes, np.diff(votes.indptr)), votes.indices
-        own = option == group[node]
-        others = np.bincount(group, size)[option] - own * size[node]
-        pull = votes.data
-        if concentration is not None:
-            pull = pull - betaln(others, size[node]) - np.log(concentration)
-        best, target = np.zeros(len(group)), group.max() + 1 + nodes
-        np.maximum.at(best, node, pull)
-        strongest = pull == best[node]
-        target[node[strongest]] = option[strongest]
-        restless = best > np.bincount(node[own], pull[own], len(group)) + 1e-9
-        if not restless.any():
+    everyone, random = np.arange(len(group)), np.random.default_rng(0)
+    nodes, sweeps = everyone, 0.0
+    while sweeps < MOST_SWEEPS:
+        choose = partial(_better_groups, graph, size, group, concentration)
+        parts = np.array_split(nodes, 1 + graph.nnz * len(nodes) // (len(group) * PART_EDGES))
+        restless, target = np.concatenate([choose(part) for part in parts], axis=1)
+        if not len(restless) and nodes is everyone:
             break
+        sweeps += max(len(nodes) / len(group), 0.1)
         # Were all to move at once, two friends would swap places for ever.
-        group = np.where(restless & (random.random(len(group)) < 0.5), target, group)
+        going = random.random(len(group))[restless] < 0.5
+        group = group.copy()
+        group[restless[going]] = target[going]
         group = np.unique(group, return_inverse=True)[1]
+        # The last few settle among themselves before the whole of a large graph is looked at again.
+        few = graph.nnz > PART_EDGES and 0 < len(restless) < len(group) / 10
+        nodes = restless if few else everyone
     return group
+
+
+def _better_groups(
+    graph: sparse.csr_array,
+    size: np.ndarray,
+    group: np.ndarray,
+    concentration: float | None,
+    nodes: np.ndarray,
+) -> np.ndarray:
+    """Those of the nodes that would gain by a move, and below them the group to move to."""
+    votes = (graph if len(nodes) == len(group) else graph[nodes]) @ members(group)
+    row, option, pull = np.repeat(np.arange(len(nodes)), np.diff(votes.indptr)), votes.indices, votes.data
+    own = option == group[nodes][row]
+    if concentration is not None:
+        weight = size[nodes][row]
+        others = np.bincount(group, size)[option] - own * weight
+        pull += (np.log(others) if size.max() == 1 else -betaln(others, weight)) - np.log(concentration)
+    best, target = np.zeros(len(nodes)), group.max() + 1 + nodes
+    np.maximum.at(best, row, pull)
+    strongest = pull == best[row]
+    target[row[strongest]] = option[strongest]
+    restless = best > np.bincount(row[own], pull[own], len(nodes)) + 1e-9
+    return np.stack([nodes[restless], target[restless]])

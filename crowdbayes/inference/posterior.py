@@ -62,7 +62,7 @@ class Posterior(ABC):
     def draws(self, site: str) -> np.ndarray:
         """Draws x the site's shape. Row k of every site belongs to the same draw."""
         if site not in self._draws:
-            self._draws[site] = np.stack(self.each_draw(site, lambda value: value))
+            self._draws[site] = np.stack(self.each_draw(site, np.copy))  # a view would hold its whole draw
         return self._draws[site]
 
     def each_draw(self, site: str, of: Callable[[np.ndarray], np.ndarray]) -> list[np.ndarray]:

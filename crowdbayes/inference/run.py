@@ -78,6 +78,9 @@ class Run(Messenger):  # type: ignore[misc]
     def log_density(self) -> Tensor:
         return torch.stack([self.log_prob(name) for name in self.messages] or [torch.zeros(())]).sum()
 
+    def _pyro_recording(self, message: dict[str, Any]) -> None:
+        message["value"] = not torch.is_grad_enabled()
+
     def _pyro_sample(self, message: dict[str, Any]) -> None:
         message["stop"] = True
         name = message["name"]

@@ -23,10 +23,15 @@ class Batch:
             self.n_tasks = tasks.stop - tasks.start
 
     @classmethod
-    def split(cls, table: Any, count: int) -> list["Batch"] | None:
-        """`count` batches that together hold each vote once, or None if the table is too small for that."""
+    def split(cls, table: Any, count: int, dealt: bool) -> list["Batch"] | None:
+        """`count` batches that together hold each vote once, or None if the table is too small for that.
+
+        Pairs are `dealt` round so that each batch resembles the whole, or else cut into runs, with no copy.
+        """
         if "task" not in table.per_vote:
-            return [cls(table, slice(k, None, count)) for k in range(count)] if len(table) >= count else None
+            cuts = np.linspace(0, len(table), count + 1).astype(int).tolist()
+            runs = [slice(k, None, count) if dealt else slice(*cuts[k : k + 2]) for k in range(count)]
+            return [cls(table, rows) for rows in runs] if len(table) >= count else None
         if table.n_tasks < count:
             return None
         tasks = np.linspace(0, table.n_tasks, count + 1).astype(int).tolist()

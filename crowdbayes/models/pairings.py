@@ -1,11 +1,12 @@
 """The distinct pairs of items in a table, so that work is done once a pair instead of once a vote."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from crowdbayes.models.sparse import Sparse
 from crowdbayes.tables.pairs import Pairs
 
 
@@ -25,7 +26,32 @@ def pairings(left: Tensor, right: Tensor) -> Pairings:
     of = first.cumsum(0) - 1
     starts = first.nonzero()[:, 0]
     votes = starts.diff(append=torch.tensor([len(left)])).double()
-    return Pairings(left.gather(0, starts).long(), right.gather(0, starts).long(), votes, of)
+    return Pairings(left.index_select(0, starts).long(), right.index_select(0, starts).long(), votes, of)
+
+
+def differences(left: Tensor, right: Tensor, n_items: int) -> Sparse:
+    """Pairs x items: takes the items' values to each pair's left value less its right."""
+    pair, signs = torch.arange(len(left)).repeat_interleave(2), torch.tensor([1.0, -1.0]).repeat(len(left))
+    return Sparse(pair, torch.stack([left, right], 1).flatten(), (len(left), n_items), signs)
+
+
+def squared_distances(differences: Sparse, points: Tensor) -> Tensor:
+    squares: Tensor = _SquaredLengths.apply(differences @ points)  # type: ignore[no-untyped-call]
+    return squares
+
+
+class _SquaredLengths(torch.autograd.Function):
+    """Of short rows, with one pass back over them where autograd would take four."""
+
+    @staticmethod
+    def forward(context: Any, rows: Tensor) -> Tensor:
+        context.save_for_backward(rows)
+        return (rows * rows) @ rows.new_ones(rows.shape[1])
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Tensor:
+        (rows,) = context.saved_tensors
+        return torch.mul(rows, (2 * gradient)[:, None])
 
 
 def pair_of_each_vote(table: Pairs) -> np.ndarray:

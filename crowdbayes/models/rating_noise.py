@@ -12,7 +12,7 @@ LOG_ROOT_TAU = math.log(math.tau) / 2
 
 
 class Clipped(TorchDistribution):  # type: ignore[misc]
-    """loc + scale * error, held between the ends of the rating scale.
+    """loc + error / exp(log_sharpness), held between the ends of the rating scale.
 
     The error is standard normal, or else tail * asinh(error / tail) is, which makes large errors likelier.
     """
@@ -20,21 +20,28 @@ class Clipped(TorchDistribution):  # type: ignore[misc]
     arg_constraints: ClassVar[dict[str, Any]] = {}
     support = constraints.real
 
-    def __init__(self, loc: Tensor, scale: Tensor, tail: Tensor | None, ends: tuple[float, float]) -> None:
-        self.loc, self.scale, self.tail, self.ends = loc, scale, tail, ends
+    def __init__(
+        self, loc: Tensor, log_sharpness: Tensor, tail: Tensor | None, ends: tuple[float, float]
+    ) -> None:
+        self.loc, self.log_sharpness, self.tail, self.ends = loc, log_sharpness, tail, ends
         super().__init__(loc.shape)
 
+    @property
+    def scale(self) -> Tensor:
+        return (-self.log_sharpness).exp()
+
     def log_prob(self, value: Tensor) -> Tensor:
-        normal, width = (value - self.loc) / self.scale, self.scale
+        # Written with no quotient and no negation, each of which costs autograd more passes over the votes.
+        short, log_slope = (self.loc - value) * self.log_sharpness.exp(), self.log_sharpness
         if self.tail is not None:
-            normal, width = (
-                self.tail * (normal / self.tail).asinh(),
-                width * (1 + (normal / self.tail) ** 2).sqrt(),
-            )
-        inside = torch.addcmul(-LOG_ROOT_TAU - width.log(), normal, normal, value=-0.5)
+            ratio = short / self.tail
+            short, log_slope = self.tail * ratio.asinh(), log_slope - (ratio * ratio).log1p() / 2
+        inside = (log_slope - LOG_ROOT_TAU).add(short * short, alpha=-0.5)
+        if not any(map(math.isfinite, self.ends)):
+            return inside
         at_end = ((value <= self.ends[0]) | (value >= self.ends[1])).nonzero()[:, 0]
-        inwards = 1.0 - 2.0 * (value.gather(0, at_end) >= self.ends[1])
-        return inside.scatter(0, at_end, log_ndtr(inwards * normal.gather(0, at_end)))
+        outwards = 2.0 * (value.index_select(0, at_end) >= self.ends[1]) - 1.0
+        return inside.scatter(0, at_end, log_ndtr(outwards * short.index_select(0, at_end)))
 
     def sample(self, sample_shape: tuple[int, ...] = ()) -> Tensor:
         normal = torch.randn(*sample_shape, *self.batch_shape)

@@ -14,6 +14,8 @@ from torch import Tensor
 
 from crowdbayes.models.phasing import phased
 from crowdbayes.models.rating_noise import Clipped, MeasuredNormal
+from crowdbayes.models.recording import recording
+from crowdbayes.models.sparse import Sparse
 from crowdbayes.models.task import TaskModel
 from crowdbayes.tables import Ratings, Votes
 
@@ -63,26 +65,30 @@ class RatingModel(TaskModel):
             worker_noise = pyro.deterministic(
                 "noise", crowd_noise * (own_noise + (1 - slope**2) / (2 + 2 * slope**2)).exp()
             )
-        slope, noise = slope.gather(0, votes.worker), worker_noise.gather(0, votes.worker)
         shift, stretch, gap = self._gold_scale()
 
         with pyro.plate("tasks", votes.n_tasks):
-            difficulty = (self.redundancy * pyro.sample("difficulty", Normal(0.0, 0.36))).exp()
-            noise = noise * difficulty.gather(0, votes.task)
-            precision = torch.zeros(votes.n_tasks).index_add(0, votes.task, self.worth * (slope / noise) ** 2)
+            log_clarity = -self.redundancy * pyro.sample("difficulty", Normal(0.0, 0.36))
+            precision = (self.worth @ (slope / worker_noise) ** 2) * (2 * log_clarity).exp()
             known = ~votes.gold.isnan()
             if self.has_gold:
                 precision = precision + known * (stretch / gap) ** 2
             level = pyro.sample("level", MeasuredNormal(spread, pyro.deterministic("precision", precision)))
-            task_noise = pyro.deterministic("task_noise", crowd_noise * difficulty)
-            value = shift + stretch * Clipped(crowd_bias + level, task_noise, None, self.ends).mean
-            pyro.deterministic("value", self.origin + self.unit * value)
+            if self.has_gold or recording():
+                noise = pyro.deterministic("task_noise", crowd_noise * (-log_clarity).exp())
+                value = shift + stretch * Clipped(crowd_bias + level, -noise.log(), None, self.ends).mean
+                pyro.deterministic("value", self.origin + self.unit * value)
             if self.has_gold:
                 gold = ((votes.gold - self.origin) / self.unit).nan_to_num()
                 pyro.factor("gold", known * Normal(value, gap).log_prob(gold))
         with pyro.plate("votes", len(votes)):
-            centre = bias.gather(0, votes.worker) + slope * level.gather(0, votes.task)
-            pyro.sample("rating", Clipped(centre, noise, tail, self.ends), obs=self.standard)
+            centre = bias.index_select(0, votes.worker) + slope.index_select(
+                0, votes.worker
+            ) * level.index_select(0, votes.task)
+            log_sharpness = (-worker_noise.log()).index_select(0, votes.worker) + log_clarity.index_select(
+                0, votes.task
+            )
+            pyro.sample("rating", Clipped(centre, log_sharpness, tail, self.ends), obs=self.standard)
 
     def _gold_scale(self) -> tuple[Any, Any, Any]:
         """gold ~ Normal(shift + stretch * the crowd's rating, gap): the whole crowd can be off."""
@@ -99,9 +105,12 @@ class RatingModel(TaskModel):
         return standard
 
     @cached_property
-    def worth(self) -> Tensor:
-        """A rating at an end of the scale only bounds its task's level, so it tells less."""
-        return torch.where((self.standard > self.ends[0]) & (self.standard < self.ends[1]), 1.0, 0.3)
+    def worth(self) -> Sparse:
+        """Tasks x workers. A rating at an end of the scale only bounds its task's level, so it tells less."""
+        votes, inside = self.votes, (self.standard > self.ends[0]) & (self.standard < self.ends[1])
+        return Sparse(
+            votes.task, votes.worker, (votes.n_tasks, votes.n_workers), torch.where(inside, 1.0, 0.3)
+        )
 
     @cached_property
     def redundancy(self) -> Tensor:

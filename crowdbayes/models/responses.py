@@ -13,6 +13,7 @@ from torch import Size, Tensor
 from crowdbayes.models.network.item_model import ItemModel
 from crowdbayes.models.network.learning_inputs import as_codes, as_key
 from crowdbayes.models.network.noisy_or import NoisyOR
+from crowdbayes.models.recording import recording
 from crowdbayes.models.task import TaskModel
 from crowdbayes.tables import Responses
 
@@ -50,8 +51,9 @@ class ResponseModel(TaskModel):
         skill = ability * ease
         answers = _Answers(self, torch.sigmoid(lean - skill), torch.sigmoid(-lean - skill))
         pyro.sample("answer", answers, obs=self.cells.answer)
-        with pyro.plate("tasks", votes.n_tasks):
-            pyro.deterministic("candidate_logits", answers.belief_logits(), event_dim=1)
+        if recording():
+            with pyro.plate("tasks", votes.n_tasks):
+                pyro.deterministic("candidate_logits", answers.belief_logits(), event_dim=1)
 
     @cached_property
     def cells(self) -> "_Cells":

@@ -26,7 +26,13 @@ def one_coin(votes, x):
         right = 1 / (1 + 2 * math.exp(-strength[state, vote]))
         return right if label == truth else (1 - right) / 2
 
-    return OneCoinVotes(strength, votes, prevalence, SHARES), chance
+    return OneCoinVotes(strength, votes, prevalence, SHARES, rows="vote"), chance
+
+
+def one_coin_a_worker(votes, x):
+    strength = x[:6].view(2, 3)
+    chance = one_coin(votes, torch.cat([strength[:, votes.worker].flatten(), x[12:]]))[1]
+    return OneCoinVotes(strength, votes, x[12:15], SHARES), chance
 
 
 def matrix(votes, x):
@@ -53,7 +59,7 @@ def shared_habit(votes, x):
     return spam(votes, x, habits=1)
 
 
-@pytest.fixture(params=[one_coin, matrix, spam, shared_habit])
+@pytest.fixture(params=[one_coin, one_coin_a_worker, matrix, spam, shared_habit])
 def build(request):
     with isolated(0):
         yield request.param
@@ -73,7 +79,7 @@ def test_probability_and_logits_match_enumeration(build, gold):
 
     log_prob, logits = distribution.summed(votes.label)
     assert float(log_prob) == pytest.approx(np.log(totals).sum())
-    np.testing.assert_allclose(logits.softmax(1), joint / joint.sum(1, keepdims=True))
+    np.testing.assert_allclose(logits().softmax(1), joint / joint.sum(1, keepdims=True))
 
 
 def test_first_and_second_derivatives_match_finite_differences(build):
@@ -103,4 +109,4 @@ def test_overwhelming_evidence_stays_finite(build):
     votes = Batch(cb.Labels(FRAME, gold={1: 0}))
     x = (600 * torch.randn(57)).index_fill(0, torch.arange(12, 15), 0.0).requires_grad_()
     log_prob, logits = build(votes, x)[0].summed(votes.label)
-    assert all(value.isfinite().all() for value in (log_prob, logits, *torch.autograd.grad(log_prob, x)))
+    assert all(value.isfinite().all() for value in (log_prob, logits(), *torch.autograd.grad(log_prob, x)))

@@ -26,10 +26,10 @@ def error(values):
 def test_clipped_errors_match_scipy():
     loc, scale, tail = torch.tensor([[0.3] * 3, [1.2] * 3, [2.0] * 3], dtype=torch.float64)
     theirs = stats.johnsonsu(0, 2.0, 0.3, 2.4)
-    ours = Clipped(loc, scale, tail, (-1.0, 2.0)).log_prob(loc.new_tensor([-1.0, 0.9, 2.0]))
+    ours = Clipped(loc, -scale.log(), tail, (-1.0, 2.0)).log_prob(loc.new_tensor([-1.0, 0.9, 2.0]))
     np.testing.assert_allclose(ours, [theirs.logcdf(-1), theirs.logpdf(0.9), theirs.logsf(2)])
     mean = stats.norm(0.3, 1.2).expect(lambda x: np.clip(x, -1, 2))
-    np.testing.assert_allclose(Clipped(loc, scale, tail, (-1.0, 2.0)).mean, mean, atol=1e-6)
+    np.testing.assert_allclose(Clipped(loc, -scale.log(), tail, (-1.0, 2.0)).mean, mean, atol=1e-6)
 
 
 def test_bias_and_noise_are_recovered_and_beat_the_mean():

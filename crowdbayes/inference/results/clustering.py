@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.cluster.vq import vq
 from scipy.special import expit, gammaln, logit
 
-from crowdbayes.inference.partition import members, merged, partition
+from crowdbayes.inference.partition import members, merged, pair_graph, partition
 from crowdbayes.models.pairings import pair_of_each_vote
 from crowdbayes.tables import Similarities
 
@@ -35,11 +34,11 @@ def clusters(votes: Similarities, points: np.ndarray) -> np.ndarray:
     """
     alone, together = np.arange(votes.n_items), np.zeros(votes.n_items, int)
     if np.ptp(votes.similar) == 0:
-        return partition(_graph(votes, votes.similar - 0.5), alone)
+        return partition(pair_graph(votes, votes.similar - 0.5), alone)
     broad = _cells(points)
     for _ in range(3):
         blocks = _blocks(votes, _within(votes, broad))
-        broad = merged(_graph(votes, blocks.ratio), broad, blocks.odds)
+        broad = merged(pair_graph(votes, blocks.ratio), broad, blocks.odds)
     verdicts, chance, evidence = _pair_by_pair(votes)
     grown = [_refined(votes, broad, _within(votes, broad)), _refined(votes, alone, chance)]
     scores = [_log_posterior(votes, cluster) for cluster in grown]
@@ -49,7 +48,7 @@ def clusters(votes: Similarities, points: np.ndarray) -> np.ndarray:
     if max(evidence, *scores) - price < _log_posterior(votes, together):
         return together if votes.similar.mean() >= 0.5 else alone
     if evidence > max(scores):
-        return partition(_graph(votes, verdicts), alone)
+        return partition(pair_graph(votes, verdicts), alone)
     best = grown[np.argmax(scores)]
     # Clusters that are all equally far apart need a dimension each, less one.
     return _settled(votes, best, points) if best.max() <= points.shape[1] else best
@@ -59,7 +58,7 @@ def others_belief(votes: Similarities, cluster: np.ndarray) -> np.ndarray:
     """For each vote, the chance on the other votes' evidence that its items share a cluster."""
     within = _within(votes, cluster)
     blocks = _blocks(votes, within)
-    pull = _graph(votes, blocks.ratio) @ members(cluster)
+    pull = pair_graph(votes, blocks.ratio) @ members(cluster)
     pull.sort_indices()
     home = np.maximum(pull[np.arange(len(cluster)), cluster], 0)
     left, right = (
@@ -72,11 +71,10 @@ def others_belief(votes: Similarities, cluster: np.ndarray) -> np.ndarray:
 
 def _blocks(votes: Similarities, within: np.ndarray) -> _Blocks:
     """`within` is the chance, for each vote, that its items share a cluster."""
-    worker, similar = votes.worker, votes.similar
-    shares = np.stack([1 - within, within])
-    seen, said = (
-        np.stack([np.bincount(worker, share) for share in part]) for part in (shares, shares * similar)
-    )
+    cell = 2 * votes.worker + (votes.similar > 0)
+    every, inside = (np.bincount(cell, share, 2 * votes.n_workers) for share in (None, within))
+    counts = np.stack([every - inside, inside]).reshape(2, -1, 2)  # between or within, worker, answer
+    seen, said = counts.sum(2), counts[:, :, 1]
     crowd = logit((said.sum(1) + np.array([0.25, 0.75])) / (seen.sum(1) + 1))[:, None]
     readiness = np.zeros(seen.shape[1])
     for _ in range(4):  # Newton's method, under a standard normal prior
@@ -84,8 +82,8 @@ def _blocks(votes: Similarities, within: np.ndarray) -> _Blocks:
         step = ((said - seen * rate).sum(0) - readiness) / ((seen * rate * (1 - rate)).sum(0) + 1)
         readiness += step.clip(-1, 1)
     rate = (said + USUAL_VOTES * expit(crowd + readiness)) / (seen + USUAL_VOTES)
-    apart, together = np.log(np.stack([1 - rate, rate], 1))[:, similar.astype(np.int8), worker]
-    return _Blocks(together - apart, apart.sum(), (seen[0].sum() + 1) / (seen[1].sum() + 1))
+    apart, together = np.log(np.stack([1 - rate, rate], 2)).reshape(2, -1)
+    return _Blocks((together - apart)[cell], apart @ every, (seen[0].sum() + 1) / (seen[1].sum() + 1))
 
 
 def _pair_by_pair(votes: Similarities) -> tuple[np.ndarray, np.ndarray, float]:
@@ -103,14 +101,14 @@ def _pair_by_pair(votes: Similarities) -> tuple[np.ndarray, np.ndarray, float]:
 def _refined(votes: Similarities, cluster: np.ndarray, within: np.ndarray) -> np.ndarray:
     for _ in range(2):
         blocks = _blocks(votes, within)
-        cluster = partition(_graph(votes, blocks.ratio), cluster, blocks.odds)
+        cluster = partition(pair_graph(votes, blocks.ratio), cluster, blocks.odds)
         within = _within(votes, cluster)
     return cluster
 
 
 def _settled(votes: Similarities, cluster: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Send the items that the votes leave in doubt to the nearest centre in the embedding."""
-    pull = _graph(votes, _blocks(votes, _within(votes, cluster)).ratio) @ members(cluster)
+    pull = pair_graph(votes, _blocks(votes, _within(votes, cluster)).ratio) @ members(cluster)
     items, first = np.arange(len(cluster)), cluster
     for _ in range(20):
         present = np.unique(cluster)
@@ -142,8 +140,3 @@ def _log_posterior(votes: Similarities, cluster: np.ndarray) -> float:
 
 def _within(votes: Similarities, cluster: np.ndarray) -> np.ndarray:
     return np.asarray(cluster[votes.left] == cluster[votes.right], dtype=float)
-
-
-def _graph(votes: Similarities, weight: np.ndarray) -> sparse.csr_array:
-    graph = sparse.csr_array((weight, (votes.left, votes.right)), shape=(votes.n_items,) * 2)
-    return graph + graph.T

@@ -1,6 +1,7 @@
 """Which workers guess, invert, or always give the same answer."""
 
 import numpy as np
+import pandas as pd
 
 #: A worker knows the answer on this share of their votes, and otherwise follows a habit. Below zero, they
 #: know it and give another.
@@ -30,10 +31,8 @@ def judge_workers(
     and lower where many are not.
     """
     votes = np.bincount(worker, minlength=n_workers)
-    _, pair, times = np.unique(
-        worker.astype(np.int64) * n_answers + answer, return_inverse=True, return_counts=True
-    )
-    times = times[pair]
+    pair = pd.factorize(worker.astype(np.int64) * n_answers + answer)[0]
+    times = np.bincount(pair)[pair]
     usual = np.bincount(answer, minlength=n_answers) / max(len(answer), 1)
     habit = (times - 1 + 2 * n_answers * usual[answer]) / (votes[worker] - 1 + 2 * n_answers)
     right, wrong = belief / habit, (1 - belief) / max(n_answers - 1, 1) / habit

@@ -58,7 +58,7 @@ class RatingsFit(Fit):
         variance += 1 / (mode("precision") + mode("level_spread") ** -2) + BIAS_SPREAD**2 / votes.n_workers
         loc = mode("crowd_bias") + mode("level") + ndtri([[0.05], [0.5], [0.95]]) * np.sqrt(variance)
         rating = Clipped(
-            torch.tensor(loc), torch.tensor(mode("task_noise")), None, self.model.ends
+            torch.tensor(loc), -torch.tensor(mode("task_noise")).log(), None, self.model.ends
         ).mean.numpy()
         stretch = np.exp(mode("gold_stretch")) if self.model.has_gold else 1.0
         low, _, high = mode("value") + self.model.unit * stretch * (rating - rating[1])

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import cholesky, solve_triangular
 
+from crowdbayes.inference.partition import pair_graph
 from crowdbayes.tables import Preferences
 
 #: Up to this many items the scores' covariance is exact. Past it, it is exact within blocks of neighbours.
@@ -18,8 +19,7 @@ PART_VOTES = 1_000_000
 
 def precision(votes: Preferences, information: np.ndarray, prior: float) -> sparse.csr_array:
     """The inverse covariance of the scores: the comparison graph's Laplacian, plus the prior's precision."""
-    graph = sparse.csr_array((information, (votes.left, votes.right)), shape=(votes.n_items,) * 2)
-    graph = graph + graph.T
+    graph = pair_graph(votes, information)
     return (sparse.diags_array(graph.sum(1) + prior) - graph).tocsr()
 
 

@@ -1,12 +1,10 @@
 """Dawid-Skene: a confusion matrix for each worker."""
 
-import numpy as np
 import pyro
 import torch
 from pyro.distributions import Normal
 from torch import Tensor
 
-from crowdbayes.models.batch import Batch
 from crowdbayes.models.labels.base import LabelTask
 from crowdbayes.models.labels.layout import Layout
 from crowdbayes.models.labels.matrix_votes import MatrixVotes
@@ -32,7 +30,7 @@ class DawidSkene(LabelTask):
         votes, wrong = self.votes, 1 - torch.eye(self.table.n_classes if self._has_matrices else 1)
         strength = self.earned(ability) * self.typical_strength()
         if not self._has_matrices:
-            OneCoinVotes(strength.gather(0, votes.worker), votes, self.prevalence()).observe()
+            OneCoinVotes(strength, votes, self.prevalence()).observe()
             return
         with pyro.plate("workers", votes.n_workers):
             confusion = pyro.sample(
@@ -44,20 +42,20 @@ class DawidSkene(LabelTask):
         """A few rounds of the classical EM from the vote shares, which cost far less than a gradient each."""
         if not self._has_matrices:
             return {}
-        table, n_classes = self.table, self.table.n_classes
-        votes, right = Batch(table), np.eye(n_classes)
-        by_task, by_answer = Layout(votes, votes.label).incidence
-        belief = tally(table) + 0.01
+        votes, n_classes = self.votes, self.table.n_classes
+        by_task = Layout.of(votes, votes.label, "answer").by_task
+        belief = torch.as_tensor(tally(self.table) + 0.01)
         for _ in range(8):
-            belief /= (belief @ np.ones(n_classes))[:, None]
-            counts = (by_answer @ belief).reshape(-1, n_classes, n_classes) + right + 1 / n_classes
-            prevalence = np.log(np.ones(len(belief)) @ belief + 1)
-            evidence = by_task @ np.log(counts / counts.sum(1, keepdims=True)).reshape(-1, n_classes)
-            belief = torch.from_numpy(evidence + prevalence).softmax(1).numpy()
-        confusion = np.log(counts / counts.diagonal(axis1=1, axis2=2)[:, None])
+            belief /= (belief @ torch.ones(n_classes))[:, None]
+            counts = (
+                (by_task.T @ belief).view(-1, n_classes, n_classes) + torch.eye(n_classes) + 1 / n_classes
+            )
+            prevalence = (torch.ones(len(belief)) @ belief).log1p()
+            evidence = by_task @ (counts / counts.sum(1, keepdim=True)).log().view(-1, n_classes)
+            belief = evidence.sub_(evidence.amax(1, keepdim=True)).add_(prevalence).exp_()
         return {
-            "confusion": torch.as_tensor(confusion),
-            "prevalence": torch.as_tensor(prevalence - prevalence.mean()),
+            "confusion": (counts / counts.diagonal(dim1=1, dim2=2)[:, None]).log(),
+            "prevalence": prevalence - prevalence.mean(),
         }
 
     def rival_start(self) -> dict[str, Tensor] | None:

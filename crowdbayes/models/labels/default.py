@@ -62,8 +62,7 @@ class LabelModel(LabelTask):
         # An easy task does not help a worker who guesses, and makes one who inverts more surely wrong.
         strength = own_strength + easiness[:, None] * own_strength.tanh()
         if self.confusion_cells > np.clip(10 * len(self.table), 20_000, 400_000):
-            by_vote = strength.gather(1, votes.worker.expand(len(SHARES), -1))
-            OneCoinVotes(by_vote, votes, self.prevalence(), SHARES).observe()
+            OneCoinVotes(strength, votes, self.prevalence(), SHARES).observe()
             return
         lean = pooled("bias", (votes.n_workers, n_classes), typical=BIAS)[:, :, None]
         if n_classes > 2:  # with two classes, ability and bias are the whole matrix

@@ -24,4 +24,5 @@ class GLAD(LabelTask):
         strength = self.earned(ability) * self.typical_strength()
         with pyro.plate("tasks", votes.n_tasks):
             easiness = pyro.sample("log_easiness", Normal(0.0, 0.5)).exp()
-        OneCoinVotes(strength.gather(0, votes.worker) * easiness.gather(0, votes.task), votes).observe()
+        by_vote = strength.index_select(0, votes.worker) * easiness.index_select(0, votes.task)
+        OneCoinVotes(by_vote, votes, rows="vote").observe()

@@ -1,33 +1,32 @@
 """Arrangements of a batch's votes that the likelihoods reuse from one evaluation to the next."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Literal
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from crowdbayes.models.batch import Batch
+from crowdbayes.models.sparse import Sparse
 
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+#: Votes that a model cannot tell apart share a row of its table. An answer is a worker's use of a class.
+Rows = Literal["vote", "worker", "answer"]
 
 
 class Layout:
-    """Index arrays for one set of labels on a batch's tasks and workers."""
+    """Index arrays for one set of labels on a batch's tasks and workers, and a table with these `rows`."""
 
-    def __init__(self, votes: Batch, label: Tensor) -> None:
+    def __init__(self, votes: Batch, label: Tensor, rows: Rows) -> None:
         self.task, self.worker, self.label, self.gold = votes.task, votes.worker, label, votes.gold
         self.n_tasks, self.n_workers, self.n_classes = votes.n_tasks, votes.n_workers, votes.n_classes
+        self.rows = rows
 
     @classmethod
-    def of(cls, votes: Batch, label: Tensor) -> "Layout":
+    def of(cls, votes: Batch, label: Tensor, rows: Rows) -> "Layout":
         """The layout of the observed labels is made once, and kept with their batch."""
         if label is not votes.label:
-            return cls(votes, label)
-        if "layout" not in vars(votes):
-            vars(votes)["layout"] = cls(votes, label)
-        layout: Layout = votes.layout
+            return cls(votes, label, rows)
+        layout: Layout = vars(votes).setdefault(f"layout by {rows}", cls(votes, label, rows))
         return layout
 
     @cached_property
@@ -35,35 +34,21 @@ class Layout:
         return torch.nonzero(self.gold >= 0)[:, 0]
 
     @cached_property
-    def cells(self) -> tuple[Tensor, Tensor, Tensor]:
-        """The task and the class of each pair that got a vote, and each vote's pair."""
-        cell, of_vote = (self.task.long() * self.n_classes + self.label).unique(return_inverse=True)
-        return cell // self.n_classes, cell % self.n_classes, of_vote
-
-    def total_by_task(self, rows: Tensor) -> Tensor:
-        """For each task, the sum over its votes of rows[worker * classes + label]."""
-        total: Tensor = _Product.apply(*self.incidence, rows)  # type: ignore[no-untyped-call]
-        return total
+    def cells(self) -> tuple[Tensor, Tensor, Sparse]:
+        """The task and the class of each pair that got a vote, and pairs x rows: its votes."""
+        key = self.task.long() * self.n_classes + self.label
+        cell, of_vote = key.unique(return_inverse=True)
+        return cell // self.n_classes, cell % self.n_classes, self._counts(of_vote, len(cell))
 
     @cached_property
-    def incidence(self) -> tuple["csr_array", "csr_array"]:
-        """Tasks x (worker, label) with a one for each vote, and its transpose."""
-        from scipy.sparse import csr_array
+    def by_task(self) -> Sparse:
+        """Tasks x rows: the votes."""
+        return self._counts(self.task, self.n_tasks)
 
-        column = self.worker.long() * self.n_classes + self.label
-        place = self.task.cpu().numpy(), column.cpu().numpy()
-        matrix = csr_array((np.ones(len(column)), place), (self.n_tasks, self.n_workers * self.n_classes))
-        return matrix, matrix.T
-
-
-class _Product(torch.autograd.Function):
-    """A fixed sparse matrix times a dense one. Being linear, it has derivatives of every order."""
-
-    @staticmethod
-    def forward(context: Any, sparse: Any, transpose: Any, dense: Tensor) -> Tensor:
-        context.reversed = transpose, sparse
-        return torch.as_tensor(sparse @ dense.detach().cpu().numpy()).to(dense)
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[None, None, Tensor]:
-        return None, None, _Product.apply(*context.reversed, gradient)  # type: ignore[no-untyped-call]
+    def _counts(self, group: Tensor, n_groups: int) -> Sparse:
+        if self.rows == "vote":
+            return Sparse(group, torch.arange(len(group)), (n_groups, len(group)))
+        if self.rows == "worker":
+            return Sparse(group, self.worker, (n_groups, self.n_workers))
+        answer = self.worker.long() * self.n_classes + self.label
+        return Sparse(group, answer, (n_groups, self.n_workers * self.n_classes))

@@ -42,22 +42,18 @@ class KnowingOrSpamVotes(HitOrMissVotes):
     def __init__(self, manner: Tensor, habit: Tensor, votes: Batch) -> None:
         super().__init__(votes, None, (1.0,))
         self.manner, self.log_habit = manner, habit.log_softmax(1)
+        # The table of workers x classes is far smaller than the votes, unless the habit is shared.
+        self.rows = "answer" if len(habit) == votes.n_workers else "vote"
 
     def odds(self, label: Tensor) -> tuple[Tensor, Tensor]:
-        worker, n_classes = self.votes.worker.long(), self.votes.n_classes
-        if (
-            len(self.log_habit) > 1
-        ):  # work on the table of workers x classes, which is far smaller than the votes
-            cell = (worker * n_classes + label)[None]
-            strength, miss = self._odds(self.manner[:, :, None], self.log_habit)
-            return strength.view(1, -1).gather(1, cell), miss.view(1, -1).gather(1, cell)
-        return self._odds(self.manner[:, None, worker], self.log_habit[0, label])
-
-    def _odds(self, manner: Tensor, log_habit: Tensor) -> tuple[Tensor, Tensor]:
+        if self.rows == "answer":
+            manner, log_habit = self.manner[:, :, None], self.log_habit
+        else:
+            manner, log_habit = self.manner[:, self.votes.worker], self.log_habit[0, label]
         tells, avoids, spams = manner
         spam = spams + log_habit
         miss = torch.logaddexp(avoids - math.log(max(self.votes.n_classes - 1, 1)), spam)
-        return torch.logaddexp(tells, spam) - miss, miss
+        return (torch.logaddexp(tells, spam) - miss).view(1, -1), miss.view(1, -1)
 
     def draw(self, truth: Tensor, state: Tensor) -> Tensor:
         worker = self.votes.worker.long()

@@ -1,5 +1,7 @@
 """Votes drawn from a confusion matrix for each worker."""
 
+from collections.abc import Callable
+
 import torch
 from pyro.distributions import Categorical
 from torch import Tensor
@@ -25,19 +27,19 @@ class MatrixVotes(SummedOut):
         super().__init__(votes, prevalence, shares)
         self.log_confusion = logits.log_softmax(1)
 
-    def summed(self, label: Tensor) -> tuple[Tensor, Tensor]:
-        layout, n_classes = Layout.of(self.votes, label), self.votes.n_classes
-        prior = (self.log_shares[:, None] + self.log_prevalence).flatten()
-        joint = layout.total_by_task(self.log_confusion.reshape(-1, len(prior))) + prior
-        top = joint.detach().amax(1, keepdim=True)
-        odds = (joint - top).exp()
-        if len(self.log_shares) > 1:  # a product is far quicker than a sum over a short axis
-            odds = odds @ torch.eye(n_classes).repeat(len(self.log_shares), 1)
-        by_task = (odds @ torch.ones(n_classes)).log() + top[:, 0]
+    def summed(self, label: Tensor) -> tuple[Tensor, Callable[[], Tensor]]:
+        layout, n_classes = Layout.of(self.votes, label, "answer"), self.votes.n_classes
+        log_prior = self.log_shares[:, None] + self.log_prevalence
+        evidence = layout.by_task @ self.log_confusion.reshape(-1, log_prior.numel())
+        top = evidence.detach().amax(1, keepdim=True)
+        odds, prior = (evidence - top).exp_(), log_prior.exp() + 1e-150
+        by_task = (odds @ prior.flatten()).log() + top[:, 0]  # far quicker than a sum over a short axis
         if len(gold := layout.gold_tasks):
-            states = joint.view(len(joint), -1, n_classes)[gold, :, layout.gold[gold]]
-            by_task = by_task.index_copy(0, gold, states.logsumexp(1))
-        return by_task.sum(), (odds.detach() + 1e-300).log_()
+            joint = evidence[gold].view(len(gold), -1, n_classes) + log_prior
+            by_task = by_task.index_copy(
+                0, gold, joint[torch.arange(len(gold)), :, layout.gold[gold]].logsumexp(1)
+            )
+        return by_task.sum(), lambda: (odds @ prior.diag_embed().flatten(0, 1)).add_(1e-300).log_()
 
     def draw(self, truth: Tensor, state: Tensor) -> Tensor:
         label: Tensor = Categorical(logits=self.log_confusion[self.votes.worker, :, state, truth]).sample()

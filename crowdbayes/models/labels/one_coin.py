@@ -17,4 +17,4 @@ class OneCoin(LabelTask):
     def program(self, ability: Tensor) -> None:
         """P(right) = 1 / (1 + (K - 1) exp(-ability))"""
         strength = self.earned(ability) * self.typical_strength()
-        OneCoinVotes(strength.gather(0, self.votes.worker), self.votes, self.prevalence()).observe()
+        OneCoinVotes(strength, self.votes, self.prevalence()).observe()

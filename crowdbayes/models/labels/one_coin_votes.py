@@ -1,13 +1,14 @@
 """Votes that tell the true class from the others, but not one wrong class from another."""
 
 import math
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
 from crowdbayes.models.batch import Batch
-from crowdbayes.models.labels.layout import Layout
+from crowdbayes.models.labels.layout import Layout, Rows
 from crowdbayes.models.labels.summed_out import SummedOut
 
 
@@ -17,17 +18,19 @@ class HitOrMissVotes(SummedOut):
     The classes that got no vote on a task are summed at once, so the cost does not grow with their number.
     """
 
+    rows: Rows
+
     def odds(self, label: Tensor) -> tuple[Tensor, Tensor]:
-        """States x votes: log P(vote | truth is the vote) less the next; log P(vote | any other truth)."""
+        """States x rows: log P(vote | truth is the vote) less the next; log P(vote | any other truth)."""
         raise NotImplementedError
 
-    def summed(self, label: Tensor) -> tuple[Tensor, Tensor]:
-        layout, n_tasks = Layout.of(self.votes, label), self.votes.n_tasks
-        task, voted, cell = layout.cells
+    def summed(self, label: Tensor) -> tuple[Tensor, Callable[[], Tensor]]:
+        layout, n_tasks = Layout.of(self.votes, label, self.rows), self.votes.n_tasks
+        task, voted, by_cell = layout.cells
         strength, miss = self.odds(label)
-        log_prior = self.log_prevalence.gather(0, voted)
-        support = _total(strength, cell, len(task))
-        start = _total(miss, layout.task, n_tasks) + self.log_shares[:, None]
+        log_prior = self.log_prevalence.index_select(0, voted)
+        support = (by_cell @ strength.T).T.contiguous()
+        start = (layout.by_task @ miss.T).T.contiguous() + self.log_shares[:, None]
 
         with torch.no_grad():
             top = torch.zeros_like(start).scatter_reduce_(1, task.expand_as(support), support, "amax")
@@ -36,19 +39,21 @@ class HitOrMissVotes(SummedOut):
         voted_odds = (support + log_prior - top.gather(1, task.expand_as(support))).exp()
         by_state = (unvoted * (-top).exp() + _total(voted_odds, task, n_tasks)).log() + top
         if len(gold := layout.gold_tasks):
-            known = _total(strength * (label == layout.gold[layout.task]), layout.task, n_tasks)[:, gold]
+            known = _total(support * (voted == layout.gold[task]), task, n_tasks)[:, gold]
             by_state = by_state.index_copy(1, gold, known + self.log_prevalence[layout.gold[gold]])
 
-        with torch.no_grad():
+        def logits() -> Tensor:
             logits = _over_states(start)[:, None] + self.log_prevalence
             logits[task, voted] = _over_states(support + start.gather(1, task.expand_as(support))) + log_prior
+            return logits
+
         return _over_states(by_state + start).sum(), logits
 
 
 class OneCoinVotes(HitOrMissVotes):
     """P(a vote is right) = 1 / (1 + (K - 1) exp(-strength)); errors fall evenly on the other classes.
 
-    `strength` has one entry for each vote, or is states x votes.
+    `strength` has one entry for each of the `rows`, a worker or a vote, or is states x rows.
     """
 
     def __init__(
@@ -57,16 +62,18 @@ class OneCoinVotes(HitOrMissVotes):
         votes: Batch,
         prevalence: Tensor | None = None,
         shares: tuple[float, ...] = (1.0,),
+        rows: Rows = "worker",
     ) -> None:
         super().__init__(votes, prevalence, shares)
-        self.strength = strength.view(len(shares), len(votes))
+        self.strength, self.rows = strength.view(len(shares), -1), rows
         self.log_wrong_classes = math.log(votes.n_classes - 1) if votes.n_classes > 1 else -1e3
 
     def odds(self, label: Tensor) -> tuple[Tensor, Tensor]:
         return self.strength, -self.log_wrong_classes - softplus(self.strength - self.log_wrong_classes)
 
     def draw(self, truth: Tensor, state: Tensor) -> Tensor:
-        strength, n_classes = self.strength.gather(0, state[None])[0], self.votes.n_classes
+        row = self.votes.worker if self.rows == "worker" else torch.arange(len(state))
+        strength, n_classes = self.strength[state, row], self.votes.n_classes
         wrong = torch.rand_like(strength) >= torch.sigmoid(strength - self.log_wrong_classes)
         return torch.where(wrong, wrong_class(truth, n_classes), truth)
 

@@ -1,5 +1,6 @@
 """The distribution of a table's votes, with each task's true label summed out."""
 
+from collections.abc import Callable
 from typing import ClassVar
 
 import pyro
@@ -8,6 +9,7 @@ from pyro.distributions import Categorical, TorchDistribution
 from torch import Size, Tensor
 
 from crowdbayes.models.batch import Batch
+from crowdbayes.models.recording import recording
 
 
 class SummedOut(TorchDistribution):  # type: ignore[misc]
@@ -27,8 +29,8 @@ class SummedOut(TorchDistribution):  # type: ignore[misc]
         self.log_shares = torch.tensor(shares).log()
         super().__init__(Size(), Size([len(votes)]), validate_args=False)
 
-    def summed(self, label: Tensor) -> tuple[Tensor, Tensor]:
-        """The log probability of these votes, and the tasks x classes logits that they give, gold aside."""
+    def summed(self, label: Tensor) -> tuple[Tensor, Callable[[], Tensor]]:
+        """The log probability of these votes, and a function for the tasks x classes logits, gold aside."""
         raise NotImplementedError
 
     def draw(self, truth: Tensor, state: Tensor) -> Tensor:
@@ -39,8 +41,9 @@ class SummedOut(TorchDistribution):  # type: ignore[misc]
         """Add the votes to the running program, and record what they say of each task's label."""
         self._observed_log_prob, logits = self.summed(self.votes.label)
         pyro.sample("label", self, obs=self.votes.label)
-        with pyro.plate("tasks", self.votes.n_tasks):
-            pyro.deterministic("label_logits", logits, event_dim=1)
+        if recording():
+            with pyro.plate("tasks", self.votes.n_tasks), torch.no_grad():
+                pyro.deterministic("label_logits", logits(), event_dim=1)
 
     def log_prob(self, value: Tensor) -> Tensor:
         if value is self.votes.label and hasattr(self, "_observed_log_prob"):

@@ -24,6 +24,6 @@ class CrowdBT(PreferenceTask):
         with pyro.plate("items", votes.n_items):
             score = pyro.sample("score", Logistic(0.0, 1.0))
         with pyro.plate("votes", len(votes)):
-            left_better = (score.gather(0, votes.left) - score.gather(0, votes.right)).sigmoid()
-            lead = ability.tanh().gather(0, votes.worker) * (left_better - 0.5)  # tanh is 2 r - 1
+            left_better = (score.index_select(0, votes.left) - score.index_select(0, votes.right)).sigmoid()
+            lead = ability.tanh().index_select(0, votes.worker) * (left_better - 0.5)  # tanh is 2 r - 1
             pyro.sample("left_won", Bernoulli(logits=(0.5 + lead).logit(1e-15)), obs=votes.left_won)

@@ -52,10 +52,10 @@ class PreferenceModel(PreferenceTask):
             prior = Normal(pyro.sample(f"crowd_{name}", crowd), pyro.sample(f"{name}_spread", spread))
             with workers:
                 own: Tensor = pyro.sample(name, prior)
-            return own.gather(0, votes.worker)
+            return own.index_select(0, votes.worker)
 
-        gap = score.gather(0, votes.left) - score.gather(0, votes.right)
-        margin = phased(ability, self.total_votes).gather(0, votes.worker) * gap
+        gap = score.index_select(0, votes.left) - score.index_select(0, votes.right)
+        margin = phased(ability, self.total_votes).index_select(0, votes.worker) * gap
         if self.has_sides:
             margin = margin + habit("side", Normal(0.0, 0.5), Gamma(2.0, 6.0))
         if self.has_ties:

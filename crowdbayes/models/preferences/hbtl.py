@@ -22,7 +22,9 @@ class HBTL(PreferenceTask):
         with pyro.plate("items", votes.n_items):
             score = pyro.sample("score", Normal(0.0, spread))
         with pyro.plate("votes", len(votes)):
-            margin = score.gather(0, votes.left) - score.gather(0, votes.right)
+            margin = score.index_select(0, votes.left) - score.index_select(0, votes.right)
             pyro.sample(
-                "left_won", Bernoulli(logits=ability.gather(0, votes.worker) * margin), obs=votes.left_won
+                "left_won",
+                Bernoulli(logits=ability.index_select(0, votes.worker) * margin),
+                obs=votes.left_won,
             )

@@ -49,7 +49,7 @@ class Tournament(TorchDistribution):  # type: ignore[misc]
 
     def log_prob(self, value: Tensor) -> Tensor:
         strength, pairs = self.score.exp(), self.pairs
-        both = strength.gather(0, pairs.left) + strength.gather(0, pairs.right)
+        both = strength.index_select(0, pairs.left) + strength.index_select(0, pairs.right)
         return value @ self.score - pairs.votes @ both.log()
 
     def sample(self, sample_shape: tuple[int, ...] = ()) -> Tensor:

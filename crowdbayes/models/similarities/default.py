@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyro
@@ -11,9 +11,10 @@ from pyro.distributions import Bernoulli, Distribution, Gamma, LogNormal, Normal
 from torch import Tensor
 
 from crowdbayes.errors import InputError
-from crowdbayes.models.pairings import Pairings, pairings
+from crowdbayes.models.pairings import differences, pairings, squared_distances
 from crowdbayes.models.phasing import phased
 from crowdbayes.models.similarities.spectrum import spectral_points
+from crowdbayes.models.sparse import Sparse
 from crowdbayes.models.task import TaskModel
 from crowdbayes.tables import Similarities
 
@@ -56,22 +57,21 @@ class SimilarityModel(TaskModel):
             point = pyro.sample("embedding", Normal(0.0, spread).expand([self.dimensions]).to_event(1))
         with pyro.plate("workers", votes.n_workers):
             readiness = pyro.sample("readiness", Normal(0.0, readiness_spread))
-        axes = point.T.contiguous()  # gathering along rows is several times faster than gathering short rows
-        left, right = (axes.gather(1, side.expand(len(axes), -1)) for side in (pairs.left, pairs.right))
-        closeness = level - 2 * (1 + (left - right).square().sum(0)).log()
+        closeness = level.add((1 + squared_distances(pairs.gaps, point)).log(), alpha=-2)
         if len(self.repeated):
             quirk_spread = pyro.sample("quirk_spread", LogNormal(-0.7, 0.5))
             with pyro.plate("repeated_pairs", len(self.repeated)):
                 quirk = pyro.sample("quirk", Normal(0.0, quirk_spread))
-            pair, place = self.quirks
-            closeness = closeness.index_add(0, pair, quirk.gather(0, place))
+            closeness = closeness.index_add(0, pairs.quirky, quirk.index_select(0, pairs.place))
         # Only the ratios of abilities count, or a mode would inflate them all and shrink the embedding.
         usual = (0.99 * torch.as_tensor(self.share) @ ability**2 + 0.01).sqrt()
         slope = phased(ability / usual, self.total_votes)
         with pyro.plate("votes", len(votes)):
-            margin = slope.gather(0, votes.worker) * closeness.gather(0, pairs.of)
+            margin = slope.index_select(0, votes.worker) * closeness.index_select(0, pairs.of)
             pyro.sample(
-                "similar", Bernoulli(logits=margin + readiness.gather(0, votes.worker)), obs=votes.similar
+                "similar",
+                Bernoulli(logits=margin + readiness.index_select(0, votes.worker)),
+                obs=votes.similar,
             )
 
     def start(self) -> dict[str, Tensor]:
@@ -79,14 +79,19 @@ class SimilarityModel(TaskModel):
         return {"embedding": torch.as_tensor(0.7 * self.points / self.dimensions**0.5), "level": usual + 1}
 
     @cached_property
-    def pairs(self) -> Pairings:
-        return pairings(self.votes.left, self.votes.right)
+    def pairs(self) -> "_Pairs":
+        pairs, repeated = pairings(self.votes.left, self.votes.right), torch.as_tensor(self.repeated)
+        key = pairs.left * self.table.n_items + pairs.right
+        place = torch.searchsorted(repeated, key)
+        quirky = (torch.searchsorted(repeated, key, right=True) > place).nonzero()[:, 0]
+        gaps = differences(pairs.left, pairs.right, self.table.n_items)
+        return _Pairs(pairs.of.int(), gaps, quirky, place[quirky])
 
-    @cached_property
-    def quirks(self) -> tuple[Tensor, Tensor]:
-        """Which of these pairs have a quirk, and where it is in the site."""
-        repeated = torch.as_tensor(self.repeated)
-        key = self.pairs.left.long() * self.table.n_items + self.pairs.right
-        place = torch.searchsorted(repeated, key).clamp(max=len(repeated) - 1)
-        pair = (repeated[place] == key).nonzero()[:, 0]
-        return pair, place[pair]
+
+class _Pairs(NamedTuple):
+    """A batch's distinct pairs: the one `of` each vote, and those with a quirk and its place in the site."""
+
+    of: Tensor
+    gaps: Sparse
+    quirky: Tensor
+    place: Tensor

@@ -1,6 +1,7 @@
 """The paper's two similarity embeddings, Eqs. 4 and 5."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import pyro
@@ -9,6 +10,8 @@ from pyro.distributions import Bernoulli, Distribution, Normal
 from torch import Tensor
 
 from crowdbayes.errors import InputError
+from crowdbayes.models.pairings import differences, squared_distances
+from crowdbayes.models.sparse import Sparse
 from crowdbayes.models.task import TaskModel
 from crowdbayes.tables import Similarities
 
@@ -41,9 +44,14 @@ class KernelSimilarity(TaskModel):
                 "embedding", Normal(0.0, self.dimensions**-0.5).expand([self.dimensions]).to_event(1)
             )
         with pyro.plate("votes", len(votes)):
-            gap = point.index_select(0, votes.left) - point.index_select(0, votes.right)
-            squared_distance = (gap**2).sum(1) * (1 - ability).exp().gather(0, votes.worker)
+            squared_distance = squared_distances(self.gaps, point) * (1 - ability).exp().index_select(
+                0, votes.worker
+            )
             pyro.sample("similar", Bernoulli(self.log_kernel(squared_distance).exp()), obs=votes.similar)
+
+    @cached_property
+    def gaps(self) -> Sparse:
+        return differences(self.votes.left, self.votes.right, self.votes.n_items)
 
     def start(self) -> dict[str, Tensor]:
         # Points that coincide have no gradient to part them.

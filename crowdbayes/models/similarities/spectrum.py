@@ -8,6 +8,8 @@ from crowdbayes.models.pairings import times_shown
 from crowdbayes.tables import Similarities
 
 FEWEST_DIMENSIONS, MOST_DIMENSIONS = 2, 8
+#: In a large graph many eigenvalues of noise are all but tied with its largest.
+MARGIN = 1.02
 
 
 def spectral_points(table: Similarities, dimensions: int | None) -> np.ndarray:
@@ -26,7 +28,8 @@ def spectral_points(table: Similarities, dimensions: int | None) -> np.ndarray:
     values, vectors = _leading(graph, dimensions or MOST_DIMENSIONS, random)
     if dimensions is None:
         graph.data *= random.choice([-1.0, 1.0], graph.nnz)
-        dimensions = max(int((values > _leading(graph, 1, random)[0][0]).sum()), FEWEST_DIMENSIONS)
+        noise = _leading(graph, 1, random)[0][0]
+        dimensions = max(int((values > MARGIN * noise).sum()), FEWEST_DIMENSIONS)
     points = 0.05 * random.standard_normal((n_items, dimensions))  # points that coincide would never part
     points[:, : len(values)] += vectors[:, :dimensions] * n_items**0.5
     return points
