@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import torch
 from torch import Tensor
@@ -39,19 +39,15 @@ class Density:
     ridges: tuple[Ridge, ...] = ()
 
     @classmethod
-    def of(cls, model: Composite, batch_votes: int | None = None) -> tuple["Density", Tensor]:
+    def of(cls, model: Composite) -> tuple["Density", Tensor]:
         """The model's density, and the point at which a fit starts."""
-        largest = max(len(task.table) for task in model.tasks.values())
-        count = math.ceil(largest / (batch_votes or BATCH_VOTES))
-        dealt = batch_votes is not None
-        splits = {
-            name: Batch.split(task.table, count, dealt) for name, task in model.tasks.items() if count > 1
-        }
-        batches = [
-            model.on({name: split[k] for name, split in splits.items() if split}) for k in range(count)
-        ]
-        sites, start, precision = find_sites(model, 1000 if count > 1 else None)
+        batches = _batches(model, BATCH_VOTES, dealt=False)
+        sites, start, precision = find_sites(model, 1000 if len(batches) > 1 else None)
         return cls(model, batches, sites, precision, torch.ones_like(start)), start
+
+    def in_minibatches(self, votes: int) -> "Density":
+        """The same sum, over batches that each resemble the whole."""
+        return replace(self, batches=_batches(self.model, votes, dealt=True))
 
     @property
     def latents(self) -> list[Site]:
@@ -123,3 +119,9 @@ class Density:
             with Run(self, batch, free, last, locating=values), suppress(Reached):
                 batch.program()
         return z / self.unit
+
+
+def _batches(model: Composite, votes: int, dealt: bool) -> list[Composite]:
+    count = math.ceil(max(len(task.table) for task in model.tasks.values()) / votes)
+    splits = {name: Batch.split(task.table, count, dealt) for name, task in model.tasks.items() if count > 1}
+    return [model.on({name: split[k] for name, split in splits.items() if split}) for k in range(count)]

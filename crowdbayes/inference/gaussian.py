@@ -32,6 +32,11 @@ class Gaussian:
         return self.centre + noise + (noise @ self.axes.T * (self.widths - 1)) @ self.axes
 
 
+def enough_rank(mode: Tensor, exact: int) -> int:
+    """Every direction of a model with up to `exact`. Of more, those past the hundredth add next to nothing."""
+    return len(mode) if len(mode) <= exact else 100
+
+
 def laplace(density: Density, mode: Tensor, rank: int, probes: int = 16) -> Gaussian:
     """The Hessian's diagonal, corrected along `rank` Lanczos directions; exact at full rank.
 

@@ -17,6 +17,9 @@ from crowdbayes.inference.mode import Mode
 from crowdbayes.inference.sites import Site
 from crowdbayes.models.isolation import isolated
 
+#: Points are drawn together up to this many numbers, so that a Gaussian's axes are read once for them all.
+NUMBERS_AT_ONCE = 2_000_000
+
 
 @dataclass
 class Diagnostics:
@@ -140,10 +143,13 @@ class FittedPosterior(Posterior):
         if not isinstance(spread, Gaussian):
             yield from spread[1].flatten(0, 1)
             return
-        for _ in range(self.n_draws // 2):  # in opposite pairs, which cancels most of the error in a mean
-            point = spread.point(torch.randn(len(spread.centre), dtype=torch.float32).double())
-            yield point
-            yield 2 * spread.centre - point
+        pairs, size = self.n_draws // 2, len(spread.centre)
+        at_once = max(NUMBERS_AT_ONCE // max(size, 1), 1)
+        for first in range(0, pairs, at_once):
+            noise = torch.randn(min(at_once, pairs - first), size, dtype=torch.float32).double()
+            for point in spread.point(noise):  # in opposite pairs, which cancels most of the error in a mean
+                yield point
+                yield 2 * spread.centre - point
 
 
 def _arrays(values: Mapping[str, Tensor]) -> dict[str, np.ndarray]:

@@ -25,7 +25,7 @@ def arrays_of(posterior: Posterior) -> dict[str, dict[str, np.ndarray]]:
             if name in sums:
                 sums[name] += (gap := value - mode[name]), gap**2
             else:
-                draws[name].append(value)
+                draws[name].append(value.copy())  # a view would hold its whole draw
 
     posterior.visit(keep)
     arrays = {name: {"mode": mode[name], "draws": np.stack(kept)} for name, kept in draws.items()}

@@ -43,10 +43,12 @@ def test_the_density_is_that_of_pyros_own_trace(link):
 
 
 @pytest.mark.parametrize("link", ["learned", "rank"])
-def test_batches_sum_to_the_whole(link):
+@pytest.mark.parametrize("dealt", [False, True])
+def test_batches_sum_to_the_whole(link, dealt, monkeypatch):
     with isolated():
         whole, start = Density.of(composite(link))
-        batched, _ = Density.of(composite(link), batch_votes=30)
+        monkeypatch.setattr("crowdbayes.inference.density.BATCH_VOTES", 30)
+        batched = whole.in_minibatches(30) if dealt else Density.of(composite(link))[0]
         z = start + 0.3 * torch.randn_like(start)
         whole, z = rewhitened(whole, z, 4)
         batched = type(batched)(**vars(batched) | {"evidence": whole.evidence})

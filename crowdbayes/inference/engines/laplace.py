@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from crowdbayes.inference.engines.map import MAP
-from crowdbayes.inference.gaussian import laplace
+from crowdbayes.inference.gaussian import enough_rank, laplace
 from crowdbayes.inference.mode import Progress
 from crowdbayes.inference.posterior import Diagnostics, FittedPosterior, Posterior
 from crowdbayes.models.composite import Composite
@@ -11,16 +11,19 @@ from crowdbayes.models.composite import Composite
 
 @dataclass(frozen=True)
 class Laplace:
-    """The full Hessian for up to `rank` latent numbers; beyond that, its diagonal and `rank` directions."""
+    """The full Hessian for up to `rank` latent numbers; beyond that, its diagonal and `rank` directions.
 
-    rank: int = 400
+    By default it is full for up to 400 numbers, and has 100 directions beyond.
+    """
+
+    rank: int | None = None
     draws: int = 400
     start: MAP = MAP()  # noqa: RUF009 (frozen)
 
     def run(self, model: Composite, progress: Progress) -> Posterior:
         mode = self.start.mode(model, progress)
         progress("measuring the curvature")
-        gaussian = laplace(mode.density, mode.z, self.rank)
+        gaussian = laplace(mode.density, mode.z, enough_rank(mode.z, 400) if self.rank is None else self.rank)
         details = {"rank": float(len(gaussian.axes))}
         diagnostics = Diagnostics(
             "Laplace", mode.converged, len(mode.losses), mode.loss, mode.losses, details

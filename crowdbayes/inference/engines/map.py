@@ -31,39 +31,32 @@ class MAP:
         mode = self.mode(model, progress, jacobian=False)
         small = len(mode.z) <= 150
         votes = sum(len(task.table) for task in model.tasks.values())
-        rank = len(mode.z) if small and votes < 50_000 else min(30, 2_000_000 // votes)
+        affordable = min(30, 2_000_000 // votes, 1000 // len(model.tasks))
+        rank = len(mode.z) if small and votes < 50_000 else affordable
         spread = partial(laplace, mode.density, mode.z, rank, probes=4)
         diagnostics = Diagnostics("MAP", mode.converged, len(mode.losses), mode.loss, mode.losses)
         return FittedPosterior(
             mode, diagnostics, spread, n_draws=400 if len(mode.z) < 100_000 else 100, at_mode=True
         )
 
-    def mode(
-        self, model: Composite, progress: Progress, jacobian: bool = True, batch_votes: int | None = None
-    ) -> Mode:
+    def mode(self, model: Composite, progress: Progress, jacobian: bool = True) -> Mode:
         """The best mode found, which is also where the other engines start."""
-        modes = [self._search(model, progress, jacobian, batch_votes, scatter=0.0)]
+        modes = [self._search(model, progress, jacobian, scatter=0.0)]
         if self.restarts:
             from joblib import Parallel, delayed
 
             seeds = torch.randint(2**31, (self.restarts,)).tolist()
             device = str(torch.get_default_device())
             again = delayed(self._restart)
-            modes += Parallel(self.n_jobs)(
-                again(model, jacobian, batch_votes, seed, device) for seed in seeds
-            )
+            modes += Parallel(self.n_jobs)(again(model, jacobian, seed, device) for seed in seeds)
         return min(modes, key=lambda mode: mode.loss)
 
-    def _restart(
-        self, model: Composite, jacobian: bool, batch_votes: int | None, seed: int, device: str
-    ) -> Mode:
+    def _restart(self, model: Composite, jacobian: bool, seed: int, device: str) -> Mode:
         with isolated(seed, device):
-            return self._search(model, lambda _: None, jacobian, batch_votes, scatter=0.5)
+            return self._search(model, lambda _: None, jacobian, scatter=0.5)
 
-    def _search(
-        self, model: Composite, progress: Progress, jacobian: bool, batch_votes: int | None, scatter: float
-    ) -> Mode:
-        density, start = Density.of(model, batch_votes)
+    def _search(self, model: Composite, progress: Progress, jacobian: bool, scatter: float) -> Mode:
+        density, start = Density.of(model)
         if scatter:
             start = start + scatter * torch.randn_like(start) * density.prior_precision.clamp(min=1).rsqrt()
         search = partial(find_mode, tolerance=self.tolerance, max_steps=self.max_steps, progress=progress)

@@ -1,13 +1,14 @@
 """Stochastic variational inference."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from crowdbayes.inference.density import Density
 from crowdbayes.inference.engines.map import MAP
-from crowdbayes.inference.gaussian import Gaussian, laplace
+from crowdbayes.inference.gaussian import Gaussian, enough_rank, laplace
 from crowdbayes.inference.mode import Progress
 from crowdbayes.inference.posterior import Diagnostics, FittedPosterior, Posterior
 from crowdbayes.models.composite import Composite
@@ -20,23 +21,26 @@ HALVINGS = 3
 class SVI:
     """Maximises the ELBO of a normal guide by Adam.
 
-    The guide takes its correlations from a Laplace fit of `rank` directions, and learns every mean and
-    scale. The step size is halved whenever a window of steps gains less than its own noise; the third
-    halving is convergence. With `batch_size`, a step sees about that many votes of the largest task, and
-    the start is a few rough passes instead of the mode.
+    The guide takes its correlations from a Laplace fit of `rank` directions, by default all of up to 200
+    or else 100, and learns every mean and scale. The step size is halved whenever a window of steps gains
+    less than its own noise; the third halving is convergence. With `batch_size`, a step sees about that
+    many votes of the largest task, and the start is a few rough passes instead of the mode.
     """
 
     batch_size: int | None = None
     learning_rate: float = 0.1
     max_steps: int = 10_000
-    rank: int = 200
+    rank: int | None = None
     draws: int = 400
 
     def run(self, model: Composite, progress: Progress) -> Posterior:
         start = MAP(max_steps=20) if self.batch_size else MAP(tolerance=0.03)
-        mode = start.mode(model, progress, batch_votes=self.batch_size)
-        passes = len(mode.density.batches)
-        base = laplace(mode.density, mode.z, self.rank // passes, probes=4).for_sampling()
+        mode = start.mode(model, progress)
+        density = replace(mode.density, ridges=())
+        density = density.in_minibatches(self.batch_size) if self.batch_size else density
+        passes = len(density.batches)
+        rank = enough_rank(mode.z, 200) if self.rank is None else self.rank
+        base = laplace(mode.density, mode.z, rank // passes, probes=4).for_sampling()
         guide = torch.zeros(2, len(mode.z), requires_grad=True)  # the shift and log scale of the noise
         adam = _Adam(guide)
 
@@ -47,7 +51,7 @@ class SVI:
         while halvings < HALVINGS and len(losses) < self.max_steps:
             average = torch.zeros_like(guide)
             for batch in torch.cat([torch.randperm(passes) for _ in range(window // passes)]).tolist():
-                loss = _negative_elbo(base, guide, batch)
+                loss = _negative_elbo(density, base, guide, batch)
                 adam.step(loss, self.learning_rate / 2**halvings)
                 losses.append(loss.item())
                 average += guide.detach() / window
@@ -80,12 +84,10 @@ class _Adam:
             self.guide.data -= rate * mean / (square.sqrt() + 1e-8)
 
 
-def _negative_elbo(base: Gaussian, guide: Tensor, batch: int) -> Tensor:
+def _negative_elbo(density: Density, base: Gaussian, guide: Tensor, batch: int) -> Tensor:
     """One draw's estimate, up to a constant. Its gradient has no noise where the guide is exact."""
     shift, log_scale = guide
     noise = shift + log_scale.exp() * torch.randn_like(shift)
     log_guide = -(((noise - shift.detach()) / log_scale.detach().exp()) ** 2 / 2 + log_scale.detach()).sum()
-    estimate: Tensor = (
-        len(base.density.batches) * base.density.potential(base.point(noise), batch) + log_guide
-    )
+    estimate: Tensor = len(density.batches) * density.potential(base.point(noise), batch) + log_guide
     return estimate
