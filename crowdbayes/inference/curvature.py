@@ -48,8 +48,7 @@ def rewhitened(density: Density, z: Tensor, probes: int, memory: float = 0.0) ->
         return density, z
     evidence = {site.name: Evidence(torch.zeros(site.shape), torch.zeros(site.shape)) for site in sites}
     wanted, seen = on_ridges | {site.name for site in density.latents}, []
-    for batch in range(len(density.batches)):
-        run = replace(density, ridges=()).run(z.detach().requires_grad_(), batch)
+    for run in replace(density, ridges=()).runs(z.detach().requires_grad_()):
         inputs = [run.values[site.name] for site in sites]
         slopes = torch.autograd.grad(run.log_density(), inputs, create_graph=True, materialize_grads=True)
         seen.append({name: run.values[name].detach() for name in wanted})
@@ -74,8 +73,7 @@ def rewhitened(density: Density, z: Tensor, probes: int, memory: float = 0.0) ->
 def rescaled(density: Density, z: Tensor, probes: int, sites: Sequence[Site]) -> tuple[Density, Tensor]:
     """Coordinates in which the potential has a curvature near 1 along each coordinate of these sites."""
     curvatures = {site.name: torch.zeros(site.shape) for site in sites}
-    for batch in range(len(density.batches) if sites else 0):
-        run = density.run(z.detach().requires_grad_(), batch)
+    for run in density.runs(z.detach().requires_grad_()) if sites else ():
         inputs = [run.free[site.name] for site in sites]
         slopes = torch.autograd.grad(run.log_density(), inputs, create_graph=True)
         for site, diagonal in _diagonals(sites, slopes, inputs, probes):

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice
 
 import torch
 from torch import Tensor
@@ -42,39 +44,48 @@ class Density:
     def of(cls, model: Composite) -> tuple["Density", Tensor]:
         """The model's density, and the point at which a fit starts."""
         batches = _batches(model, BATCH_VOTES, dealt=False)
-        sites, start, precision = find_sites(model, 1000 if len(batches) > 1 else None)
+        sites, start, precision = find_sites(model.on({}), 1000) if batches[1:] else find_sites(batches[0])
         return cls(model, batches, sites, precision, torch.ones_like(start)), start
 
     def in_minibatches(self, votes: int) -> "Density":
         """The same sum, over batches that each resemble the whole."""
         return replace(self, batches=_batches(self.model, votes, dealt=True))
 
-    @property
+    @cached_property
     def latents(self) -> list[Site]:
         return [site for site in self.sites.values() if site.latent]
 
-    def run(self, z: Tensor, batch: int, until: str | None = None) -> Run:
-        """Run the program on one batch at z, to its end or `until` it reaches a site."""
-        latents = self.latents
-        pieces = (z * self.unit).split([math.prod(site.shape) for site in latents]) if latents else ()
-        free = {site.name: piece.view(site.shape) for site, piece in zip(latents, pieces, strict=True)}
-        run = Run(self, self.batches[batch], free, until)
-        with run, suppress(Reached):
-            self.batches[batch].program(only=until and self.sites[until].task)
-        return run
+    def by_site(self, flat: Tensor) -> dict[str, Tensor]:
+        """Each latent site's view of a flat vector."""
+        pieces = flat.split([math.prod(site.shape) for site in self.latents]) if self.latents else ()
+        return {site.name: piece.view(site.shape) for site, piece in zip(self.latents, pieces, strict=True)}
+
+    def runs(self, z: Tensor, until: str | None = None, first: int = 0) -> Iterator[Run]:
+        """Run the program at z on batch after batch, to its end or `until` it reaches a site."""
+        free = self.by_site(z * self.unit)
+        for batch in self.batches[first:]:
+            with Run(self, batch, free, until) as run, suppress(Reached):
+                batch.program(only=until and self.sites[until].task)
+            yield run
+
+    def run(self, z: Tensor, batch: int) -> Run:
+        return next(self.runs(z, first=batch))
 
     def potential(self, z: Tensor, batch: int) -> Tensor:
         return -self.run(z, batch).log_density()
 
     def potential_and_gradient(self, z: Tensor) -> tuple[float, Tensor]:
-        z = z.detach().requires_grad_()
-        total = 0.0
-        for batch in range(len(self.batches)):
-            term = self.potential(z, batch)
+        total, gradient = 0.0, torch.zeros_like(z)
+        slopes = self.by_site(gradient)
+        for run in self.runs(z.detach().requires_grad_()):
+            term = run.log_density()
+            total -= term.item()
             if term.requires_grad:
-                term.backward()
-            total += term.item()
-        return total, torch.zeros_like(z) if z.grad is None else z.grad
+                # By site, so that a batch's work does not grow with the other batches' tasks.
+                own = torch.autograd.grad(term, list(run.free.values()), materialize_grads=True)
+                for site, slope in zip(self.latents, own, strict=True):
+                    site.part(slopes[site.name], run.batch).sub_(slope)
+        return total, gradient.mul_(self.unit)
 
     def hessian_product(self, z: Tensor) -> Callable[[Tensor], Tensor]:
         """v -> H v. The graph of a single batch is kept between calls."""
@@ -97,7 +108,7 @@ class Density:
     def values(self, z: Tensor, until: str | None = None) -> dict[str, Tensor]:
         """The latent and deterministic sites at z. With `until`, only that one is sure to be there."""
         whole = len(self.batches) == 1 or (until is not None and self.sites[until].task_axis is None)
-        return self.joined([self.run(z, k, until).values for k in range(1 if whole else len(self.batches))])
+        return self.joined([run.values for run in islice(self.runs(z, until), 1 if whole else None)])
 
     def joined(self, by_batch: Sequence[Mapping[str, Tensor]]) -> dict[str, Tensor]:
         """The whole sites, from the part that each batch sees."""
@@ -114,7 +125,7 @@ class Density:
         z = torch.zeros_like(self.unit)
         last = self.latents[-1].name if self.latents else None
         cut = any(site.task_axis is not None for site in self.latents)
-        free = {site.name: z[site.span].view(site.shape) for site in self.latents}
+        free = self.by_site(z)
         for batch in self.batches if cut else self.batches[:1]:
             with Run(self, batch, free, last, locating=values), suppress(Reached):
                 batch.program()

@@ -33,7 +33,7 @@ class Gaussian:
 
 
 def enough_rank(mode: Tensor, exact: int) -> int:
-    """Every direction of a model with up to `exact`. Of more, those past the hundredth add next to nothing."""
+    """Every direction of a model with up to `exact`. Of more, those past the hundredth add little."""
     return len(mode) if len(mode) <= exact else 100
 
 

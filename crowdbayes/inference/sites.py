@@ -48,19 +48,20 @@ class Site:
         return whole.narrow(axis, tasks.start, tasks.stop - tasks.start)
 
 
-def find_sites(model: Composite, sample_votes: int | None) -> tuple[dict[str, Site], Tensor, Tensor]:
+def find_sites(model: Composite, sample_votes: int | None = None) -> tuple[dict[str, Site], Tensor, Tensor]:
     """The sites, and the start and the prior precision of each coordinate.
 
     `sample_votes` keeps the run to that many votes a task, which is enough to see the latent sites.
+    Without it, the model keeps the tensors that it prepares for the run.
     """
     few = {name: Batch(task.table, slice(sample_votes)) for name, task in model.tasks.items()}
     starts = {
         model.prefix(name) + site: value
-        for name, task in model.on({}).tasks.items()
+        for name, task in model.tasks.items()
         for site, value in task.start().items()
     }
     with _Finder(starts) as found:
-        model.on(few).program()
+        (model.on(few) if sample_votes else model).program()
     for name in (*model.priors, *starts):
         if name not in found.start:
             raise InputError(f"no latent site is called {name!r}: the sites are {', '.join(found.start)}")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import torch
 from pyro.distributions import Distribution
+from pyro.distributions.util import deep_to
 
 from crowdbayes.errors import InputError
 from crowdbayes.models.batch import Batch
@@ -98,6 +99,8 @@ class Composite:
             for name, model in self.tasks.items()
         }
         part.roster = self.roster.unplaced()
+        if (device := torch.get_default_device()).type != "cpu":
+            part.priors = deep_to(self.priors, device)
         return part
 
     def at_face_value(self) -> Self:

@@ -23,7 +23,9 @@ class Sparse:
             self.matrix = csr_array((entry.numpy(), place), shape)
             self.transpose = self.matrix.T
         else:
-            matrix = torch.sparse_coo_tensor(torch.stack([row, column]), entry, shape, check_invariants=False)
+            matrix = torch.sparse_coo_tensor(
+                torch.stack([row.long(), column.long()]), entry, shape, check_invariants=False
+            )
             self.matrix, self.transpose = matrix.coalesce(), matrix.t().coalesce()
 
     @property

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pyro
 import pytest
@@ -51,7 +53,7 @@ def test_batches_sum_to_the_whole(link, dealt, monkeypatch):
         batched = whole.in_minibatches(30) if dealt else Density.of(composite(link))[0]
         z = start + 0.3 * torch.randn_like(start)
         whole, z = rewhitened(whole, z, 4)
-        batched = type(batched)(**vars(batched) | {"evidence": whole.evidence})
+        batched = replace(batched, evidence=whole.evidence)
         assert len(batched.batches) == 4
         for one, other in zip(
             whole.potential_and_gradient(z), batched.potential_and_gradient(z), strict=True

@@ -10,6 +10,8 @@ INFORMEDNESS = np.array([-0.9, -0.6, -0.3, 0.0, 0.15, 0.3, 0.45, 0.6, 0.75, 0.87
 USUAL_CROWD = np.array([0.2, 0.2, 0.1, 1.0, 0.3, 1.0, 1.5, 2.0, 2.0, 1.5, 0.5])
 FEWEST_VOTES = 10
 THRESHOLD = 0.5
+#: Votes are taken this many at a time, which keeps the work in the cache.
+PART_VOTES = 100_000
 
 
 def judge_workers(
@@ -34,22 +36,13 @@ def judge_workers(
     pair = pd.factorize(worker.astype(np.int64) * n_answers + answer)[0]
     times = np.bincount(pair)[pair]
     usual = np.bincount(answer, minlength=n_answers) / max(len(answer), 1)
-    habit = (times - 1 + 2 * n_answers * usual[answer]) / (votes[worker] - 1 + 2 * n_answers)
-    right, wrong = belief / habit, (1 - belief) / max(n_answers - 1, 1) / habit
-
-    def against_guessing(level: float, otherwise: np.ndarray | float) -> np.ndarray:
-        ratio = abs(level) * (right if level > 0 else wrong) + (1 - abs(level)) * otherwise
-        return np.bincount(worker, np.log(ratio), n_workers)
-
-    # An honest worker's slips may follow their habit, or fall evenly.
-    even = 1 / n_answers / habit
-    evidence = [
-        np.logaddexp(against_guessing(level, 1.0), against_guessing(level, even)) - np.log(2)
-        if level > 0
-        else against_guessing(level, 1.0)
-        for level in INFORMEDNESS
-    ]
-    posterior = _mixture_posterior(np.stack(evidence, axis=1), votes >= FEWEST_VOTES)
+    evidence = np.zeros((2, len(INFORMEDNESS), n_workers))
+    step = max(PART_VOTES, n_workers)
+    for rows in (slice(first, first + step) for first in range(0, len(worker), step)):
+        habit = times[rows] - 1 + 2 * n_answers * usual[answer[rows]]
+        habit /= votes[worker[rows]] - 1 + 2 * n_answers
+        evidence += _against_guessing(worker[rows], belief[rows], habit, n_workers, n_answers)
+    posterior = _mixture_posterior(np.logaddexp(*evidence).T, votes >= FEWEST_VOTES)
 
     inverts, guesses = posterior[:, INFORMEDNESS < 0].sum(1), posterior[:, INFORMEDNESS == 0].sum(1)
     suspect = inverts + guesses > THRESHOLD
@@ -62,6 +55,20 @@ def judge_workers(
         "",
     )
     return posterior @ INFORMEDNESS, flag.astype(object)
+
+
+def _against_guessing(
+    worker: np.ndarray, belief: np.ndarray, habit: np.ndarray, n_workers: int, n_answers: int
+) -> np.ndarray:
+    """2 x levels x workers: log likelihood ratios if slips follow a habit, and if honest ones fall evenly."""
+    right, wrong, even = belief / habit, (1 - belief) / max(n_answers - 1, 1) / habit, 1 / n_answers / habit
+    evidence = np.empty((2, len(INFORMEDNESS), n_workers))
+    for k, level in enumerate(INFORMEDNESS):
+        known = abs(level) * (right if level > 0 else wrong)
+        evidence[:, k] = np.bincount(worker, np.log(known + (1 - abs(level))), n_workers)
+        if level > 0:
+            evidence[1, k] = np.bincount(worker, np.log(known + (1 - level) * even), n_workers)
+    return evidence
 
 
 def _mixture_posterior(evidence: np.ndarray, seasoned: np.ndarray) -> np.ndarray:

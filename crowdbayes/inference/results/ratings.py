@@ -67,12 +67,16 @@ class RatingsFit(Fit):
     def _flags(self) -> np.ndarray:
         """Judge each rating as high or low for its worker, against the same of the task's other raters."""
         votes = self.table
-        usual = pd.Series(votes.value).groupby(votes.worker).transform("mean").to_numpy()
-        high = votes.value > 0.99 * usual + 0.01 * votes.value.mean()  # the crowd settles a constant rating
-        slope = self.mode("slope")[votes.worker] if "slope" in self.sites else np.ones(len(votes))
-        said, weight = np.abs(slope) * np.where(slope > 0, high, ~high), np.abs(slope)
-        said, weight = (np.bincount(votes.task, own)[votes.task] - own for own in (said, weight))
-        belief = (said + high.mean() / 2) / (weight + 0.5)
+        usual = np.bincount(votes.worker, votes.value) / np.maximum(np.bincount(votes.worker), 1)
+        bar = 0.99 * usual + 0.01 * votes.value.mean()  # the crowd settles a constant rating
+        high = votes.value > bar[votes.worker]
+        slope = self.mode("slope") if "slope" in self.sites else np.ones(votes.n_workers)
+        weight, said = np.abs(slope)[votes.worker], high == (slope > 0)[votes.worker]
+
+        def others(own: np.ndarray) -> np.ndarray:
+            return np.asarray(np.bincount(votes.task, own)[votes.task] - own)
+
+        belief = (others(weight * said) + high.mean() / 2) / (others(weight) + 0.5)
         # The others' split understates how sure they are together.
         belief = expit(1.5 * logit(np.where(high, belief, 1 - belief).clip(1e-3, 1 - 1e-3)))
-        return judge_workers(votes.worker, high.astype(np.int64), belief, votes.n_workers, 2)[1]
+        return judge_workers(votes.worker, high.view(np.int8), belief, votes.n_workers, 2)[1]
