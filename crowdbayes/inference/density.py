@@ -16,6 +16,7 @@ from crowdbayes.inference.sites import Site, find_sites
 from crowdbayes.inference.whitening import Evidence
 from crowdbayes.models.batch import Batch
 from crowdbayes.models.composite import Composite
+from crowdbayes.models.task import TaskModel
 
 #: Larger tables are summed batch by batch, which bounds the memory of autograd's graph.
 BATCH_VOTES = 1_000_000
@@ -43,13 +44,13 @@ class Density:
     @classmethod
     def of(cls, model: Composite) -> tuple["Density", Tensor]:
         """The model's density, and the point at which a fit starts."""
-        batches = _batches(model, BATCH_VOTES, dealt=False)
+        batches = _batches(model, lambda task: BATCH_VOTES / task.bulk, dealt=False)
         sites, start, precision = find_sites(model.on({}), 1000) if batches[1:] else find_sites(batches[0])
         return cls(model, batches, sites, precision, torch.ones_like(start)), start
 
     def in_minibatches(self, votes: int) -> "Density":
         """The same sum, over batches that each resemble the whole."""
-        return replace(self, batches=_batches(self.model, votes, dealt=True))
+        return replace(self, batches=_batches(self.model, lambda _: votes, dealt=True))
 
     @cached_property
     def latents(self) -> list[Site]:
@@ -132,7 +133,11 @@ class Density:
         return z / self.unit
 
 
-def _batches(model: Composite, votes: int, dealt: bool) -> list[Composite]:
-    count = math.ceil(max(len(task.table) for task in model.tasks.values()) / votes)
+def _batches(model: Composite, votes: Callable[[TaskModel], float], dealt: bool) -> list[Composite]:
+    """As few as hold each table to its `votes` a batch, short of parting the votes on a task."""
+    count = max(
+        min(math.ceil(len(task.table) / votes(task)), getattr(task.table, "n_tasks", len(task.table)))
+        for task in model.tasks.values()
+    )
     splits = {name: Batch.split(task.table, count, dealt) for name, task in model.tasks.items() if count > 1}
     return [model.on({name: split[k] for name, split in splits.items() if split}) for k in range(count)]

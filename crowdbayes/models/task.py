@@ -47,6 +47,8 @@ class TaskModel:
     ability_spread: ClassVar[float | None] = None
     #: Attributes, read off the table, that give the sites their units. Scoring a new batch keeps them.
     scale: ClassVar[tuple[str, ...]] = ()
+    #: About how many times the usual memory the program needs for each vote. Batches shrink to suit.
+    bulk: float = 1.0
 
     def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
         if isinstance(votes, Votes) and not isinstance(votes, self.takes):

@@ -5,8 +5,8 @@ import torch
 
 import crowdbayes as cb
 from crowdbayes.datasets.galaxies import galaxy_zoo
+from crowdbayes.models.answers import Answers
 from crowdbayes.models.network.learning_evidence import Evidence, expect
-from crowdbayes.models.responses import _Answers
 
 RATES = [(0.05, 0.05)] * 3 + [(0.2, 0.2)] * 3 + [(0.5, 0.5)] * 2
 
@@ -30,7 +30,7 @@ def test_agrees_with_the_exact_belief_on_answers_that_it_draws():
     evidence = Evidence.sort(
         model.table.task, model.cells.question.numpy(), model.table.worker, model.cells.answer.numpy()
     )
-    belief = _Answers(model, *torch.tensor(rates.T)).belief_logits().softmax(1).numpy()
+    belief = Answers(model.cells, *torch.tensor(rates.T)).belief_logits().softmax(1).numpy()
     assert belief == pytest.approx(expect(evidence, model.items, rates).posterior, abs=1e-6)
 
 

@@ -128,3 +128,9 @@ def test_gold_settles_which_side_inverts(name, shares, crowd):
     fit = cb.fit(getattr(cb, name)(cb.Labels(votes, gold=truth[:10])))
     assert (fit.labels == truth).mean() > 0.88
     assert fit.workers["flag"].tolist() == ["", "", "inverted", "inverted", "inverted"]
+
+
+def test_more_probabilities_than_could_be_held_are_refused():
+    free_text = pd.DataFrame({"task": range(50_000), "worker": 1, "label": range(50_000)})
+    with pytest.raises(cb.InputError, match="50,000 tasks of 50,000 classes are past the limit"):
+        cb.fit(cb.Labels(free_text))

@@ -12,9 +12,10 @@ def krippendorff_alpha(table: Labels) -> float:
     NaN where it is undefined: no task has two votes, or they are all for one class.
     """
     counts = tally(table)
-    counts = counts[counts.sum(1) > 1].astype(float)
-    by_task, by_class = counts.sum(1), counts.sum(0)
-    observed = ((by_task**2 - (counts**2).sum(1)) / (by_task - 1)).sum()
+    by_task, squares = counts.sum(1).astype(float), np.einsum("ij,ij->i", counts, counts)
+    paired = by_task > 1
+    by_class = np.bincount(table.label, paired[table.task])
+    observed = ((by_task**2 - squares)[paired] / (by_task[paired] - 1)).sum()
     pairs_apart = by_class.sum() ** 2 - (by_class**2).sum()
     return float(1 - observed * (by_class.sum() - 1) / pairs_apart) if pairs_apart else float("nan")
 
@@ -33,8 +34,10 @@ def belief_of_others(table: Labels, probabilities: np.ndarray) -> np.ndarray:
     kappa = (beyond / room).clip(-0.9 / max(n_classes - 1, 1), 0.95)
     weight = np.log1p(kappa * n_classes / (1 - kappa))[worker]
 
-    logits = tally(table, weight) + np.log(prevalence)
-    odds = np.exp(logits - logits.max(1, keepdims=True))
+    odds = tally(table, weight)
+    odds += np.log(prevalence)
+    odds -= odds.max(1, keepdims=True)
+    np.exp(odds, out=odds)
     own = odds[task, label]
     without = own * np.exp(-weight)
     belief = without / (without + (odds.sum(1)[task] - own).clip(min=0))

@@ -23,7 +23,8 @@ class ExpectedErrors(NamedTuple):
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
-    odds = np.exp(logits - logits.max(1, keepdims=True))
+    odds = logits - logits.max(1, keepdims=True)
+    np.exp(odds, out=odds)
     odds /= odds.sum(1, keepdims=True)
     return np.asarray(odds)
 
@@ -46,7 +47,7 @@ def calibrated(logits: np.ndarray, gold: np.ndarray, worth: float) -> np.ndarray
         rest = rest[:: 1 + rest.size // 200_000]
         stated = _error(rest).mean()
         gaps /= _temperature(rest, max(stated + surprise, stated * worth / (worth + len(tested))))
-    probabilities = softmax(-gaps)
+    probabilities = softmax(np.negative(gaps, out=gaps))
     probabilities[known] = 0.0
     probabilities[known, gold[known]] = 1.0
     return probabilities

@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pyro
 import torch
-from pyro.distributions import LogNormal, Normal
+from pyro.distributions import Distribution, LogNormal, Normal
 from torch import Tensor
 
+from crowdbayes.errors import InputError
 from crowdbayes.models.task import TaskModel
 from crowdbayes.tables import Labels
+
+MOST_PROBABILITIES = 2_000_000_000
 
 
 class LabelTask(TaskModel):
@@ -20,6 +23,14 @@ class LabelTask(TaskModel):
     takes = Labels
     #: The sites whose estimates `hedge` is given.
     hedged_by: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
+        super().__init__(votes, priors=priors)
+        if self.table.n_tasks * self.table.n_classes > MOST_PROBABILITIES:
+            raise InputError(
+                f"{self.table.n_tasks:,} tasks of {self.table.n_classes:,} classes are past the limit of "
+                f"{MOST_PROBABILITIES:,} probabilities: unless labels are free text, fit the tasks in parts"
+            )
 
     def earned(self, ability: Tensor) -> Tensor:
         """Ability, drawn towards typical for a worker with fewer than five votes.

@@ -61,4 +61,6 @@ def hedged(
     others = np.maximum(total**2 / (square + 1e-12) - 1, 0)
     blend /= (1 + shown * hedge.tally) * (1 + presumed * hedge.overlap * others)
     tail = max(presumed * hedge.tail, 1e-9)
-    return np.asarray(np.log1p(tail * (blend.max(1, keepdims=True) - blend)) / -tail)
+    blend -= blend.max(1, keepdims=True)
+    blend *= -tail
+    return np.asarray(np.divide(np.log1p(blend, out=blend), -tail, out=blend))
