@@ -1,4 +1,7 @@
-"""CPU time and peak memory of `cb.read`, from 100,000 to 10 million simulated votes. Needs Linux or macOS."""
+"""CPU time and peak memory of `cb.read`, from 100,000 to 10 million simulated votes. Needs Linux or macOS.
+
+`python benchmarks/scale_files.py [kind ...]`
+"""
 
 import subprocess
 import sys
@@ -9,6 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
+
+from crowdbayes.tables import KINDS
 
 # On Linux a child's ru_maxrss begins at its parent's, so the reader runs as the child of a small process.
 LAUNCH = "import subprocess, sys; subprocess.run([sys.executable, '-c', *sys.argv[1:]], check=True)"
@@ -31,19 +36,32 @@ def simulated(kind: str, n: int) -> pa.Table:
         return pa.array([f"{noun}_{i}" for i in range(codes.max() + 1)]).take(codes)
 
     worker = ids("worker", random.integers(n // 200, size=n))
-    if kind == "labels":
-        task, label = random.permutation(n) // 5, random.integers(4, size=n)
-        return pa.table({"task": ids("task", task), "worker": worker, "label": ids("class", label)})
-    left = random.integers(n // 1000, size=n)
-    right = (left + random.integers(1, n // 1000, n)) % (n // 1000)
-    sides = {"left": left, "right": right, "label": np.where(random.random(n) < 0.5, left, right)}
-    return pa.table({"worker": worker, **{name: ids("item", codes) for name, codes in sides.items()}})
+    if kind in ("labels", "ratings", "responses"):
+        votes, label = (
+            {"task": ids("task", random.permutation(n) // 5), "worker": worker},
+            random.integers(4, size=n),
+        )
+        if kind == "responses":
+            return pa.table(
+                votes | {"question": ids("question", random.integers(60, size=n)), "answer": label > 2}
+            )
+        return pa.table(
+            votes | {"label": ids("class", label) if kind == "labels" else random.normal(label).round(2)}
+        )
+    items = max(n // 1000, 30)
+    left = random.integers(items, size=n)
+    right = (left + random.integers(1, items, n)) % items
+    heads = random.random(n) < 0.5
+    label = ids("item", np.where(heads, left, right)) if kind == "preferences" else heads.astype(int)
+    return pa.table(
+        {"worker": worker, "left": ids("item", left), "right": ids("item", right), "label": label}
+    )
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "votes"
-        for kind in ("labels", "preferences"):
+        for kind in sys.argv[1:] or KINDS:
             for n in (100_000, 1_000_000, 10_000_000):
                 table = simulated(kind, n)
                 for form, write in (("CSV", pyarrow.csv.write_csv), ("Parquet", pyarrow.parquet.write_table)):

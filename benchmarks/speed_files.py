@@ -44,9 +44,9 @@ def command(folder: Path) -> dict:
     }
 
 
-def files() -> Iterator[tuple[str, Callable, Callable]]:
-    """Each kind of file: its name, how to write it, and how pandas parses it."""
-    large, votes = simulated(1_000_000), simulated(100_000)
+def files(n: int) -> Iterator[tuple[str, Callable, Callable]]:
+    """Each kind of file with about `n` votes: its name, how to write it, and how pandas parses it."""
+    large, votes = simulated(10 * n), simulated(n)
 
     def csv(frame: pd.DataFrame, sep: str = ",") -> tuple[Callable, Callable]:
         return partial(frame.to_csv, index=False, sep=sep), partial(pd.read_csv, sep=sep)
@@ -54,8 +54,8 @@ def files() -> Iterator[tuple[str, Callable, Callable]]:
     def named(task: str, worker: str, label: str) -> pd.DataFrame:
         return votes.set_axis([task, worker, label], axis=1)
 
-    yield "CSV, 1 million votes", *csv(large)
-    yield "Parquet, 1 million votes", large.to_parquet, pd.read_parquet
+    yield f"CSV, {len(large):,} votes", *csv(large)
+    yield f"Parquet, {len(large):,} votes", large.to_parquet, pd.read_parquet
     yield (
         "JSON Lines",
         partial(votes.to_json, orient="records", lines=True),
@@ -93,15 +93,26 @@ def beside_pandas(work: str, path: Path, read: Callable, parse: Callable) -> dic
     }
 
 
+def written(folder: Path, n: int) -> Iterator[tuple[str, Path, Callable]]:
+    """Each kind of file in the folder: its name, its path, and how pandas parses it."""
+    for name, write, parse in files(n):
+        write(path := folder / f"{name} {n}{'.xlsx' * (name == 'Excel')}")
+        yield name if "," in name else f"{name}, {n:,} votes", path, parse
+
+
+def write_key(path: Path, candidates: int, questions: int) -> Path:
+    key = pd.DataFrame(np.random.default_rng(0).random((candidates, questions)).round(2))
+    key.add_prefix("q").to_csv(path, index_label="candidate")
+    return path
+
+
 def rows() -> Iterator[dict]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         yield command(folder)
-        for work, write, parse in files():
-            write(path := folder / ("votes.xlsx" if work == "Excel" else "votes"))
-            yield beside_pandas(work if "," in work else f"{work}, 100,000 votes", path, cb.read, parse)
-        key = pd.DataFrame(np.random.default_rng(0).random((1000, 5000)).round(2))
-        key.add_prefix("q").to_csv(path := folder / "key.csv", index_label="candidate")
+        for work, path, parse in written(folder, 100_000):
+            yield beside_pandas(work, path, cb.read, parse)
+        path = write_key(folder / "key.csv", 1000, 5000)
         yield beside_pandas("a key of 1,000 x 5,000", path, read_key, pd.read_csv)
 
 
