@@ -29,9 +29,8 @@ def composite(
 ) -> None:
     """Write the composite tasks paper's Tables 5, 6 and 8 on simulated crowds, and Case 2 on real ones."""
     import pandas as pd
-    from joblib import Parallel, delayed
 
-    from crowdbayes.evaluation.composite_experiments import tabulate, trial
+    from crowdbayes.evaluation.composite_experiments import run_trials, tabulate
     from crowdbayes.tables import read
     from crowdbayes.tables.writing import write_csv
 
@@ -46,10 +45,7 @@ def composite(
 
     rows = []
     with staged(out, []) as folder, progress() as say:
-        runs = Parallel(jobs or 1, return_as="generator")(
-            delayed(trial)(k, real, seed) for k in range(trials)
-        )
-        for done, result in enumerate(runs, 1):
+        for done, result in enumerate(run_trials(trials, real, seed, jobs or 1), 1):
             say(f"trial {done} of {trials}")
             rows += result
         write_csv(pd.DataFrame(rows), folder / "trials.csv")

@@ -1,12 +1,13 @@
 """The composite tasks paper's experiments: one trial of each, and the tables of many."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from scipy.stats import wilcoxon
 
 from crowdbayes.datasets import simulated
@@ -15,6 +16,7 @@ from crowdbayes.evaluation import pairwise
 from crowdbayes.inference.engines import MAP
 from crowdbayes.inference.fitting import fit
 from crowdbayes.models.composite import Composite
+from crowdbayes.models.isolation import isolated
 from crowdbayes.models.labels.glad import GLAD
 from crowdbayes.models.paper import paper_preset
 from crowdbayes.models.preferences.crowd_bt import CrowdBT
@@ -44,12 +46,31 @@ TABLE_7 = {"MO": 381, "CI": 390, "CL2": 436, "CL3": 327, "BL": 371}
 Row = dict[str, Any]
 
 
-def trial(number: int, real: Mapping[str, list[Preferences]], seed: int = 0) -> list[Row]:
-    """Every method's accuracy on every data set, for one random sample. `real` has each real set's tasks."""
+def run_trials(
+    count: int,
+    real: Mapping[str, list[Preferences]],
+    seed: int = 0,
+    jobs: int | None = None,
+    sets: Container[str] = (*TABLE_4, *TABLE_7),
+) -> Iterator[list[Row]]:
+    """Each trial's rows in turn, on the `real` sets' tasks and on the simulated `sets`.
+
+    `jobs=None` follows `joblib.parallel_config`, such as a Dask backend. Neither changes the rows.
+    """
+    yield from Parallel(jobs, return_as="generator")(
+        delayed(_trial)(k, real, seed, sets) for k in range(count)
+    )
+
+
+def _trial(number: int, real: Mapping[str, list[Preferences]], seed: int, sets: Container[str]) -> list[Row]:
+    """Every method's accuracy on every data set, for one random sample."""
     random = np.random.default_rng([seed, number, 1])
     rows: list[Row] = []
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    # On a worker with several threads, another trial's fit would set the precision of this one's priors.
+    with isolated(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         for place, (name, (workers, items, *tasks)) in enumerate(TABLE_4.items()):
+            if name not in sets:
+                continue
             crowd = np.random.default_rng([seed, place, 2])  # one crowd for all trials, as in the paper
             ability = simulated.abilities(workers, 2, seed=crowd)
             tables = [
@@ -61,7 +82,8 @@ def trial(number: int, real: Mapping[str, list[Preferences]], seed: int = 0) -> 
                 for row in _sampled(tables, pairs, random)
             ]
         for name, votes in TABLE_7.items():
-            rows += [{"table": "table8", "set": name} | row for row in _case_3(votes, random)]
+            if name in sets:
+                rows += [{"table": "table8", "set": name} | row for row in _case_3(votes, random)]
         for name, tables in real.items():
             two = [tables[k] for k in random.choice(len(tables), 2, replace=False)]
             rows += [
