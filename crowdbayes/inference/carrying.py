@@ -31,8 +31,7 @@ def carried(fit: Fit, votes: Any) -> Composite:
         table = _with_classes(table, fit.table.classes)
     model = type(fit.model)(table, **options_of(fit.model))
     vars(model).update({name: getattr(fit.model, name) for name in model.scale})
-    known = locate(table.workers, fit.table.workers)
-    known = np.where(table.workers.astype(str).str.fullmatch(r"anonymous-\d+"), -1, known)
+    known = np.where(table.anonymous, -1, locate(table.workers, fit.table.workers))
     model.total_votes = model.total_votes + np.where(known >= 0, fit.model.total_votes[known], 0)
 
     composite = Composite.alone(model, link="none")

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from crowdbayes.models.task import TaskModel
+from crowdbayes.tables import Votes
 
 
 class Roster:
@@ -27,7 +28,7 @@ class Roster:
             task: slice(end - size, end)
             for task, size, end in zip(self.tasks, self.sizes, np.cumsum(self.sizes).tolist(), strict=True)
         }
-        ids = _comparable({task: table.workers for task, table in tables.items()})
+        ids = _comparable(tables)
         self.workers: pd.Index = reduce(pd.Index.union, ids).rename("worker") if ids else pd.Index([])
         none = np.zeros(0, dtype=np.int64)
         self.seat_worker = np.concatenate([none, *(self.workers.get_indexer(own) for own in ids)])
@@ -70,11 +71,12 @@ class Roster:
         return (self.worker_total(ability) - ability) / self.other_seats.clamp(min=1)
 
 
-def _comparable(ids: Mapping[str, pd.Index]) -> list[pd.Index]:
+def _comparable(tables: Mapping[str, Votes]) -> list[pd.Index]:
     """Worker 7 of a data frame is worker "7" of a file, but no two tasks share an anonymous worker."""
-    if len(ids) < 2 or all(index.dtype.kind == "i" for index in ids.values()):
-        return list(ids.values())
-    names = {task: index.astype(str) for task, index in ids.items()}
+    ids = [table.workers for table in tables.values()]
+    if len(ids) < 2 or all(index.dtype.kind == "i" for index in ids):
+        return ids
     return [
-        own.where(~own.str.fullmatch(r"anonymous(-\d+)?"), own + f" in {task}") for task, own in names.items()
+        (own := table.workers.astype(str)).where(~table.anonymous, own + f" in {task}")
+        for task, table in tables.items()
     ]

@@ -7,9 +7,10 @@ import pandas as pd
 
 from crowdbayes.errors import InputError
 from crowdbayes.tables import gold as golden
+from crowdbayes.tables.anonymous import name_anonymous
 from crowdbayes.tables.columns import Columns, select
 from crowdbayes.tables.ids import Coded, Integers, encode, shared
-from crowdbayes.tables.rows import name_anonymous, once_each, usable
+from crowdbayes.tables.rows import once_each, usable
 from crowdbayes.tables.spelling import encode_classes, fold, listed
 from crowdbayes.tables.votes import Votes
 

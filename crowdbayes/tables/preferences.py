@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from crowdbayes.tables import pairs, winners
+from crowdbayes.tables.anonymous import POOLED, name_anonymous
 from crowdbayes.tables.columns import Columns, as_frame, find, select
 from crowdbayes.tables.ids import Coded, Floats, Integers, distinct_each, encode, shared, tidy
-from crowdbayes.tables.rows import first_votes, name_anonymous, once_each, scramble, sort_rows, usable
+from crowdbayes.tables.rows import first_votes, once_each, scramble, sort_rows, usable
 from crowdbayes.tables.spelling import count
 
 
@@ -46,7 +47,7 @@ class Preferences(pairs.Pairs):
         if worker is None or not len(worker.ids):
             self.notes.append("There are no worker ids, so the votes are pooled as one anonymous worker's.")
             self.left, self.right, self.worker, outcome = sort_rows(*self._sided(given, *rows))
-            self.workers = pd.Index(["anonymous"])
+            self.workers = pd.Index([POOLED])
         else:
             rows[2] = worker.codes
             if "task" in given:

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from crowdbayes.tables import gold as golden
+from crowdbayes.tables.anonymous import name_anonymous
 from crowdbayes.tables.columns import Columns, select
 from crowdbayes.tables.ids import Floats, Integers, encode
-from crowdbayes.tables.rows import first_votes, name_anonymous, sort_rows, usable
+from crowdbayes.tables.rows import first_votes, sort_rows, usable
 from crowdbayes.tables.spelling import count, numbers
 from crowdbayes.tables.votes import Votes
 

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from crowdbayes.tables.anonymous import name_anonymous
 from crowdbayes.tables.columns import Columns, select
 from crowdbayes.tables.ids import Coded, Integers, encode
-from crowdbayes.tables.rows import name_anonymous, once_each, usable
+from crowdbayes.tables.rows import once_each, usable
 from crowdbayes.tables.spelling import NO, YES, encode_classes, fold
 from crowdbayes.tables.votes import Votes
 

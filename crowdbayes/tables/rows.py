@@ -1,10 +1,10 @@
-"""Steps that every table takes on its coded rows: drop, sort, count a repeat once, name the anonymous."""
+"""Steps that every table takes on its coded rows: drop, sort, and count a repeat once."""
 
 import numpy as np
 import pandas as pd
 
 from crowdbayes.errors import InputError
-from crowdbayes.tables.ids import Coded, Integers, Mask
+from crowdbayes.tables.ids import Integers, Mask
 from crowdbayes.tables.spelling import count
 
 
@@ -83,16 +83,3 @@ def scramble(*columns: Integers) -> Integers:
     for column in columns:
         mixed = pd.util.hash_array(mixed + column).view(np.int64)
     return mixed
-
-
-def name_anonymous(notes: list[str], worker: Integers, workers: pd.Index) -> Coded:
-    """Give each vote with no worker id a worker of its own, after the named ones."""
-    anonymous = np.flatnonzero(worker < 0)
-    if not len(anonymous):
-        return Coded(worker, workers)
-    notes.append(f"Counted {count(len(anonymous), 'vote')} with no worker id as one anonymous worker each.")
-    prefix = "anonymous-"
-    while workers.astype(str).str.startswith(prefix).any():
-        prefix += "-"
-    worker[anonymous] = len(workers) + np.arange(len(anonymous))
-    return Coded(worker, workers.append(prefix + pd.RangeIndex(1, len(anonymous) + 1).astype(str)))

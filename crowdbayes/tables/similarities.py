@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from crowdbayes.tables import pairs
+from crowdbayes.tables.anonymous import name_anonymous
 from crowdbayes.tables.columns import Columns, select
 from crowdbayes.tables.ids import Floats, distinct_each, shared, tidy
-from crowdbayes.tables.rows import name_anonymous, once_each, usable
+from crowdbayes.tables.rows import once_each, usable
 from crowdbayes.tables.spelling import NO, YES, fold, refuse_rows
 
 ALIKE = YES | {"similar", "same", "match", "duplicate", "alike"}

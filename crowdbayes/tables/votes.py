@@ -8,7 +8,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from crowdbayes.tables.ids import Integers
+from crowdbayes.tables.anonymous import are_anonymous
+from crowdbayes.tables.ids import Integers, Mask
 from crowdbayes.tables.spelling import count
 
 
@@ -40,6 +41,11 @@ class Votes(ABC):
     @property
     def n_workers(self) -> int:
         return len(self.workers)
+
+    @property
+    def anonymous(self) -> Mask:
+        """For each worker, whether they stand for votes with no id, and so are nobody in another table."""
+        return are_anonymous(self.workers)
 
     def __len__(self) -> int:
         return len(self.worker)
