@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from pgmpy.factors.discrete import NoisyORCPD, TabularCPD
 from pgmpy.inference import VariableElimination
 from pgmpy.models import DiscreteBayesianNetwork
+from scipy.linalg import block_diag
 
 import crowdbayes as cb
 from crowdbayes.inference.network import engines as folder
@@ -148,6 +149,21 @@ def test_standard_errors_match_the_spread_and_seeds_repeat(method, make):
     scores = np.array([((run.marginals - exact.marginals) / run.error).dropna() for run in runs])
     assert 0.3 < scores.std() < 1.3
     assert cb.infer(network, evidence, method, samples=2000).marginals.equals(runs[0].marginals)
+
+
+def test_gibbs_stays_sharp_on_a_network_too_large_for_its_weights(make):
+    """Forty unconnected parts, each of which is solved exactly."""
+    parts = [make(seed, 20, 10, 0.25, (1e-4, 2e-3), (1e-3, 2e-3), yes=1) for seed in range(40)]
+    exact = [cb.infer(*part) for part in parts]
+    link = pd.DataFrame(block_diag(*(part.link for part, _ in parts)))
+    prior, leak = (np.concatenate([getattr(part, name) for part, _ in parts]) for name in ("prior", "leak"))
+    found = cb.infer(
+        cb.NoisyOR.from_table(link, prior, leak), dict.fromkeys(link, True), "gibbs", samples=8000
+    )
+    error = np.abs(found.marginals - np.concatenate([part.marginals for part in exact]))
+    assert max(error.max(), found.error.max()) < 0.2
+    assert (error < 2 * found.error + 1e-12).mean() > 0.93
+    assert abs(found.log_evidence - sum(part.log_evidence for part in exact)) < 3 * found.log_evidence_error
 
 
 def test_variational_is_exact_on_a_tree_and_its_bounds_hold(make):

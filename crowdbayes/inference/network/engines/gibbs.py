@@ -4,9 +4,11 @@ Each chain starts with leaks of 1, where the posterior is the prior, and lowers 
 That gives its weight, and so the evidence. The weights also set right chains that settle in different modes.
 """
 
+import math
+
 import numpy as np
 
-from crowdbayes.inference.network.engine import Estimate, Refused, Sampler
+from crowdbayes.inference.network.engine import Estimate, Refused, Sampler, log_sum
 from crowdbayes.inference.network.findings import Findings
 
 CHAINS = 32
@@ -38,8 +40,9 @@ class Gibbs(Sampler):
         # A leak of 0 is reached in one last step, from a level at which it hardly matters.
         lowest = np.log((findings.leak + 1e-3 * findings.on @ findings.link).clip(1e-280, 1))
         model = sparse(findings.link), sparse(findings.link.T), findings.count
-        log_odds, rungs = findings.log_on - findings.log_off, sweeps * 3 // 4
-        schedule = rungs, (sweeps - rungs) // 2, _swaps(findings)
+        log_odds, rungs = findings.log_on - findings.log_off, sweeps // 2
+        # Most causes switch on while the leaks are still near 1, so the rungs are closest there.
+        schedule = np.linspace(0, 1, rungs) ** 2, (sweeps - rungs) // 2, _swaps(findings)
         chains = [chain(log_odds, *model, findings.leak, lowest, *schedule, rng) for _ in range(CHAINS)]
         log_weights, halves = map(np.array, zip(*chains, strict=True))
         alive = np.isfinite(log_weights)
@@ -51,13 +54,19 @@ class Gibbs(Sampler):
         apart = (first + second) / 2
         variance = apart[alive].var(axis=0)
         lasting = ((first * second)[alive].mean(axis=0) / (variance + 1e-300)).clip(0, 1)
+        # On a large network one chain takes most of the weight by chance, and would speak for all. Then
+        # only the differences that hardly fade at all are left to the weights.
+        unevenness = np.exp(log_sum(2 * log_weights) - 2 * log_sum(log_weights))
+        lasting **= 1 + 10 * unevenness
         found = self.pool(list(zip(log_weights, mean.mean(axis=0) + lasting * apart, strict=True)))
         passing = (1 - lasting**2) * variance / (alive.sum() - 1)
         # On a coarse ladder every chain can switch a cause on at the same rung, and be wrong alike.
         step = ((findings.link > 0) @ (-lowest * findings.count)).max() / rungs
+        # Uneven weights are mostly too low, since the heaviest chains are rarely drawn.
+        unseen = unevenness * log_weights[alive].std()
         return found._replace(
             marginal_error=np.sqrt(found.marginal_error**2 + passing),
-            log_evidence_error=np.hypot(found.log_evidence_error, step / 8),
+            log_evidence_error=math.hypot(found.log_evidence_error, step / 8, unseen),
         )
 
 
