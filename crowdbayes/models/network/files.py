@@ -63,10 +63,19 @@ def _to_xmlbif(network: NoisyOR) -> str:
 
 
 def _from_xmlbif(path: Path) -> NoisyOR:
+    from pgmpy.factors.discrete import TabularCPD
     from pgmpy.readwrite import XMLBIFReader
 
     try:
-        model = XMLBIFReader(path=str(path)).get_model()
+        reader = XMLBIFReader(path=str(path))
+        # pgmpy would search the whole network for each table that it adds, so it is given none.
+        tables, reader.variable_CPD = reader.variable_CPD, {}
+        model = reader.get_model()
+        for node, values in tables.items():
+            parents = reader.variable_parents[node]
+            states = {name: list(map(str, reader.state_names[name])) for name in (node, *parents)}
+            size, *sizes = map(len, states.values())
+            model.cpds.append(TabularCPD(node, size, values, parents, sizes, states))
     except (ParseError, ValueError, LookupError, TypeError, AttributeError, ZeroDivisionError) as error:
         raise InputError(f"{path} is not valid XMLBIF: {error}.") from error
     return NoisyOR.from_pgmpy(model)
