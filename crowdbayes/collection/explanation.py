@@ -70,7 +70,7 @@ def _outcomes(belief: Belief, worker: Hashable, question: int | None) -> pd.Data
     rows = []
     if question is not None:
         weights = belief.probabilities / belief.probabilities.sum()
-        likelihood = belief.answers(worker)[:, question]
+        likelihood = belief.answers_to(worker, np.array([question]))[:, 0]
         for index, option in enumerate(belief.options[question]):
             joint = np.bincount(belief.groups, weights * likelihood[:, index])
             if chance := joint.sum():

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from crowdbayes.inference.beliefs.belief import Floats, Ints, Mask
 from crowdbayes.planners.turn import Turn
 
 MOST_QUESTIONS = 160
+MANY_HYPOTHESES, FEW_UNUSUAL = 200, 0.2
 TINY = 1e-30
 
 Policy = Callable[[int, Ints, Floats], Ints]
@@ -51,7 +54,7 @@ class Outlook:
             questions = np.sort(questions[np.argsort(-value, kind="stable")[:MOST_QUESTIONS]])
         support = belief.support()
         alive = np.flatnonzero(support > 1e-9 * support.max())
-        table = np.moveaxis(belief.answers(turn.worker)[np.ix_(alive, questions)], 2, 0).copy()
+        table = np.moveaxis(belief.answers_to(turn.worker, questions)[alive], 2, 0).copy()
         weights = support[alive] / support[alive].sum()
         # A belief that does not sum to one can be short of the target and look past it once normalised.
         target = turn.confidence if weights.max() < turn.confidence else 1.0
@@ -64,7 +67,27 @@ class Outlook:
 
     def values(self, beliefs: Floats) -> Floats:
         """(B, H) beliefs -> (B, W) information per unit cost."""
-        return np.asarray((_entropy(beliefs @ self.table) - beliefs @ self.doubt) / self.costs)
+        if self._sparse is None:
+            chances, doubt = beliefs @ self.table, beliefs @ self.doubt
+        else:
+            usual, unusual = self._sparse
+            means = (usual[:, None] * beliefs.sum(axis=1) + unusual @ beliefs.T).clip(0)
+            means = means.reshape(len(self.table) + 1, -1, len(beliefs)).transpose(0, 2, 1)
+            chances, doubt = means[:-1], means[-1]
+        return np.asarray((_entropy(chances) - doubt) / self.costs)
+
+    @cached_property
+    def _sparse(self) -> tuple[Floats, sparse.csr_array] | None:
+        """`table` and `doubt` as what most hypotheses share and the rest, if a large key is like that."""
+        if len(self.weights) < MANY_HYPOTHESES:
+            return None
+        columns = np.hstack([*self.table, self.doubt])
+        usual = np.median(columns[:: len(columns) // 30], axis=0)
+        hypothesis, column = (columns != usual).nonzero()
+        if len(column) > FEW_UNUSUAL * columns.size:
+            return None
+        rest = columns[hypothesis, column] - usual[column]
+        return usual, sparse.csr_array((rest, (column, hypothesis)), shape=columns.shape[::-1])
 
     def branch(self, beliefs: Floats, questions: Ints) -> tuple[Floats, Floats]:
         """Ask each of B beliefs its question: the (B, A) chance of each answer, and the (B, A, H) beliefs."""

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from crowdbayes.compiled import kernel
-from crowdbayes.inference.beliefs.belief import Floats
+from crowdbayes.inference.beliefs.belief import Floats, Ints
 
 
 def value_gradient(values: Floats, beta: Floats, yes: Floats, no: Floats, penalty: float) -> Floats:
@@ -18,13 +18,15 @@ def value_gradient(values: Floats, beta: Floats, yes: Floats, no: Floats, penalt
     won = beta * (noes @ yes) + (no @ beta) @ yes
     lost = beta * (yeses @ no) + (yes @ beta) @ no
     pairs = yeses @ noes
-    expected = pairs * _expected_margin(values, beta) if pairs else 0
+    # On a large key most questions are alike in both numbers, and so need working out only once.
+    kinds, kind, sizes = np.unique(values + 1j * beta, return_inverse=True, return_counts=True)
+    expected = pairs * _expected_margin(kinds.real.copy(), kinds.imag.copy(), sizes)[kind] if pairs else 0
     return np.asarray(won - lost - expected - penalty * values)
 
 
 @kernel
-def _expected_margin(values: Floats, beta: Floats) -> Floats:
-    """sum_l (beta_m + beta_l)(P_ml - P_lm) for each m."""
+def _expected_margin(values: Floats, beta: Floats, sizes: Ints) -> Floats:
+    """sum_l (beta_m + beta_l)(P_ml - P_lm) for each kind of question m, of which there are `sizes`."""
     count, top, total = len(values), 0.0, 0.0
     for i in range(count):
         for j in range(i):
@@ -32,13 +34,14 @@ def _expected_margin(values: Floats, beta: Floats) -> Floats:
     margin = np.zeros(count)
     floor = math.exp(-2 * top)
     for i in range(count):
+        total += sizes[i] * (sizes[i] - 1) * math.exp(-top)
         for j in range(i):
             weight = beta[i] + beta[j]
             gap = weight * (values[i] - values[j])
             ahead = math.exp(abs(gap) - top)
             behind = floor / ahead if ahead else 0.0  # exp(-|gap| - top), without a second exp
-            total += ahead + behind
+            total += sizes[i] * sizes[j] * (ahead + behind)
             pull = math.copysign(weight * (ahead - behind), gap)
-            margin[i] += pull
-            margin[j] -= pull
+            margin[i] += sizes[j] * pull
+            margin[j] -= sizes[i] * pull
     return margin / total

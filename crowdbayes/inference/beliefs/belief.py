@@ -43,6 +43,10 @@ class Belief(ABC):
     def answers(self, worker: Hashable) -> Floats:
         """(H, M, A) P(the worker's answer | hypothesis, responses so far). Callers must not write to it."""
 
+    def answers_to(self, worker: Hashable, questions: Ints) -> Floats:
+        """(H, W, A) `answers` to these questions alone, which a belief may have a quicker way to."""
+        return self.answers(worker)[:, questions]
+
     def askable(self, worker: Hashable) -> Mask:
         """(M,) which questions make sense for this worker now."""
         return np.ones(len(self.options), dtype=bool)

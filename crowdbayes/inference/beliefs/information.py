@@ -4,35 +4,49 @@ import numpy as np
 
 from crowdbayes.compiled import kernel
 from crowdbayes.inference.beliefs.belief import Floats, Ints
+from crowdbayes.models.network.item_model import Unusual
 
 
 @kernel
 def mutual_information(
-    weights: Floats, means: Floats, sizes: Ints, heed: Floats, false_yes: float, false_no: float
+    weights: Floats, means: Floats, unusual: Unusual, sizes: Ints, heed: Floats, errors: tuple[float, float]
 ) -> Floats:
-    """(M,) I(hypothesis; answer) in nats, where P(answer | h) is `Posterior.answers` of these arrays."""
-    count, questions, width = means.shape
+    """(M,) I(hypothesis; answer) in nats, where P(answer | h) is `Posterior.answers` of these arrays.
+
+    Each hypothesis adds its usual yes to all the yes-or-no questions at once, and then mends the unusual ones.
+    """
+    (count, questions, width), (usual, start, question) = means.shape, unusual
+    false_yes, false_no = errors
     chances, gain = np.zeros((questions, width)), np.zeros(questions)
+    mass = all_yes = all_doubt = 0.0
     for h in range(count):
         if weights[h] < 1e-12:
             continue
         slope, guess = heed[h] * (1 - false_yes - false_no), heed[h] * (false_yes + false_no) + 1 - heed[h]
         floor = heed[h] * false_yes + (1 - heed[h]) / 2
-        last, doubt = -1.0, 0.0
-        for m in range(questions):
+        last = usual_yes = slope * usual[h] + floor
+        doubt = usual_doubt = _entropy(last) + _entropy(1 - last)
+        mass += weights[h]
+        all_yes += weights[h] * usual_yes
+        all_doubt += weights[h] * usual_doubt
+        for e in range(start[h], start[h + 1]):
+            m = question[e]
             if sizes[m] == 2:
                 yes = slope * means[h, m, 1] + floor
-                if yes != last:  # Most cells of a sparse key are alike, and logarithms are the cost.
+                if yes != last:  # The marks in a key are mostly alike too, and logarithms are the cost.
                     last, doubt = yes, _entropy(yes) + _entropy(1 - yes)
-                chances[m, 0] += weights[h] * (1 - yes)
-                chances[m, 1] += weights[h] * yes
-                gain[m] -= weights[h] * doubt
+                chances[m, 1] += weights[h] * (yes - usual_yes)
+                gain[m] -= weights[h] * (doubt - usual_doubt)
                 continue
             for option in range(sizes[m]):
                 chance = max(slope, 0.0) * means[h, m, option] + min(guess, 1.0) / sizes[m]
                 chances[m, option] += weights[h] * chance
                 gain[m] -= weights[h] * _entropy(chance)
     for m in range(questions):
+        if sizes[m] == 2:
+            chances[m, 1] += all_yes
+            chances[m, 0] = mass - chances[m, 1]
+            gain[m] -= all_doubt
         for option in range(sizes[m]):
             gain[m] += _entropy(chances[m, option])
     return gain

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.special import entr
 
 from crowdbayes.errors import InputError
-from crowdbayes.inference.beliefs.belief import Belief, Floats, Mask
+from crowdbayes.inference.beliefs.belief import Belief, Floats, Ints, Mask
 from crowdbayes.inference.beliefs.information import mutual_information
 from crowdbayes.inference.beliefs.layout import layout_of
 from crowdbayes.inference.beliefs.noise import noise_prior
-from crowdbayes.models.network.item_model import ItemModel
+from crowdbayes.models.network.item_model import ItemModel, unusual_cells
 from crowdbayes.models.network.noisy_or import NoisyOR
 from crowdbayes.models.network.traits import NONE_OF_THESE
 
@@ -49,9 +49,9 @@ class Posterior(Belief):
         self._heed = (self._heeded * self._given).sum(axis=0)
         self._first_heed = self._heed
         self._likelihood = np.ones(count)
-        self._probabilities, self._means = self._model.prior, self._model.means
+        self._probabilities = self._model.prior
         self._traits: dict[int, Floats] = {}  # by question asked: P(trait | noise, hypothesis, responses)
-        self._shows = np.empty((0, *self._given.shape, self._means.shape[2]))  # the mean of each of those
+        self._shows: dict[int, Floats] = {}  # the mean of each of those
         self._repeat_value = net.learned.repeat_value if net.learned else 1.0
         self._varies = self._model.traits.weights.shape[2] > 1
 
@@ -99,42 +99,52 @@ class Posterior(Belief):
             self._askable[opened] = True
 
     def _refine(self, question: int, traits: Floats) -> None:
-        """Keep the belief about one trait, and the careful answers that all the traits now predict."""
-        if not self._traits:
-            self._means = self._means.copy()
+        """Keep the belief about one trait, and the careful answers that it predicts."""
         self._traits[question] = traits
-        shows = (traits[:, :, None] @ self._model.traits.shows[:, question])[:, :, 0]
-        if len(self._rates) == 1:
-            self._means[:, question] = shows[0]
-            return
-        asked = list(self._traits)
-        if len(asked) > len(self._shows):
-            self._shows = np.concatenate([self._shows, shows[None]])
-        self._shows[asked.index(question)] = shows
+        self._shows[question] = (traits[:, :, None] @ self._model.traits.shows[:, question])[:, :, 0]
+
+    def _refined(self) -> tuple[Ints, Floats]:
+        """The questions asked, and their `means` now. A campaign's many beliefs share all the rest."""
         share = self._heeded * self._given / np.maximum(self._heed, 1e-300)
-        self._means[:, asked] = np.einsum("nh,tnha->hta", share, self._shows)
+        means = np.einsum("nh,tnha->hta", share, np.array(list(self._shows.values())), order="C")
+        return np.array(list(self._shows)), means
 
     def answers(self, worker: Hashable) -> Floats:
-        return self._given_by(worker, self._heed[:, None, None] * self._means, self._heed[:, None, None])
+        return self.answers_to(worker, np.arange(len(self.options)))
+
+    def answers_to(self, worker: Hashable, questions: Ints) -> Floats:
+        means, heed = self._model.means.take(questions, axis=1), self._heed[:, None, None]
+        if self._traits:
+            asked, refined = self._refined()
+            place, own = (questions[:, None] == asked).nonzero()
+            means[:, place] = refined[:, own]
+        return self._given_by(worker, self._model.sizes[questions, None], heed * means, heed)
 
     def chances(self, worker: Hashable) -> Floats:
         heeded = self._probabilities * self._heed
-        return self._given_by(worker, np.tensordot(heeded, self._means, axes=1), heeded.sum())
+        careful = np.tensordot(heeded, self._model.means, axes=1)
+        if self._traits:
+            asked, refined = self._refined()
+            careful[asked] = np.tensordot(heeded, refined, axes=1)
+        return self._given_by(worker, self._model.sizes[:, None], careful, heeded.sum())
 
-    def _given_by(self, worker: Hashable, careful: Floats, heed: Floats) -> Floats:
+    def _given_by(self, worker: Hashable, sizes: Ints, careful: Floats, heed: Floats) -> Floats:
         """This worker's chances, from the chance `heed` of no blind guess and its `careful` parts."""
-        (false_yes, false_no), sizes = self._errors(worker), self._model.sizes[:, None]
-        blind = (np.arange(self._means.shape[2]) < sizes) / sizes
+        false_yes, false_no = self._errors(worker)
+        blind = (np.arange(careful.shape[-1]) < sizes) / sizes
         guess = np.where(sizes == 2, false_yes + false_no, min(false_yes + false_no, 1))
         floor = guess * blind
         floor[sizes[:, 0] == 2, :2] = false_no, false_yes
         return np.asarray((1 - guess) * careful + heed * (floor - blind) + blind)
 
     def information(self, worker: Hashable) -> Floats:
-        errors = self._errors(worker)
-        gain = mutual_information(self._probabilities, self._means, self._model.sizes, self._heed, *errors)
-        if self._repeat_value < 1:
-            gain[list(self._traits)] *= self._repeat_value
+        model, weights, care = self._model, self._probabilities, (self._heed, self._errors(worker))
+        gain = mutual_information(weights, model.means, model.unusual, model.sizes, *care)
+        if self._traits:
+            asked, means = self._refined()
+            sizes = model.sizes[asked]
+            again = mutual_information(weights, means, unusual_cells(means, sizes), sizes, *care)
+            gain[asked] = min(self._repeat_value, 1) * again
         return gain
 
     def least_gain(self) -> float:
@@ -147,7 +157,7 @@ class Posterior(Belief):
         """The share of the doubt that the best first question removes."""
         model = self._model
         gain = mutual_information(
-            model.prior, model.means, model.sizes, self._first_heed, *self._errors(None)
+            model.prior, model.means, model.unusual, model.sizes, self._first_heed, self._errors(None)
         )
         return float(gain[self._layout.askable].max() / max(entr(model.prior).sum(), 1e-9))
 

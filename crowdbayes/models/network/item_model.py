@@ -1,6 +1,6 @@
 """How an item and its responses come about, when exactly one candidate is true."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,8 @@ from crowdbayes.errors import InputError
 from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.models.network.noisy_or import NoisyOR
 from crowdbayes.models.network.traits import Traits, contrary, declared_traits, lattice_shows
+
+Unusual = tuple[Floats, Ints, Ints]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,13 +44,35 @@ class ItemModel:
         if not (net.departure or net.unlisted):
             return cls(prior[:-1], Traits(np.ones((*key.shape[:2], 1)), key[:, :, None]), sizes)
         traits = declared_traits(key, sizes)
-        traits.weights[:-1] += net.departure * (traits.plainly(contrary(key, sizes)) - traits.weights[:-1])
+        if net.departure:
+            traits.weights[:-1] *= 1 - net.departure
+            traits.weights[:-1, :, 1:] = net.departure * contrary(key, sizes)
         return cls(prior, traits, sizes)
 
     @cached_property
     def means(self) -> Floats:
         """(H, M, A) P(a careful answer | hypothesis)."""
         return self.traits.means()
+
+    @cached_property
+    def unusual(self) -> Unusual:
+        return unusual_cells(self.means, self.sizes)
+
+    def about(self, questions: Ints) -> "ItemModel":
+        """The model of these questions alone."""
+        traits = Traits(self.traits.weights[:, questions], self.traits.shows[:, questions])
+        return replace(self, traits=traits, sizes=self.sizes[questions])
+
+
+def unusual_cells(means: Floats, sizes: Ints) -> Unusual:
+    """By hypothesis: its usual chance of a yes, and where its run begins in a list of the other questions.
+
+    On most questions of a large key a candidate has only the leak, so that list is short.
+    """
+    yes = means[:, :, 1]
+    usual = yes.min(axis=1)
+    cells = np.flatnonzero((yes != usual[:, None]) | (sizes != 2))
+    return usual, cells.searchsorted(np.arange(len(yes) + 1) * len(sizes)), cells % len(sizes)
 
 
 def option_counts(net: NoisyOR) -> Ints:

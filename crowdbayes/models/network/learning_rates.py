@@ -10,7 +10,7 @@ from crowdbayes.models.network.learning_crowd import Crowd, by_worker, tally
 from crowdbayes.models.network.learning_evidence import Evidence, expect
 from crowdbayes.models.network.learning_overlap import overlap
 from crowdbayes.models.network.noisy_or import NoisyOR
-from crowdbayes.models.network.traits import Traits, contrary, declared_traits
+from crowdbayes.models.network.traits import Traits, contrary
 
 STEPS = 12
 FIRST_ERROR = 0.28  # Worse than most crowds, so that a small campaign errs towards doubt.
@@ -31,22 +31,24 @@ class RateLearner:
 
     def __init__(self, net: NoisyOR) -> None:
         room = _room_for_faults(net.answer_table())
-        self._start = start = ItemModel.of(net.replace(unlisted=net.unlisted or USUAL_UNLISTED * room))
+        # The key at its word: how items stray from it is in the shares.
+        self._key = ItemModel.of(net.replace(unlisted=net.unlisted or USUAL_UNLISTED * room, departure=0.0))
         self._built_in = net.departure if net.learned else 0.0
-        self._traits = start.traits if net.learned else declared_traits(net.answer_table(), start.sizes)
-        means = self._traits.means()[:-1]
-        plain, departed = self._traits.plainly(means), self._traits.plainly(contrary(means, start.sizes))
-        self._kinds = np.array([self._traits.weights[:-1], plain, departed])
         departure = 0.001 * room if net.learned else net.departure or USUAL_DEPARTURE * room
         shared = 0.02 if net.learned else 0.5
         self._shares = np.array([(1 - departure) * (1 - shared), (1 - departure) * shared, departure])
         self._crowd = Crowd.around(np.array(net.learned.newcomer if net.learned else [FIRST_ERROR] * 2))
-        self.start = self._rates(self._shares, self._traits.weights[-1], start.prior, self._crowd)
+        self.start = self._rates(self._key, self._shares, self._key.prior, self._crowd)
 
     def fit(self, evidence: Evidence, head_starts: Floats) -> tuple[Rates, Floats]:
         """The rates and the workers' counts, which begin at `head_starts`: what is already known of each."""
-        rates, shares = self.start, self._shares
+        # Most of a large key has not been asked, and has no part in the steps.
+        asked, question = np.unique(evidence.question, return_inverse=True)
+        key, evidence, shares = self._key.about(asked), replace(evidence, question=question), self._shares
+        rates = self._rates(key, shares, key.prior, self._crowd)
         workers = rates.crowd.judge(head_starts)[0]
+        plain = key.traits.plainly(key.means[:-1]), key.traits.plainly(contrary(key.means[:-1], key.sizes))
+        kinds = np.array([key.traits.weights[:-1], *plain])
         for _ in range(STEPS):
             model = rates.model
             expected = expect(evidence, model, workers)
@@ -55,22 +57,28 @@ class RateLearner:
             crowd = self._crowd.learn(counts)
             workers = crowd.judge(counts)[0]
             surprise = expected.traits[:-1] / np.maximum(model.traits.weights[:-1], 1e-300)
-            cells = shares * np.tensordot(self._kinds, surprise, 3) + PRIOR_CELLS * self._shares
+            cells = shares * np.tensordot(kinds, surprise, 3) + PRIOR_CELLS * self._shares
             # EM creeps here, since one response says little about whose error it was: take longer steps.
             shares = _normal(shares * np.clip(_normal(cells) / shares, 0.6, 1.4) ** 3)
-            unlisted = _normal(expected.traits[-1] + PRIOR_ITEMS * self._traits.weights[-1])
-            rates = self._rates(shares, unlisted, self._prior(expected.posterior.sum(axis=0)), crowd)
+            rates = self._rates(key, shares, self._prior(expected.posterior.sum(axis=0)), crowd)
+            unlisted = _normal(expected.traits[-1] + PRIOR_ITEMS * key.traits.weights[-1])
+            rates.model.traits.weights[-1] = unlisted
         found = overlap([(evidence, rates.model, expected)], workers)
-        return replace(rates, model=replace(rates.model, overlap=max(found, self._start.overlap))), counts
+        rates = self._rates(self._key, shares, rates.model.prior, crowd)
+        rates.model.traits.weights[-1, asked] = unlisted
+        return replace(rates, model=replace(rates.model, overlap=max(found, key.overlap))), counts
 
     def _prior(self, items: Floats) -> Floats:
-        start = self._start.prior
+        start = self._key.prior
         unlisted = (items[-1] + PRIOR_ITEMS * start[-1]) / (items.sum() + PRIOR_ITEMS)
         return np.append(_normal(items[:-1] + 5 * len(start) * start[:-1]) * (1 - unlisted), unlisted)
 
-    def _rates(self, shares: Floats, unlisted: Floats, prior: Floats, crowd: Crowd) -> Rates:
-        weights = np.concatenate([np.tensordot(shares, self._kinds, 1), unlisted[None]])
-        model = replace(self._start, prior=prior, traits=Traits(weights, self._traits.shows))
+    def _rates(self, key: ItemModel, shares: Floats, prior: Floats, crowd: Crowd) -> Rates:
+        """The key with its listed candidates' traits mixed by these shares."""
+        weights, means = shares[0] * key.traits.weights, key.means[:-1]
+        weights[:-1, :, -means.shape[2] :] += shares[1] * means + shares[2] * contrary(means, key.sizes)
+        weights[-1] = key.traits.weights[-1]
+        model = replace(key, prior=prior, traits=Traits(weights, key.traits.shows))
         return Rates(model, crowd, self._built_in + float(shares[2]))
 
 

@@ -31,7 +31,7 @@ class Traits:
 
     def means(self) -> Floats:
         """(H, M, A) P(option | hypothesis) for a careful worker."""
-        return np.ascontiguousarray((self.weights[:, :, None] @ self.shows)[:, :, 0])
+        return np.ascontiguousarray(np.einsum("...s,...sa->...a", self.weights, self.shows))
 
     def plainly(self, chances: Floats) -> Floats:
         """Weights for items that each show one option to every worker, with these (H, M, A) chances."""
@@ -48,7 +48,9 @@ def check_size(*shape: int) -> None:
 
 def contrary(chances: Floats, sizes: Ints) -> Floats:
     """(..., M, A) where a departure from `chances` lands: on any of the other options alike."""
-    return np.asarray((1 - chances) * (np.arange(chances.shape[-1]) < sizes[:, None]) / (sizes[:, None] - 1))
+    return np.asarray(
+        (1 - chances) * ((np.arange(chances.shape[-1]) < sizes[:, None]) / (sizes[:, None] - 1))
+    )
 
 
 def declared_traits(key: Floats, sizes: Ints) -> Traits:
