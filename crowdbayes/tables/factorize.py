@@ -8,14 +8,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from crowdbayes.tables.many_ids import are_many, encode_many
+
 Codes = NDArray[np.int32]
 _LARGE = 20_000
+TEXT = pd.Index([""]).dtype  # Arrow strings from pandas 3, and objects before
 
 
 def factorize(column: pd.Series) -> tuple[Codes, pd.Index]:
     """As `pandas.factorize`, but quicker on the usual types. An Arrow dictionary keeps its unused ids."""
     if isinstance(column.dtype, pd.StringDtype) and column.dtype.storage != "python" and len(column):
-        return _parts(pc.dictionary_encode(pa.array(column.array)))
+        cells = column.array.__arrow_array__()
+        if are_many(cells):
+            codes, ids = encode_many(cells)
+            return codes, as_index(ids)
+        return _parts(pc.dictionary_encode(cells))
     if (
         isinstance(column.dtype, pd.ArrowDtype)
         and pa.types.is_dictionary(column.dtype.pyarrow_dtype)
@@ -41,12 +48,20 @@ def shrink(column: pd.Series) -> pd.Series:
     return pd.Series(pd.arrays.ArrowExtensionArray(coded), column.index)
 
 
-def _parts(encoded: Any) -> tuple[Codes, pd.Index]:
+def as_index(values: pa.Array) -> pd.Index:
+    """Arrow values as an index. For text this skips most of the fixed cost of `to_pandas`."""
+    if isinstance(TEXT, pd.StringDtype) and values.type == pa.large_string():
+        return pd.Index(TEXT.__from_arrow__(values), copy=False)
+    return pd.Index(values.to_pandas())
+
+
+def _parts(encoded: pa.ChunkedArray) -> tuple[Codes, pd.Index]:
     """The codes and ids of an Arrow array, whose chunks share one dictionary."""
-    chunks = encoded.chunks if isinstance(encoded, pa.ChunkedArray) else [encoded]
-    codes = pa.chunked_array([chunk.indices for chunk in chunks]).cast(pa.int32())
-    ids = pd.Index(chunks[-1].dictionary.to_pandas())
-    return (codes.fill_null(-1) if codes.null_count else codes).to_numpy(), ids
+    chunks = encoded.chunks
+    codes = pa.chunked_array([chunk.indices for chunk in chunks])
+    if codes.null_count or codes.type != pa.int32():
+        codes = codes.cast(pa.int32()).fill_null(-1)
+    return codes.to_numpy(), as_index(chunks[-1].dictionary)
 
 
 def _close_integers(values: NDArray[Any]) -> tuple[Codes, pd.Index]:

@@ -1,5 +1,6 @@
 """Ids become integers here. Cleaning works on the distinct values, so it costs nothing per vote."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -10,12 +11,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from crowdbayes.errors import InputError
-from crowdbayes.tables.factorize import factorize
+from crowdbayes.tables.factorize import as_index, factorize
+from crowdbayes.tables.many_ids import sorting_order
 
 Integers = NDArray[np.signedinteger[Any]]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 _BLOCK = 1 << 15
+_WHOLE = r"^(-?\d{1,18})?$"
 
 
 class Coded(NamedTuple):
@@ -70,17 +73,16 @@ def tidy(raw: Coded) -> Coded:
             return raw
         order = ids.argsort()
         return Coded(raw.mapped(order.argsort().astype(np.int32)), ids[order])
-    trimmed = _arrow(text(ids))
-    if ids.inferred_type == "string" and trimmed.equals(_arrow(ids)):
-        spelled = pa.DictionaryArray.from_arrays(np.arange(len(ids)), trimmed)  # distinct already
-    else:
-        spelled = pc.dictionary_encode(trimmed)
-    order = _canonical_order(spelled.dictionary)
-    order = order[pc.binary_length(spelled.dictionary).to_numpy()[order] > 0]
-    rank = np.full(len(spelled.dictionary), -1, np.int32)
+    trimmed = _spelled(ids)
+    spelling: Any = slice(None)
+    if ids.inferred_type != "string" or not trimmed.equals(_arrow(ids)):  # or else they are distinct already
+        encoded = pc.dictionary_encode(trimmed)
+        spelling, trimmed = encoded.indices.to_numpy(), encoded.dictionary
+    order = _canonical_order(trimmed)
+    order = order[pc.binary_length(trimmed).to_numpy()[order] > 0]
+    rank = np.full(len(trimmed), -1, np.int32)
     rank[order] = np.arange(len(order))
-    position = rank[spelled.indices.to_numpy()]
-    merged = pd.Index(spelled.dictionary.take(order).to_pandas())
+    position, merged = rank[spelling], as_index(trimmed.take(order))
     if ids.inferred_type != "string":
         originals = merged.to_numpy(object, copy=True)
         for place, value in zip(position, ids, strict=True):
@@ -118,18 +120,20 @@ def compact(*columns: Coded) -> list[Coded]:
 
 def text(ids: pd.Index) -> pd.Index:
     """Ids as text without outer spaces: the form in which ids of different types are compared."""
+    return as_index(_spelled(ids))
+
+
+def _spelled(ids: pd.Index) -> pa.Array:
     if ids.inferred_type == "string":
-        spelled = pc.utf8_trim_whitespace(_arrow(ids))
-    elif ids.dtype.kind in "iu":
-        spelled = pa.array(ids.to_numpy()).cast(pa.large_string())
-    else:
-        spelled = pa.array([str(whole(value)).strip() for value in ids], pa.large_string())
-    return pd.Index(spelled.to_pandas())
+        return pc.utf8_trim_whitespace(_arrow(ids))
+    if ids.dtype.kind in "iu":
+        return pa.array(ids.to_numpy()).cast(pa.large_string())
+    return pa.array([str(whole(value)).strip() for value in ids], pa.large_string())
 
 
 def locate(wanted: pd.Index, ids: pd.Index) -> Integers:
     """The position in `ids` of each wanted id, or -1, whether they are written as numbers or as text."""
-    found = pc.index_in(_arrow(text(wanted)), value_set=_arrow(text(ids)))
+    found = pc.index_in(_spelled(wanted), value_set=_spelled(ids))
     return np.array(found.fill_null(-1), dtype=np.int32)
 
 
@@ -140,10 +144,13 @@ def _arrow(strings: pd.Index) -> pa.Array:
 
 def _canonical_order(spelled: pa.Array) -> Integers:
     """Whole numbers sort as numbers, so that a file and the same frame with integer ids agree."""
-    numeric = (pc.match_substring_regex(part, r"^(-?\d{1,18})?$") for part in (spelled[:10], spelled))
-    if not all(pc.all(matches).as_py() for matches in numeric):
-        return np.array(pc.sort_indices(spelled), dtype=np.int64)
+    wordy = not all(re.match(_WHOLE, word) for word in spelled[:3].to_pylist())
+    if wordy or not pc.all(pc.match_substring_regex(spelled, _WHOLE)).as_py():
+        return sorting_order(spelled)
     number = pc.if_else(pc.equal(spelled, ""), "0", spelled).cast(pa.int64())
+    order = number.to_numpy().argsort()
+    if np.diff(number.to_numpy()[order]).all():  # no 007 beside 7
+        return np.asarray(order)
     keys = pa.table({"number": number, "text": spelled})
     return np.array(pc.sort_indices(keys, [("number", "ascending"), ("text", "ascending")]), dtype=np.int64)
 
@@ -156,7 +163,9 @@ def whole(value: Any) -> Any:
 def _plain(values: pd.Index) -> pd.Index:
     """One dtype for each kind of value, whether it came as NumPy, nullable, Arrow or Python objects."""
     if values.inferred_type == "string":
-        return pd.Index(_arrow(values).to_pandas())
+        return as_index(_arrow(values))
+    if values.dtype == np.int64:
+        return pd.Index(values.to_numpy())
     plain = pd.Index(values.to_numpy(), tupleize_cols=False).infer_objects()
     if plain.dtype.kind == "i" or (plain.dtype.kind == "u" and (plain < 2**63).all()):
         return plain.astype(np.int64)

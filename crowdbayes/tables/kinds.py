@@ -34,11 +34,18 @@ def layout(frame: pd.DataFrame, columns: Columns, notes: list[str]) -> str:
         return "preferences"
     found = find(frame.columns, ["question", "task", "worker", "answer"], columns)
     if len(found) == 4:
-        task, question = distinct(frame[found["task"]]), distinct(frame[found["question"]])
-        cells = len(pd.unique(task.codes.astype(np.int64) * (len(question.ids) + 1) + question.codes))
-        if cells > len(task.ids) or len(question.ids) == 1:  # else each task has its own question: its text
+        task, question = frame[found["task"]], frame[found["question"]]
+        if any(_vary_apart(task.iloc[:rows], question.iloc[:rows]) for rows in (100_000, None)):
+            return "responses"
+        if len(distinct(question).ids) == 1:  # else each task has its own question: its text
             return "responses"
     return "labels"
+
+
+def _vary_apart(tasks: pd.Series, questions: pd.Series) -> bool:
+    task, question = distinct(tasks), distinct(questions)
+    cells = pd.unique(task.codes.astype(np.int64) * (len(question.ids) + 1) + question.codes)
+    return len(cells) > len(task.ids)
 
 
 def _says_class(

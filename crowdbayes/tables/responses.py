@@ -74,7 +74,7 @@ class Responses(Votes):
 
 def _yes_no_first(answer: Coded, question: Coded) -> Coded:
     truth = answer.mapped(
-        np.array([1 if word in YES else 0 if word in NO else -1 for word in fold(answer.ids)])
+        np.array([1 if word in YES else 0 if word in NO else -1 for word in fold(answer.ids)], np.int32)
     )
     has_options = np.bincount(question.codes[truth < 0], minlength=len(question.ids)) > 0
     is_option = has_options[question.codes] & ~answer.mapped(

@@ -58,8 +58,8 @@ def once_each(
 
     Codes with the same `answer // variants` are one answer.
     """
-    *subject, worker, answer = rows = sort_rows(*subject, worker, answer)
-    first = first_votes(worker, *subject)
+    rows = sort_rows(*subject, worker, answer)
+    first = first_votes(rows[-2], *rows[:-2])
     if first.all():
         return rows
     notes.append(
@@ -68,13 +68,13 @@ def once_each(
     )
     keep = first & np.append(first[1:], True)
     repeated = np.flatnonzero(~keep)
-    run = np.flatnonzero(first[repeated] | (np.diff(answer[repeated] // variants, prepend=-1) != 0))
+    run = np.flatnonzero(first[repeated] | (np.diff(rows[-1][repeated] // variants, prepend=-1) != 0))
     length, start = np.diff(run, append=len(repeated)), repeated[run]
     # A draw that depends only on the row settles ties, so that no class is favoured.
     draw = scramble(*(column[start] for column in rows))
     best = np.lexsort((draw, -length, np.cumsum(first[start])))[first[start]]
     keep[start[best]] = True
-    return [column[keep] for column in rows]
+    return [rows.pop(0)[keep] for _ in range(len(rows))]  # Each is freed before the next is copied.
 
 
 def scramble(*columns: Integers) -> Integers:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crowdbayes.errors import InputError
-from crowdbayes.tables.ids import Coded, Floats, Mask, distinct, encode, text
+from crowdbayes.tables.ids import Coded, Floats, Mask, distinct, encode, text, tidy
 
 YES = frozenset({"1", "true", "yes", "y", "t"})
 NO = frozenset({"0", "false", "no", "n", "f"})
@@ -25,8 +25,10 @@ def fold(ids: pd.Index) -> list[str]:
 def encode_classes(column: pd.Series, notes: list[str]) -> Coded:
     """Like `encode`, but letter case does not matter either. The commonest spelling names the class."""
     raw = distinct(column)
-    uses = np.bincount(raw.codes + 1, minlength=len(raw.ids) + 1)[1:]
     values, keys = raw.ids.tolist(), fold(raw.ids)
+    if len(set(keys)) == len(keys):
+        return tidy(raw)
+    uses = np.bincount(raw.codes + 1, minlength=len(raw.ids) + 1)[1:]
     spellings: dict[str, list[Any]] = {}
     for i in sorted(range(len(values)), key=lambda i: (-uses[i], repr(values[i]))):
         spellings.setdefault(keys[i], []).append(values[i])

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from crowdbayes.errors import InputError
-from crowdbayes.tables.ids import Coded, Integers, Mask, encode, locate
+from crowdbayes.tables.ids import Coded, Integers, Mask, encode, locate, tidy
 from crowdbayes.tables.spelling import NO, YES, fold, listed, refuse_rows
 from crowdbayes.tables.synonyms import plain, words
 
@@ -23,7 +23,7 @@ _AMBIGUOUS = {"0", "1", "2", "-1", "0.5", "0,5", "true", "false"}
 def outcomes(given: dict[str, pd.Series], raw: Coded, left: Coded, right: Coded, keep: Mask) -> Integers:
     """Each row's outcome, from the winner's id, a word for its side, or the name of its column."""
     column, names = given["winner"], (given["left"].name, given["right"].name)
-    tidied = encode(pd.Series(raw.ids))
+    tidied = tidy(Coded(np.arange(len(raw.ids)), raw.ids))
     item = _items(tidied.ids, left.ids)
     won = raw.mapped(tidied.mapped(item, -2), -2)
     outcome: Integers = (

@@ -13,7 +13,7 @@ def mutual_information(
 ) -> Floats:
     """(M,) I(hypothesis; answer) in nats, where P(answer | h) is `Posterior.answers` of these arrays.
 
-    Each hypothesis adds its usual yes to all the yes-or-no questions at once, and then mends the unusual ones.
+    Each hypothesis adds its usual yes to all the yes-or-no questions at once, then mends the unusual ones.
     """
     (count, questions, width), (usual, start, question) = means.shape, unusual
     false_yes, false_no = errors

@@ -15,6 +15,7 @@ import pyarrow as pa
 from crowdbayes.errors import InputError
 from crowdbayes.tables.columns import as_frame
 from crowdbayes.tables.files import content, delimited, limits, records, workbook
+from crowdbayes.tables.many_ids import SAMPLE_ROWS, mostly_new
 
 _JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*[{\[\]]|\{\s*["}])')
 # `zipfile` raises NotImplementedError for a garbled method or version.
@@ -76,16 +77,29 @@ def _parquet(data: bytes) -> pd.DataFrame:
     try:
         about = pq.read_metadata(pa.BufferReader(data))
         limits.check_shape(about.num_rows, about.num_columns)
-        table = pq.ParquetFile(pa.BufferReader(data), read_dictionary=about.schema.names).read()
+        coded = about.schema.names
+        if about.num_rows > limits.SMALL_ROWS:  # Arrow is slow to code text that seldom repeats.
+            head = next(
+                pq.ParquetFile(pa.BufferReader(data), read_dictionary=coded).iter_batches(SAMPLE_ROWS)
+            )
+            plain = [
+                name for name, cells in zip(head.schema.names, head.columns, strict=True) if _new_text(cells)
+            ]
+            coded = [name for name in coded if name not in plain]
+        table = pq.ParquetFile(pa.BufferReader(data), read_dictionary=coded).read()
         table.validate(full=True)
     except OSError as error:  # how Arrow reports a broken footer or page
         raise pa.ArrowInvalid(str(error)) from None
-    coded = {
+    types = {
         column.type: pd.ArrowDtype(column.type)
         for column in table.schema
         if pa.types.is_dictionary(column.type)
     }
     frame = table.replace_schema_metadata().to_pandas(
-        integer_object_nulls=True, types_mapper=coded.get if len(table) > limits.SMALL_ROWS else None
+        integer_object_nulls=True, types_mapper=types.get if len(table) > limits.SMALL_ROWS else None
     )
     return frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
+
+
+def _new_text(cells: pa.Array) -> bool:
+    return pa.types.is_dictionary(cells.type) and mostly_new(cells.indices)
