@@ -70,6 +70,7 @@ def pictures_of_fits(tasks: int, items: int, workers: int) -> Cases:
     }.items():
         fit.tables()  # the command line has computed these for its CSV files
         yield f"report of {name}, {fit.table.describe()}", partial(report.render, fit)
+    report.render(joint)  # which finds the workers' intervals
     yield f"report of a composite, {workers:,} workers", partial(report.render, joint)
     yield f"plot_ranking, {items:,} items", drawn(report.plot_ranking, ranking, top=None)
     yield f"plot_embedding, {items // 10:,} items", drawn(report.plot_embedding, clusters)

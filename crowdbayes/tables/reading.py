@@ -1,6 +1,8 @@
 """From files and frames to tables of votes."""
 
-from collections.abc import Mapping
+import gc
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from os import PathLike
 from typing import Any
 
@@ -69,6 +71,19 @@ def read(
     return tables if len(tables) > 1 else tables.popitem()[1]
 
 
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Parsed JSON is millions of live objects, and searching them for garbage would double the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_no_collection()
 def _drafts(
     source: Any, kind: str | None, columns: Columns, sheet: str | None, where: Mapping[str, Any]
 ) -> dict[str, Draft]:

@@ -63,6 +63,6 @@ def plain(name: Hashable) -> str:
 
 def names_votes(row: Iterable[Hashable]) -> bool:
     """Whether these cells name the columns of a table of votes."""
-    cells = {plain(cell) for cell in row if len(str(cell)) < 40} - {"a", "b"}
+    cells = {plain(cell) for cell in set(row) if len(str(cell)) < 40} - {"a", "b"}
     has = {role for role, names in SYNONYMS.items() if not cells.isdisjoint(names)}
     return has >= {"task", "worker", "label"} or has >= {"left", "right", "winner"}

@@ -155,6 +155,14 @@ def test_zooniverse_tasks_gold_and_repeats(save):
     )
 
 
+def test_zooniverse_counts_each_of_several_like_classifications(save):
+    same = [asked("Yes"), asked([{"x": 1, "y": 2}], "T2")]
+    work = [("ann", 1, "1.1", same), ("ann", 2, "1.1", [asked("No")]), ("bo", 1, "1.1", same)]
+    table = read(zooniverse(save, *work))
+    assert rows(table) == ["1 ann Yes", "1 bo Yes", "2 ann No"]
+    assert "2 drawings" in said(table)
+
+
 def test_zooniverse_versions_pool_only_while_the_wording_holds(save):
     path = zooniverse(
         save,

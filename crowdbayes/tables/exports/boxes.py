@@ -33,6 +33,6 @@ def _has(answer: pd.Series, box: str) -> pd.Series:
 
 
 def _joined(answer: pd.Series) -> pd.Series:
-    return (
-        answer.map(lambda cell: " + ".join(sorted(set(_boxes(cell))))) if answer.dtype == object else answer
-    )
+    if answer.dtype != object:
+        return answer
+    return answer.map(lambda cell: cell if isinstance(cell, str) else " + ".join(sorted(set(_boxes(cell)))))

@@ -7,10 +7,12 @@ from typing import Any
 import pandas as pd
 
 from crowdbayes.tables.exports.export import Export, by_question, cells, has, is_true, objects, parsed
+from crowdbayes.tables.files import limits
 from crowdbayes.tables.spelling import count, listed
 
 NAME = "Zooniverse"
 _UNKNOWN = "unknown answer label"
+_ASKED = "annotations", "workflow_id", "workflow_version"
 Asked = tuple[str, str, str, str]  # workflow, task key, wording, version
 
 
@@ -22,21 +24,33 @@ def parse(frame: pd.DataFrame) -> Export:
     notes: list[str] = []
     dropped: Counter[str] = Counter()
     given: dict[Asked, Counter[Any]] = defaultdict(Counter)
-    rows = []
-    columns = (cells(frame, name).tolist() for name in ("annotations", "workflow_id", "workflow_version"))
-    for row, cell, workflow, version in zip(frame.index, *columns, strict=True):
-        answers = _answers(parsed(cell, row, "annotations"), dropped)
+    # Most classifications are word for word like some other, so each different one is parsed once.
+    annotations, *versions = (cells(frame, name).tolist() for name in _ASKED)
+    seen: dict[tuple[Any, ...], int] = {}
+    like = [
+        seen.setdefault((cell if isinstance(cell, str) else place, workflow, version), place)
+        for place, (cell, workflow, version) in enumerate(zip(annotations, *versions, strict=True))
+    ]
+    rows, uses, numbers = [], Counter(like), frame.index.tolist()
+    for (_, workflow, version), place in seen.items():
+        left_out: list[str] = []
+        answers = _answers(parsed(annotations[place], numbers[place], "annotations"), left_out)
         rows.append({(workflow, key, wording, version): answer for key, wording, answer in answers})
         for asked, answer in rows[-1].items():
-            given[asked][answer] += 1
+            given[asked][answer] += uses[place]
+        for what in left_out:
+            dropped[what] += uses[place]
     notes += [f"Left out {count(n, what)}." for what, n in sorted(dropped.items())]
     names = _question_names(given, notes)
+    named = ({names[asked]: answer for asked, answer in row.items()} for row in rows)
+    different = by_question(named, pd.Index(seen.values(), dtype=int))
+    limits.check_shape(len(frame), len(different))
     worker = cells(frame, "user_name")
     return Export(
         frame,
         cells(frame, "subject_ids"),
         worker,
-        by_question(({names[asked]: answer for asked, answer in row.items()} for row in rows), frame.index),
+        {name: column.loc[like].set_axis(frame.index) for name, column in different.items()},
         notes,
         is_gold=is_true(cells(frame, "gold_standard")),
         local=worker.str.startswith("not-logged-in"),
@@ -44,7 +58,7 @@ def parse(frame: pd.DataFrame) -> Export:
     )
 
 
-def _answers(annotations: Any, dropped: Counter[str]) -> Iterator[tuple[str, str, Any]]:
+def _answers(annotations: Any, dropped: list[str]) -> Iterator[tuple[str, str, Any]]:
     """The task key, wording and answer of each question, from inside combo tasks too."""
     for annotation in objects(annotations):
         key, wording = str(annotation.get("task")), str(annotation.get("task_label") or "")
@@ -57,15 +71,15 @@ def _answers(annotations: Any, dropped: Counter[str]) -> Iterator[tuple[str, str
                 if chosen := part.get("label") or part.get("value"):
                     yield f"{key} {part.get('select_label')}", wording, str(chosen)
         elif isinstance(value, dict) or any("choice" not in part for part in parts):
-            dropped["drawing"] += 1
+            dropped.append("drawing")
         elif isinstance(value, list):
             choices = [str(entry["choice"] if isinstance(entry, dict) else entry) for entry in value]
             known = tuple(choice for choice in choices if choice != _UNKNOWN)
-            dropped.update(["unknown answer label"] * (len(choices) - len(known)))
+            dropped += [_UNKNOWN] * (len(choices) - len(known))
             if known or not choices:
                 yield key, wording, known
         elif value == _UNKNOWN:
-            dropped["unknown answer label"] += 1
+            dropped.append(_UNKNOWN)
         elif value is not None:
             yield key, wording, str(value)
 

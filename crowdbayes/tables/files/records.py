@@ -1,7 +1,7 @@
 """JSON and JSON Lines. Numbers stay text, as written; lists and objects inside a record stay whole."""
 
 import json
-import re
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -39,8 +39,13 @@ def _document(text: str) -> Any:
     except json.JSONDecodeError as error:
         if error.msg != "Extra data":
             raise InputError(f"line {error.lineno} is not valid JSON: {error.msg}") from None
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    filled = [line for line in lines if line.strip()]
+    with suppress(json.JSONDecodeError):  # One call is far quicker than one a line, which finds the fault.
+        if len(records := decode(f"[{','.join(filled)}]")) == len(filled):
+            return records
     records = []
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
+    for number, line in enumerate(lines, 1):
         try:
             if line.strip():
                 records.append(decode(line))

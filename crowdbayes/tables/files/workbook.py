@@ -49,7 +49,11 @@ def _rows(sheet: Any) -> list[list[Any]]:
 
 
 def _text(row: list[Any]) -> list[str]:
-    return [str(cell).lower() if isinstance(cell, bool) else str(whole(cell)) for cell in row]
+    return [cell if cell.__class__ is str else _spelled(cell) for cell in row]
+
+
+def _spelled(cell: Any) -> str:
+    return str(cell).lower() if isinstance(cell, bool) else str(whole(cell))
 
 
 def _choose(tops: dict[str, list[list[str]]], notes: list[str]) -> str:
