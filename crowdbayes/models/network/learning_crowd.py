@@ -53,7 +53,7 @@ class Crowd:
 
     def learn(self, counts: Floats) -> "Crowd":
         """Empirical Bayes from workers x 2 x 2 `counts`, with this crowd as the prior."""
-        votes = counts.sum(axis=(1, 2))
+        votes = _votes(counts)
         regulars = counts[votes >= FEWEST_VOTES]
         regulars = regulars[:: 1 + len(regulars) // 2000]
         likelihood, population = softmax(regulars.reshape(-1, 4) @ _LOG_CHANCES.T, axis=1), self.population
@@ -69,7 +69,7 @@ class Crowd:
         """Each worker's expected (false yes, false no), and expected `SKILL`."""
         rates = np.tile(self.newcomer, (len(counts), 1))
         skill = np.full(len(counts), self.population @ SKILL)
-        regulars = np.flatnonzero(counts.sum(axis=(1, 2)) >= FEWEST_VOTES)
+        regulars = np.flatnonzero(_votes(counts) >= FEWEST_VOTES)
         for rows in np.array_split(regulars, 1 + len(regulars) // 10_000):
             own = counts[rows]
             belief = softmax(own.reshape(-1, 4) @ _LOG_CHANCES.T + np.log(self.population), axis=1)
@@ -77,3 +77,8 @@ class Crowd:
             rates[rows] = (own[:, :, 0] + 300 * belief @ GRID) / (own.sum(axis=2) + 300)
             skill[rows] = belief @ SKILL
         return np.clip(rates, 1e-3, 1 - 1e-3), skill
+
+
+def _votes(counts: Floats) -> Floats:
+    """Rounded, or the last digit of a sum would decide whether a worker has just enough."""
+    return np.asarray(counts.sum(axis=(1, 2)).round(6))
