@@ -70,20 +70,6 @@ def hard_cases():
         print(f"{shape[:4]}: {found.method}, {seconds:.2g} s, stated error {errors}")
 
 
-def width():
-    seconds, key = timed(cb.datasets.random_key, 1000, 5000)
-    answers = dict(zip(key.questions, key.link[0] > 0, strict=True))
-    print(f"1,000 x 5,000: declare {seconds:.2g} s")
-    for name, work in {
-        "print": lambda: repr(key),
-        "infer on all answers": lambda: cb.infer(key, answers),
-        "the same, exactly one": lambda: cb.infer(key, answers, exactly_one=True),
-        "to and from text": lambda: cb.NoisyOR.from_text(key.to_text()),
-        "to and from pgmpy": lambda: cb.NoisyOR.from_pgmpy(key.to_pgmpy()),
-    }.items():
-        print(f"  {name}: {timed(work)[0]:.2g} s")
-
-
 def first_call():
     """From a copy in which nothing can be cached: a file stands where each __pycache__ would go."""
     code = (
@@ -108,5 +94,5 @@ def first_call():
 
 if __name__ == "__main__":
     cb.compare_inference(*simulated(5, 5, 3, 2, 0.1), samples=100)  # Imports and compiles.
-    for part in (accuracy, hard_cases, width, first_call):
+    for part in (accuracy, hard_cases, first_call):
         part()

@@ -84,6 +84,9 @@ def learning() -> Cases:
         yield f"learn with truth, {size}", partial(cb.NoisyOR.learn, past, truth)
         yield f"learn from a key, {size}", partial(cb.NoisyOR.learn, past, key=key)
         yield f"learn from neither, {size}", partial(cb.NoisyOR.learn, past, candidates=12)
+    key = cb.datasets.random_key(*KEYS[-1], seed=1)
+    past, truth = responses(key, 2000, 25)
+    yield "learn with both, 1,000 x 5,000, 50,000 responses", partial(cb.NoisyOR.learn, past, truth, key=key)
 
 
 def inquiries(key: cb.NoisyOR) -> Cases:

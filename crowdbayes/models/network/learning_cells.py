@@ -10,9 +10,9 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import gammaln, softmax, xlogy
+from scipy.special import gammaln, softmax
 
-from crowdbayes.models.network.checks import Floats, Ints
+from crowdbayes.models.network.checks import Floats, Ints, Mask
 from crowdbayes.models.network.learning_evidence import Evidence, fit_cells
 from crowdbayes.models.network.traits import FINEST_STEPS, Traits, check_size, lattice_shows
 
@@ -35,8 +35,9 @@ class CellLearner:
         self._plain = slice(points.shape[1] - points.shape[2], None)
         self._contrary = (1 - points) * self._real[:, None, self._plain] / (sizes[:, None, None] - 1)
         self._even = self._real / self._real.sum(axis=1, keepdims=True)
-        self._key = np.zeros((1, 1, 1)) if key is None else np.nan_to_num(self._around(key))
+        self._key = np.zeros((count, len(sizes), 1)) if key is None else np.nan_to_num(self._around(key))
         self._keyed = np.asarray(self._key.any(axis=2))
+        self._key_totals = self._key.sum(axis=0), self._keyed.sum(axis=0)
         self._step = int(np.searchsorted(DEPARTURES, USUAL_DEPARTURE))
 
     def _around(self, key: Floats) -> Floats:
@@ -44,8 +45,8 @@ class CellLearner:
         points = self.shows[0]
         steps = 1 / np.where(points > 0, points, 1).min(axis=(1, 2), keepdims=True)
         votes = np.round(points * np.where(steps > FINEST_STEPS + 0.5, 1, steps))
-        logs = xlogy(votes, key[:, :, None] + 1e-12).sum(axis=3) - gammaln(votes + 1).sum(axis=2)
-        return np.asarray(softmax(np.where(votes.sum(axis=2) > 0, logs, -np.inf), axis=2))
+        logs = (np.log(key + 1e-12).swapaxes(0, 1) @ votes.mT).swapaxes(0, 1) - gammaln(votes + 1).sum(axis=2)
+        return np.ascontiguousarray(softmax(np.where(votes.sum(axis=2) > 0, logs, -np.inf), axis=2))
 
     def fit(self, evidence: Evidence, rates: Floats, belief: Floats, steps: int) -> tuple[Traits, float]:
         """The traits and the departure rate. `belief` is by item code and hypothesis."""
@@ -54,62 +55,75 @@ class CellLearner:
         fits = fit_cells(evidence.cells, evidence.question, evidence.answer, *channel, self.shows) + 1e-100
         shape = (self.count + 1, *self._real.shape)
         owners = csr_array(belief * (belief > 0.01))[firsts.item].tocoo()
-        place = owners.col * shape[1] + firsts.question[owners.row]
-        members = csr_array((owners.data, (place, owners.row)), shape=(shape[0] * shape[1], len(fits)))
+        # Responses reach few of a large key's cells. The others keep their prior, and need no steps.
+        seen, place = np.unique(owners.col * shape[1] + firsts.question[owners.row], return_inverse=True)
+        candidate, question = np.divmod(seen[seen < self.count * shape[1]], shape[1])
+        members = csr_array((owners.data, (place, owners.row)), shape=(len(seen), len(fits)))[: len(question)]
         departed = np.empty_like(fits)
         for size in set(self.sizes.tolist()):
             rows = self.sizes[firsts.question] == size
             departed[rows] = fits[rows, self._plain] @ self._contrary[np.argmax(self.sizes == size)].T
 
         def messages(departure: float) -> Floats:
-            """(K, M, S) the log likelihood of each usual trait, from all the candidate's items."""
+            """By cell seen: the log likelihood of each usual trait, from all the candidate's items."""
             logs = members @ np.log((1 - departure) * fits + departure * departed)
-            return np.where(self._real, logs.reshape(shape)[:-1], -np.inf)
+            return np.where(self._real[question], logs, -np.inf)
 
-        usual, base, departure = self._usual(messages)
-        prior = np.concatenate([usual, base[None]])
-        strays = np.einsum("hms,msa->hma", prior, self._contrary)
-        prior *= 1 - departure
-        prior[:, :, self._plain] += departure * strays
-        weights = prior = prior.reshape(-1, shape[2])
+        table, departure = self._usual(messages, candidate, question)
+        strays = (table.swapaxes(0, 1) @ self._contrary).swapaxes(0, 1)
+        table *= 1 - departure
+        table[:, :, self._plain] += departure * strays
+        weights = prior = table.reshape(-1, shape[2])[seen]
         own = fits[owners.row]
         gather = csr_array((owners.data, (place, np.arange(len(place)))), shape=(len(prior), len(place)))
         for _ in range(steps):
             gather.data = (owners.data / np.einsum("cs,cs->c", weights[place], own))[gather.indices]
             weights = HISTOGRAM_ITEMS * prior + weights * (gather @ own)
             weights /= weights.sum(axis=1, keepdims=True)
-        return Traits(weights.reshape(shape), self.shows), departure
+        table.reshape(-1, shape[2])[seen] = weights
+        return Traits(table, self.shows), departure
 
-    def _usual(self, messages: Callable[[float], Floats]) -> tuple[Floats, Floats, float]:
-        """The usual traits, their prior by question, and the departure rate, by empirical Bayes.
+    def _usual(
+        self, messages: Callable[[float], Floats], candidate: Ints, question: Ints
+    ) -> tuple[Floats, float]:
+        """The usual traits, with their prior by question as a last row, and the departure rate.
 
-        Each call moves the departure rate by at most one step from where the last one left it.
+        It is empirical Bayes. Each call moves the departure rate by at most one step from the last one's.
         """
         step = self._step
         logs = {near: messages(DEPARTURES[near]) for near in range(len(DEPARTURES)) if abs(near - step) <= 1}
-        tops = {near: log.max(axis=2, keepdims=True) for near, log in logs.items()}
+        tops = {near: log.max(axis=1, keepdims=True) for near, log in logs.items()}
         likelihoods = {near: np.exp(logs[near] - tops[near]) + 1e-200 for near in logs}
-        base, trust = self._even, 0.9
+        key, keyed = self._key[candidate, question], self._keyed[candidate, question]
+        cells = np.arange(len(question))
+        by_question = csr_array((np.ones(len(cells)), (question, cells)), shape=(len(self.sizes), len(cells)))
+        (all_key, all_keyed), fits_key = self._key_totals, (key * likelihoods[step]).sum(axis=1)
+        following = self._even, 0.9
         for _ in range(8):
-            keyed = trust * self._key
-            prior = keyed + (1 - trust * self._keyed[:, :, None]) * base
-            scale = 1 / np.einsum(
-                "kms,kms->km", np.broadcast_to(prior, likelihoods[step].shape), likelihoods[step]
+            base, trust = following
+            prior = _blend(key, keyed, base[question], trust)
+            scale = 1 / np.einsum("cs,cs->c", prior, likelihoods[step])
+            usual = prior * likelihoods[step] * scale[:, None]
+            # Sums over every cell as if none were seen, mended for those that were.
+            counts = trust * all_key + (self.count - trust * all_keyed[:, None]) * base
+            trusted = trust * (all_keyed.sum() + fits_key @ scale - keyed.sum())
+            following = (
+                self._pooled((counts + by_question @ (usual - prior)).clip(0)),
+                (trusted + 9) / (all_keyed.sum() + 10),
             )
-            base = self._pooled(np.einsum("kms,km->ms", prior * likelihoods[step], scale))
-            if self._keyed.any():
-                trust = (np.einsum("kms,kms,km->", keyed, likelihoods[step], scale) + 9) / (
-                    self._keyed.sum() + 10
-                )
         self._step = max(
             logs,
             key=lambda near: (
-                np.log((prior * likelihoods[near]).sum(axis=2)).sum()
+                np.log((prior * likelihoods[near]).sum(axis=1)).sum()
                 + tops[near].sum()
                 - np.log(DEPARTURES[near] / USUAL_DEPARTURE) ** 2 / 2
             ),
         )
-        return prior * likelihoods[step] * scale[:, :, None], base, float(DEPARTURES[step])
+        table = np.empty((self.count + 1, *base.shape))
+        for k in range(self.count):  # A row at a time stays in the cache.
+            table[k] = _blend(self._key[k], self._keyed[k], base, trust)
+        table[candidate, question], table[-1] = usual, following[0]
+        return table, float(DEPARTURES[step])
 
     def _pooled(self, counts: Floats) -> Floats:
         pooled = np.empty_like(counts)
@@ -118,6 +132,11 @@ class CellLearner:
             overall = counts[alike].sum(axis=0) + self._real[alike.argmax()] * 0.1
             pooled[alike] = counts[alike] + POOLED_CANDIDATES * overall / overall.sum()
         return np.asarray(pooled / pooled.sum(axis=1, keepdims=True))
+
+
+def _blend(key: Floats, keyed: Mask, base: Floats, trust: float) -> Floats:
+    """Cells x traits: the prior, from the key as far as it is trusted and says anything."""
+    return trust * key + (1 - trust * keyed[:, None]) * base
 
 
 def cautious(traits: Traits, items: Floats) -> tuple[Traits, float]:

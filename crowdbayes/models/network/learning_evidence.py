@@ -57,8 +57,6 @@ class Expected(NamedTuple):
     """Items x H: P(responses | hypothesis), up to a factor for each item."""
     posterior: Floats
     """Items x H, before any allowance for overlap."""
-    traits: Floats
-    """(H, M, S) the expected number of cells with each trait."""
     careful: Floats
     """By response: P(the careful answer was the one given)."""
 
@@ -68,22 +66,32 @@ class Expected(NamedTuple):
         return np.asarray(belief / belief.sum(axis=1, keepdims=True))
 
 
-def expect(evidence: Evidence, model: ItemModel, rates: Floats, truth: Ints | None = None) -> Expected:
-    """`rates` is workers x (false yes, false no). `truth` is by item code, with -1 where it is not known."""
+def expect(
+    evidence: Evidence,
+    model: ItemModel,
+    rates: Floats,
+    truth: Ints | None = None,
+    traits: Floats | None = None,
+) -> Expected:
+    """`rates` is workers x (false yes, false no). `truth` is by item code, with -1 where it is not known.
+
+    The expected number of cells with each trait is added to `traits`, (H, M, S), if that is given.
+    """
+    traits = np.empty((0, 0, 0)) if traits is None else traits
     known = np.full(len(evidence.items), -1) if truth is None else truth[evidence.items]
     responses = evidence.question, evidence.answer, *evidence.channel(rates, model.sizes)
     tables = model.prior, model.traits.weights, model.traits.shows
-    return Expected(*_expect(evidence.first_cells, evidence.cells, *responses, *tables, known))
+    return Expected(*_expect(evidence.first_cells, evidence.cells, *responses, *tables, known, traits))
 
 
 @kernel
 def _expect(
     first_cells: Ints, cells: Ints, question: Ints, answer: Ints, care: Floats, floor: Floats,
-    prior: Floats, weights: Floats, shows: Floats, known: Ints,
-) -> tuple[Floats, Floats, Floats, Floats]:  # fmt: skip
+    prior: Floats, weights: Floats, shows: Floats, known: Ints, traits: Floats,
+) -> tuple[Floats, Floats, Floats]:  # fmt: skip
     count, _, size = weights.shape
     likelihood, posterior = np.zeros((len(known), count)), np.zeros((len(known), count))
-    traits, careful = np.zeros(weights.shape), np.zeros(len(answer))
+    careful = np.zeros(len(answer))
     most = np.diff(first_cells).max() if len(known) else 0
     fits, totals = np.empty((most, len(shows), size)), np.empty((most, count))
     for i in range(len(known)):
@@ -116,11 +124,12 @@ def _expect(
                 for s in range(size):
                     share = posterior[i, h] * weights[h, m, s] * fits[c, row, s] / totals[c, h]
                     if share > 0:
-                        traits[h, m, s] += share
+                        if len(traits):
+                            traits[h, m, s] += share
                         for r in range(own[c], own[c + 1]):
                             shown = shows[row, m, s, answer[r]]
                             careful[r] += share * shown * (care[r] + floor[r]) / (care[r] * shown + floor[r])
-    return likelihood, posterior, traits, careful
+    return likelihood, posterior, careful
 
 
 @kernel

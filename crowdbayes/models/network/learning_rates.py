@@ -50,18 +50,18 @@ class RateLearner:
         plain = key.traits.plainly(key.means[:-1]), key.traits.plainly(contrary(key.means[:-1], key.sizes))
         kinds = np.array([key.traits.weights[:-1], *plain])
         for _ in range(STEPS):
-            model = rates.model
-            expected = expect(evidence, model, workers)
+            model, traits = rates.model, np.zeros_like(key.traits.weights)
+            expected = expect(evidence, model, workers, traits=traits)
             tallies = tally(evidence, expected.careful, model.sizes)
             counts = head_starts + by_worker(evidence.worker, tallies, len(head_starts))
             crowd = self._crowd.learn(counts)
             workers = crowd.judge(counts)[0]
-            surprise = expected.traits[:-1] / np.maximum(model.traits.weights[:-1], 1e-300)
+            surprise = traits[:-1] / np.maximum(model.traits.weights[:-1], 1e-300)
             cells = shares * np.tensordot(kinds, surprise, 3) + PRIOR_CELLS * self._shares
             # EM creeps here, since one response says little about whose error it was: take longer steps.
             shares = _normal(shares * np.clip(_normal(cells) / shares, 0.6, 1.4) ** 3)
             rates = self._rates(key, shares, self._prior(expected.posterior.sum(axis=0)), crowd)
-            unlisted = _normal(expected.traits[-1] + PRIOR_ITEMS * key.traits.weights[-1])
+            unlisted = _normal(traits[-1] + PRIOR_ITEMS * key.traits.weights[-1])
             rates.model.traits.weights[-1] = unlisted
         found = overlap([(evidence, rates.model, expected)], workers)
         rates = self._rates(self._key, shares, rates.model.prior, crowd)
