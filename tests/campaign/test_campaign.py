@@ -41,9 +41,10 @@ def test_the_same_responses_give_the_same_state_however_they_came(finished):
     pd.testing.assert_frame_equal(rebuilt.workers, campaign.workers)
 
 
-def test_a_crowd_of_guessers_decides_next_to_nothing(world):
-    crowd = world(6, [(0.5, 0.5)] * 10)
-    assert crowd.serve(cb.Campaign(crowd.net, range(6)), most=500).status.decided <= 1
+@pytest.mark.parametrize("seed", range(3))
+def test_a_crowd_of_guessers_decides_next_to_nothing(world, seed):
+    crowd = world(60, [(0.5, 0.5)] * 10, seed=seed)
+    assert crowd.serve(cb.Campaign(crowd.net, range(60)), most=1500).status.decided <= 3
 
 
 @pytest.mark.parametrize("in_rounds", [False, True])
