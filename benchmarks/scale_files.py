@@ -18,13 +18,15 @@ from crowdbayes.tables import KINDS
 # On Linux a child's ru_maxrss begins at its parent's, so the reader runs as the child of a small process.
 LAUNCH = "import subprocess, sys; subprocess.run([sys.executable, '-c', *sys.argv[1:]], check=True)"
 READ = """
-import io, resource, sys, time
+import io, resource, sys
 import crowdbayes as cb
 cb.read(io.StringIO("task,worker,label\\n1,1,a"))
-began = time.process_time()
+before = resource.getrusage(resource.RUSAGE_SELF)
 votes = cb.read(sys.argv[1])
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-print(f"{sys.argv[2]}: {time.process_time() - began:.2f} s, {peak / 1e9:.2f} GB, {votes.describe()}")
+after = resource.getrusage(resource.RUSAGE_SELF)
+seconds = f"{after.ru_utime - before.ru_utime:.2f} s + {after.ru_stime - before.ru_stime:.2f} s in the kernel"
+peak = after.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+print(f"{sys.argv[2]}: {seconds}, {peak / 1e9:.2f} GB, {votes.describe()}")
 """
 
 

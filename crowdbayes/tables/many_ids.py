@@ -4,7 +4,6 @@ Arrow's hash table and its sort both wait on memory at every step once the ids o
 integers does not, so each id stands in as one, and Arrow settles the few cases that the integers cannot.
 """
 
-from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -83,11 +82,12 @@ def sorting_order(ids: pa.Array) -> NDArray[np.int64]:
     if len(ids) < MANY_IDS:
         return np.array(pc.sort_indices(ids), dtype=np.int64)
     data, offsets = _bytes(ids)
-    shared = len(commonprefix([end.as_py().encode() for end in pc.min_max(ids).values()]))
+    first, last = (end.as_py().encode() for end in pc.min_max(ids).values())
+    shared = next((i for i in range(len(first)) if first[i] != last[i]), len(first))
     words = np.ndarray(len(data) + 1, ">u8", np.append(data, np.zeros(8, np.uint8)), strides=1)
     masks = np.array([2**64 - 256 ** (8 - length) for length in range(9)], np.uint64)
     key = words[offsets[:-1] + shared] & masks[np.minimum(np.diff(offsets) - shared, 8)]
-    order = key.argsort()
+    order: NDArray[np.int64] = key.argsort()
     same = np.diff(key[order]) == 0
     tied = np.append(same, False) | np.append(False, same)
     order[tied] = order[tied][pc.sort_indices(ids.take(order[tied]))]

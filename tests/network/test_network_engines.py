@@ -10,6 +10,7 @@ from pgmpy.factors.discrete import NoisyORCPD, TabularCPD
 from pgmpy.inference import VariableElimination
 from pgmpy.models import DiscreteBayesianNetwork
 from scipy.linalg import block_diag
+from scipy.stats import binom
 
 import crowdbayes as cb
 from crowdbayes.inference.network import engines as folder
@@ -176,6 +177,14 @@ def test_variational_is_exact_on_a_tree_and_its_bounds_hold(make):
         rough, exact = cb.infer(*case, "variational"), cb.infer(*case)
         assert abs(rough.log_evidence - exact.log_evidence) <= rough.log_evidence_error + 1e-9
         assert (abs(rough.marginals - exact.marginals) <= rough.error + 1e-9).all()
+
+
+def test_variational_settles_on_a_dense_network():
+    """Candidates are all alike, so only the number that are true matters."""
+    key, n = pd.DataFrame(np.full((300, 800), 0.3)), np.arange(301)
+    found = cb.infer(cb.NoisyOR.from_table(key, 0.003, 0.001), dict.fromkeys(key, True), "variational")
+    joint = binom.pmf(n, 300, 0.003) * (1 - 0.999 * 0.7**n) ** 800
+    assert found.marginals.sum() == pytest.approx(joint @ n / joint.sum(), rel=0.2)
 
 
 def test_exactly_one_is_bayes_rule_over_the_rows(make):

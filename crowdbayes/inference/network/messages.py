@@ -29,7 +29,9 @@ def propagate(findings: Findings, rounds: int = 200) -> Messages:
     prior, log_no_leak = findings.log_on - findings.log_off, np.log1p(-findings.leak)
     message, belief = np.zeros(len(k)), prior
     # Rare causes all rush to explain a response and then all withdraw, unless each step is damped and capped.
+    # On a dense network they swing even so, and the pace is halved whenever they turn back.
     most = 1 / (1 + np.bincount(k, count) ** 0.5)[k]
+    pace, last = 1.0, np.zeros(n_candidates)
     for _ in range(rounds):
         cavity = belief[k] - message
         log_quiet = np.log1p(-chance(cavity) * link).clip(-700)
@@ -38,8 +40,10 @@ def propagate(findings: Findings, rounds: int = 200) -> Messages:
         step = np.log1p(link * (1 - others) / others) - message
         if np.abs(step).max() < 1e-5:
             break
-        message = message + (step / 3).clip(-4 * most, 4 * most)
-        belief = prior + np.bincount(k, count * message, n_candidates)
+        step = (step / 3).clip(-4 * most, 4 * most)
+        move = np.bincount(k, count * step, n_candidates)
+        pace, last = pace / 2 if move @ last < 0 else min(1.2 * pace, 1), move
+        message, belief = message + pace * step, belief + pace * move
 
     cavity, boost = belief[k] - message, np.bincount(k, count * message, n_candidates)
     log_no = log_no_leak + np.bincount(j, np.log1p(-chance(cavity) * link).clip(-700), n_responses)
