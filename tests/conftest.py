@@ -16,3 +16,23 @@ def data():
     if not folder.is_dir():
         pytest.skip("the real crowd data is absent: set CROWDBAYES_DATA to its folder")
     return folder
+
+
+@pytest.fixture
+def on_dask():
+    """Calls a function with joblib set to a local Dask cluster, and checks that work went there."""
+    import joblib  # only now, since it loads NumPy, which must see the settings above
+
+    distributed = pytest.importorskip("distributed")
+
+    def run(work):
+        with (
+            distributed.Client(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None),
+            distributed.get_task_stream() as stream,
+            joblib.parallel_config("dask"),
+        ):
+            result = work()
+        assert stream.data
+        return result
+
+    return run

@@ -7,6 +7,8 @@ import numpy as np
 from crowdbayes.compiled import kernel
 from crowdbayes.inference.beliefs.belief import Floats, Ints
 
+MANY_QUESTIONS = 200
+
 
 def value_gradient(values: Floats, beta: Floats, yes: Floats, no: Floats, penalty: float) -> Floats:
     """d/ds of sum_ij Y_ij log P_ij - penalty / 2 |s|^2, where P = softmax over i != j of D_ij (Eqs. 5, 8).
@@ -18,14 +20,20 @@ def value_gradient(values: Floats, beta: Floats, yes: Floats, no: Floats, penalt
     won = beta * (noes @ yes) + (no @ beta) @ yes
     lost = beta * (yeses @ no) + (yes @ beta) @ no
     pairs = yeses @ noes
-    # On a large key most questions are alike in both numbers, and so need working out only once.
-    kinds, kind, sizes = np.unique(values + 1j * beta, return_inverse=True, return_counts=True)
-    expected = pairs * _expected_margin(kinds.real.copy(), kinds.imag.copy(), sizes)[kind] if pairs else 0
+    expected = pairs * _expected_margin(values, beta) if pairs else 0
     return np.asarray(won - lost - expected - penalty * values)
 
 
+def _expected_margin(values: Floats, beta: Floats) -> Floats:
+    """On a large key most questions are alike in both numbers, and so need working out only once."""
+    if len(values) < MANY_QUESTIONS:
+        return _margin_by_kind(values, beta, np.ones(len(values), np.intp))
+    kinds, kind, sizes = np.unique(values + 1j * beta, return_inverse=True, return_counts=True)
+    return _margin_by_kind(kinds.real.copy(), kinds.imag.copy(), sizes)[kind]
+
+
 @kernel
-def _expected_margin(values: Floats, beta: Floats, sizes: Ints) -> Floats:
+def _margin_by_kind(values: Floats, beta: Floats, sizes: Ints) -> Floats:
     """sum_l (beta_m + beta_l)(P_ml - P_lm) for each kind of question m, of which there are `sizes`."""
     count, top, total = len(values), 0.0, 0.0
     for i in range(count):

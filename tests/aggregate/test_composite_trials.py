@@ -1,6 +1,5 @@
 """The composite paper's trials, wherever they run."""
 
-import joblib
 import pandas as pd
 import pytest
 
@@ -29,14 +28,5 @@ def test_any_worker_count_gives_the_same_trials(here):
     pd.testing.assert_frame_equal(two_trials(jobs=2), here, check_exact=True)
 
 
-def test_a_dask_cluster_gives_the_same_trials(here):
-    distributed = pytest.importorskip("distributed")
-    cluster = {"n_workers": 1, "threads_per_worker": 2, "host": "127.0.0.1", "dashboard_address": None}
-    with (
-        distributed.Client(**cluster),
-        distributed.get_task_stream() as stream,
-        joblib.parallel_config("dask"),
-    ):
-        on_cluster = two_trials()
-    assert stream.data
-    pd.testing.assert_frame_equal(on_cluster, here, check_exact=True)
+def test_a_dask_cluster_gives_the_same_trials(here, on_dask):
+    pd.testing.assert_frame_equal(on_dask(two_trials), here, check_exact=True)

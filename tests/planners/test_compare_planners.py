@@ -1,6 +1,5 @@
 import io
 
-import joblib
 import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
@@ -51,17 +50,8 @@ def test_any_worker_count_gives_the_same_table():
     pd.testing.assert_frame_equal(small_comparison(jobs=2), small_comparison(jobs=1))
 
 
-def test_a_dask_cluster_gives_the_same_table():
-    distributed = pytest.importorskip("distributed")
-    cluster = {"n_workers": 1, "threads_per_worker": 2, "host": "127.0.0.1", "dashboard_address": None}
-    with (
-        distributed.Client(**cluster),
-        distributed.get_task_stream() as stream,
-        joblib.parallel_config("dask"),
-    ):
-        on_cluster = small_comparison()
-    assert stream.data
-    pd.testing.assert_frame_equal(on_cluster, small_comparison())
+def test_a_dask_cluster_gives_the_same_table(on_dask):
+    pd.testing.assert_frame_equal(on_dask(small_comparison), small_comparison())
 
 
 def test_planners_of_one_class_keep_their_own_rows():

@@ -56,10 +56,10 @@ def test_an_outlook_on_a_sparse_key_values_questions_by_mutual_information(noise
 
 def test_the_value_gradient_counts_each_of_several_like_questions():
     random = np.random.default_rng(0)
-    values, beta = random.choice([-1.0, 0.5, 2.0], 30), random.choice([0.1, 0.7], 30)
-    yes = (random.random((3, 30)) < 0.3).astype(float)
+    values, beta = random.choice([-1.0, 0.5, 2.0], 300), random.choice([0.1, 0.7], 300)
+    yes = (random.random((3, 300)) < 0.3).astype(float)
     wins, weight = yes.T @ (1 - yes), beta[:, None] + beta
-    chance = softmax(np.where(np.eye(30), -np.inf, weight * (values[:, None] - values)))
+    chance = softmax(np.where(np.eye(300), -np.inf, weight * (values[:, None] - values)))
     surplus = weight * (wins - wins.sum() * chance)
     expected = surplus.sum(1) - surplus.sum(0) - 0.1 * values
     np.testing.assert_allclose(value_gradient(values, beta, yes, 1 - yes, 0.1), expected)

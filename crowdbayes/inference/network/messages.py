@@ -31,7 +31,7 @@ def propagate(findings: Findings, rounds: int = 200) -> Messages:
     # Rare causes all rush to explain a response and then all withdraw, unless each step is damped and capped.
     # On a dense network they swing even so, and the pace is halved whenever they turn back.
     most = 1 / (1 + np.bincount(k, count) ** 0.5)[k]
-    pace, last = 1.0, np.zeros(n_candidates)
+    pace, last = 1.0, np.zeros_like(prior)
     for _ in range(rounds):
         cavity = belief[k] - message
         log_quiet = np.log1p(-chance(cavity) * link).clip(-700)
@@ -41,7 +41,7 @@ def propagate(findings: Findings, rounds: int = 200) -> Messages:
         if np.abs(step).max() < 1e-5:
             break
         step = (step / 3).clip(-4 * most, 4 * most)
-        move = np.bincount(k, count * step, n_candidates)
+        move = np.bincount(k, count * step, n_candidates).astype(float)
         pace, last = pace / 2 if move @ last < 0 else min(1.2 * pace, 1), move
         message, belief = message + pace * step, belief + pace * move
 
