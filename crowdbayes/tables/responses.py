@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from crowdbayes.tables.anonymous import name_anonymous
 from crowdbayes.tables.columns import Columns, select
 from crowdbayes.tables.ids import Coded, Integers, encode
-from crowdbayes.tables.rows import name_anonymous, once_each, usable
+from crowdbayes.tables.rows import once_each, usable
 from crowdbayes.tables.spelling import NO, YES, encode_classes, fold
 from crowdbayes.tables.votes import Votes
 
@@ -73,7 +74,7 @@ class Responses(Votes):
 
 def _yes_no_first(answer: Coded, question: Coded) -> Coded:
     truth = answer.mapped(
-        np.array([1 if word in YES else 0 if word in NO else -1 for word in fold(answer.ids)])
+        np.array([1 if word in YES else 0 if word in NO else -1 for word in fold(answer.ids)], np.int32)
     )
     has_options = np.bincount(question.codes[truth < 0], minlength=len(question.ids)) > 0
     is_option = has_options[question.codes] & ~answer.mapped(

@@ -1,10 +1,10 @@
-"""Steps that every table takes on its coded rows: drop, sort, count a repeat once, name the anonymous."""
+"""Steps that every table takes on its coded rows: drop, sort, and count a repeat once."""
 
 import numpy as np
 import pandas as pd
 
 from crowdbayes.errors import InputError
-from crowdbayes.tables.ids import Coded, Integers, Mask
+from crowdbayes.tables.ids import Integers, Mask
 from crowdbayes.tables.spelling import count
 
 
@@ -58,8 +58,8 @@ def once_each(
 
     Codes with the same `answer // variants` are one answer.
     """
-    *subject, worker, answer = rows = sort_rows(*subject, worker, answer)
-    first = first_votes(worker, *subject)
+    rows = sort_rows(*subject, worker, answer)
+    first = first_votes(rows[-2], *rows[:-2])
     if first.all():
         return rows
     notes.append(
@@ -68,13 +68,13 @@ def once_each(
     )
     keep = first & np.append(first[1:], True)
     repeated = np.flatnonzero(~keep)
-    run = np.flatnonzero(first[repeated] | (np.diff(answer[repeated] // variants, prepend=-1) != 0))
+    run = np.flatnonzero(first[repeated] | (np.diff(rows[-1][repeated] // variants, prepend=-1) != 0))
     length, start = np.diff(run, append=len(repeated)), repeated[run]
     # A draw that depends only on the row settles ties, so that no class is favoured.
     draw = scramble(*(column[start] for column in rows))
     best = np.lexsort((draw, -length, np.cumsum(first[start])))[first[start]]
     keep[start[best]] = True
-    return [column[keep] for column in rows]
+    return [rows.pop(0)[keep] for _ in range(len(rows))]  # Each is freed before the next is copied.
 
 
 def scramble(*columns: Integers) -> Integers:
@@ -83,16 +83,3 @@ def scramble(*columns: Integers) -> Integers:
     for column in columns:
         mixed = pd.util.hash_array(mixed + column).view(np.int64)
     return mixed
-
-
-def name_anonymous(notes: list[str], worker: Integers, workers: pd.Index) -> Coded:
-    """Give each vote with no worker id a worker of its own, after the named ones."""
-    anonymous = np.flatnonzero(worker < 0)
-    if not len(anonymous):
-        return Coded(worker, workers)
-    notes.append(f"Counted {count(len(anonymous), 'vote')} with no worker id as one anonymous worker each.")
-    prefix = "anonymous-"
-    while workers.astype(str).str.startswith(prefix).any():
-        prefix += "-"
-    worker[anonymous] = len(workers) + np.arange(len(anonymous))
-    return Coded(worker, workers.append(prefix + pd.RangeIndex(1, len(anonymous) + 1).astype(str)))

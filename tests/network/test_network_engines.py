@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 from pgmpy.factors.discrete import NoisyORCPD, TabularCPD
 from pgmpy.inference import VariableElimination
 from pgmpy.models import DiscreteBayesianNetwork
+from scipy.linalg import block_diag
+from scipy.stats import binom
 
 import crowdbayes as cb
 from crowdbayes.inference.network import engines as folder
@@ -150,6 +152,21 @@ def test_standard_errors_match_the_spread_and_seeds_repeat(method, make):
     assert cb.infer(network, evidence, method, samples=2000).marginals.equals(runs[0].marginals)
 
 
+def test_gibbs_stays_sharp_on_a_network_too_large_for_its_weights(make):
+    """Forty unconnected parts, each of which is solved exactly."""
+    parts = [make(seed, 20, 10, 0.25, (1e-4, 2e-3), (1e-3, 2e-3), yes=1) for seed in range(40)]
+    exact = [cb.infer(*part) for part in parts]
+    link = pd.DataFrame(block_diag(*(part.link for part, _ in parts)))
+    prior, leak = (np.concatenate([getattr(part, name) for part, _ in parts]) for name in ("prior", "leak"))
+    found = cb.infer(
+        cb.NoisyOR.from_table(link, prior, leak), dict.fromkeys(link, True), "gibbs", samples=8000
+    )
+    error = np.abs(found.marginals - np.concatenate([part.marginals for part in exact]))
+    assert max(error.max(), found.error.max()) < 0.2
+    assert (error < 2 * found.error + 1e-12).mean() > 0.93
+    assert abs(found.log_evidence - sum(part.log_evidence for part in exact)) < 3 * found.log_evidence_error
+
+
 def test_variational_is_exact_on_a_tree_and_its_bounds_hold(make):
     tree = cb.NoisyOR.from_table([[0.9, 0], [0.5, 0.4], [0, 0.7]], prior=0.1)
     rough, exact = (cb.infer(tree, {0: True, 1: True}, method) for method in ("variational", "auto"))
@@ -160,6 +177,14 @@ def test_variational_is_exact_on_a_tree_and_its_bounds_hold(make):
         rough, exact = cb.infer(*case, "variational"), cb.infer(*case)
         assert abs(rough.log_evidence - exact.log_evidence) <= rough.log_evidence_error + 1e-9
         assert (abs(rough.marginals - exact.marginals) <= rough.error + 1e-9).all()
+
+
+def test_variational_settles_on_a_dense_network():
+    """Candidates are all alike, so only the number that are true matters."""
+    key, n = pd.DataFrame(np.full((300, 800), 0.3)), np.arange(301)
+    found = cb.infer(cb.NoisyOR.from_table(key, 0.003, 0.001), dict.fromkeys(key, True), "variational")
+    joint = binom.pmf(n, 300, 0.003) * (1 - 0.999 * 0.7**n) ** 800
+    assert found.marginals.sum() == pytest.approx(joint @ n / joint.sum(), rel=0.2)
 
 
 def test_exactly_one_is_bayes_rule_over_the_rows(make):
