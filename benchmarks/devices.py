@@ -3,18 +3,15 @@
 import sys
 
 from common import median_seconds
-from scale import KINDS
+from scale import frame
 
 import crowdbayes as cb
-from crowdbayes.datasets import simulated
 
 if __name__ == "__main__":
     print("| Kind | Votes | CPU (s) | GPU (s) | Loss on the CPU | Loss on the GPU |")
     for count in [int(word) for word in sys.argv[1:]] or (10_000, 1_000_000, 10_000_000):
-        for kind, simulate in KINDS.items():
-            table = getattr(cb, kind.title())(
-                simulate(simulated.abilities(count // 200, spread=0.5)[0], count)
-            )
+        for kind in ("labels", "preferences", "similarities", "ratings"):
+            table = getattr(cb, kind.title())(frame(kind, count))
             runs = [
                 median_seconds(lambda table=table, device=device: cb.fit(table, device=device), budget=3)
                 for device in ("cpu", "cuda")

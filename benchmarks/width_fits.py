@@ -9,7 +9,7 @@ from pathlib import Path
 import label_sets
 import numpy as np
 import pandas as pd
-from scale import ratings
+from scale import ratings, responses
 
 import crowdbayes as cb
 from crowdbayes.datasets import simulated
@@ -32,16 +32,8 @@ def votes(kind: str, count: int, ability: pd.Series):
     if kind == "similarities":
         return simulated.similarities(ability, count // 60 + 5, count, n_clusters=6, seed=count).votes
     if kind == "ratings":
-        frame = ratings(ability, count)
-        return cb.Ratings(frame.assign(label=(3 + frame.label).round().clip(1, 5)))
-    random = np.random.default_rng(count)
-    key = random.random((12, 30)) < 0.3
-    task, question = np.arange(count) // 20, random.integers(30, size=count)
-    answer = key[task % 12, question] ^ (random.random(count) < 0.1)
-    worker = ability.index[random.integers(len(ability), size=count)]
-    return cb.Responses(
-        pd.DataFrame({"task": task, "worker": worker, "question": question, "answer": answer})
-    )
+        return cb.Ratings(ratings(ability, count, stars=True))
+    return cb.Responses(responses(ability, count))
 
 
 def solve(model: Callable, *arguments, method="map") -> None:

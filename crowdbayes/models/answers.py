@@ -72,7 +72,7 @@ class Answers(TorchDistribution):  # type: ignore[misc]
         super().__init__(Size(), cells.worker.shape)
 
     def belief_logits(self) -> Tensor:
-        return self.cells.log_prior + self.cells.temper[:, None] * self.observed
+        return torch.addcmul(self.cells.log_prior, self.cells.temper[:, None], self.observed)
 
     def log_prob(self, value: Tensor) -> Tensor:
         cells = self.cells
