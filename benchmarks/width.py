@@ -1,4 +1,4 @@
-"""The cases of every `width_*.py` here, or of those named, slowest first: `python benchmarks/width.py fits`."""
+"""The cases of every `width_*.py` here or those named, slowest first: `python benchmarks/width.py fits`."""
 
 import sys
 from importlib import import_module

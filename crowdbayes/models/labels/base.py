@@ -47,6 +47,10 @@ class LabelTask(TaskModel):
         """The size of a table of workers x classes x classes."""
         return int(self.table.n_workers * self.table.n_classes**2)
 
+    def matrix_bulk(self, states: int) -> float:
+        """`bulk` under `MatrixVotes`, which holds a number for each task, class and state."""
+        return max(self.table.n_tasks * self.table.n_classes * states / (2 * len(self.table)), 1.0)
+
     def typical_strength(self) -> Tensor:
         """The log odds that a typical worker's vote adds to its class. The prior centres on 73% right."""
         level: Tensor = pyro.sample("level", Normal(0.0, 1.0))

@@ -1,8 +1,11 @@
 """Dawid-Skene: a confusion matrix for each worker."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import pyro
 import torch
-from pyro.distributions import Normal
+from pyro.distributions import Distribution, Normal
 from torch import Tensor
 
 from crowdbayes.models.labels.base import LabelTask
@@ -24,6 +27,11 @@ class DawidSkene(LabelTask):
 
         cb.fit(cb.DawidSkene(frame)).labels
     """
+
+    def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
+        super().__init__(votes, priors=priors)
+        self._has_matrices = self.confusion_cells <= MOST_CELLS
+        self.bulk = self.matrix_bulk(1) if self._has_matrices else 1.0
 
     def program(self, ability: Tensor) -> None:
         """P(vote | truth) = softmax(confusion[worker, vote, truth]), with mistakes around -ability"""
@@ -67,7 +75,3 @@ class DawidSkene(LabelTask):
             "confusion": 2 * rival["ability"][:, None, None] * (right - 1),
             "prevalence": 0 * right[0],
         }
-
-    @property
-    def _has_matrices(self) -> bool:
-        return self.confusion_cells <= MOST_CELLS

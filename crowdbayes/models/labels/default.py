@@ -44,6 +44,8 @@ class LabelModel(LabelTask):
         super().__init__(votes, priors=priors)
         # Where gold contradicts the majority, the majority says nothing of the classes' shares.
         self._won = tasks_won(self.table) * (self.rival_start() is None)
+        self._has_matrices = self.confusion_cells <= np.clip(10 * len(self.table), 20_000, 400_000)
+        self.bulk = self.matrix_bulk(len(SHARES)) if self._has_matrices else 1.0
 
     def prevalence(self) -> Tensor:
         """Held near the majority's shares, or a class drifts off to collect tasks that are merely hard."""
@@ -61,7 +63,7 @@ class LabelModel(LabelTask):
         easiness = WIDEST_EASINESS * dependence * torch.tensor(EASINESS)
         # An easy task does not help a worker who guesses, and makes one who inverts more surely wrong.
         strength = own_strength + easiness[:, None] * own_strength.tanh()
-        if self.confusion_cells > np.clip(10 * len(self.table), 20_000, 400_000):
+        if not self._has_matrices:
             OneCoinVotes(strength, votes, self.prevalence(), SHARES).observe()
             return
         lean = pooled("bias", (votes.n_workers, n_classes), typical=BIAS)[:, :, None]
