@@ -61,6 +61,14 @@ class Density:
         pieces = flat.split([math.prod(site.shape) for site in self.latents]) if self.latents else ()
         return {site.name: piece.view(site.shape) for site, piece in zip(self.latents, pieces, strict=True)}
 
+    def prior_curvature(self) -> Tensor:
+        """The precision of each coordinate of z under the priors that the fit began with."""
+        curvature = self.prior_precision.clone()
+        for name, evidence in self.evidence.items():
+            prior = curvature[self.sites[name].span]
+            prior /= prior + evidence.curvature.flatten()
+        return curvature * self.unit**2
+
     def runs(self, z: Tensor, until: str | None = None, first: int = 0) -> Iterator[Run]:
         """Run the program at z on batch after batch, to its end or `until` it reaches a site."""
         free = self.by_site(z * self.unit)

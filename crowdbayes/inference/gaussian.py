@@ -61,7 +61,7 @@ def laplace(density: Density, mode: Tensor, rank: int, probes: int = 16) -> Gaus
     curvatures, rotation = torch.linalg.eigh((projected + projected.T) / 2)
     axes = rotation.T @ basis
     # Along a ridge, such as the rotation of an embedding, the posterior is no wider than the prior.
-    floor = (axes**2 @ _prior_curvature(density)).clamp(min=1e-6) / 2
+    floor = (axes**2 @ density.prior_curvature()).clamp(min=1e-6) / 2
     return Gaussian(density, mode, axes, torch.maximum(curvatures.abs(), floor).rsqrt())
 
 
@@ -69,11 +69,3 @@ def _orthogonal(vector: Tensor, basis: Tensor) -> Tensor:
     for _ in range(2):  # once is not enough in floating point
         vector = vector - (basis @ vector) @ basis
     return vector
-
-
-def _prior_curvature(density: Density) -> Tensor:
-    curvature = density.prior_precision.clone()
-    for name, evidence in density.evidence.items():
-        prior = curvature[density.sites[name].span]
-        prior /= prior + evidence.curvature.flatten()
-    return curvature * density.unit**2

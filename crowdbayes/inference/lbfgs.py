@@ -13,6 +13,26 @@ STEPS_KEPT = 12
 FADING = 0.85
 
 
+class Landscape(NamedTuple):
+    """The loss and its gradient at a point, and two limits for each coordinate."""
+
+    objective: Callable[[Tensor], tuple[float, Tensor]]
+    slack: Tensor  # how many times the tolerance its slope may be
+    reach: Tensor  # its longest step, unless it has already come far
+
+    def size(self, gradient: Tensor) -> float:
+        """Its root mean square, or its largest entry over that entry's slack if that is more."""
+        if not len(gradient):
+            return 0.0
+        return max(gradient.norm().item() / len(gradient) ** 0.5, (gradient / self.slack).abs_().max().item())
+
+    def within_reach(self, z: Tensor, direction: Tensor, gradient: Tensor) -> Tensor:
+        """A large gain elsewhere would otherwise hide one coordinate's leap onto a plateau."""
+        reach = z.abs().div_(4).clamp_(min=self.reach)
+        held_back = direction.clamp(-reach, reach)
+        return held_back if held_back.dot(gradient) < 0 else direction
+
+
 class Descent(NamedTuple):
     z: Tensor
     losses: list[float]
@@ -57,19 +77,13 @@ class Memory:
         return (self.moved + self.moved.mean() / 2).div_(self.changed + self.changed.mean() / 2).sqrt_()
 
 
-def minimise(
-    objective: Callable[[Tensor], tuple[float, Tensor]],
-    z: Tensor,
-    size: Callable[[Tensor], float],
-    tolerance: float,
-    steps: int,
-    memory: Memory,
-) -> Descent:
-    """Descend until the gradient's `size` is within `tolerance`, no step helps, or `steps` are spent."""
-    loss, gradient = objective(z)
+def minimise(landscape: Landscape, z: Tensor, tolerance: float, steps: int, memory: Memory) -> Descent:
+    """Descend until the gradient's size is within `tolerance`, no step helps, or `steps` are spent."""
+    loss, gradient = landscape.objective(z)
     losses = [loss]
-    while len(losses) <= steps and size(gradient) > tolerance:
-        found = _backtrack(objective, z, loss, gradient, memory.direction(gradient))
+    while len(losses) <= steps and landscape.size(gradient) > tolerance:
+        direction = landscape.within_reach(z, memory.direction(gradient), gradient)
+        found = _backtrack(landscape.objective, z, loss, gradient, direction)
         if found is None:
             if not memory.steps:
                 break
@@ -79,7 +93,7 @@ def minimise(
         memory.add(move, new_gradient - gradient)
         z, gradient = z + move, new_gradient
         losses.append(loss)
-    return Descent(z, losses, size(gradient))
+    return Descent(z, losses, landscape.size(gradient))
 
 
 def _backtrack(

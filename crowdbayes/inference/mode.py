@@ -11,7 +11,7 @@ from torch import Tensor
 from crowdbayes.errors import InputError
 from crowdbayes.inference.curvature import rescaled, rewhitened, with_ridges
 from crowdbayes.inference.density import Density
-from crowdbayes.inference.lbfgs import Memory, minimise
+from crowdbayes.inference.lbfgs import Landscape, Memory, minimise
 
 Progress = Callable[[str], None]
 
@@ -49,9 +49,8 @@ def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, pro
 
     def descend(tolerance: float, steps: int, held: Tensor | None = None) -> tuple[Tensor, float]:
         objective = density.potential_and_gradient if held is None else partial(_holding, density, held)
-        descent = minimise(
-            objective, z, partial(_size, slack), tolerance, min(steps, max_steps - len(losses)), memory
-        )
+        landscape = Landscape(objective, slack, reach=density.prior_curvature().rsqrt())
+        descent = minimise(landscape, z, tolerance, min(steps, max_steps - len(losses)), memory)
         if not math.isfinite(descent.losses[0]):
             raise InputError("the model gives the votes no finite probability at its starting values")
         losses.extend(descent.losses[bool(losses) and len(descent.losses) > 1 :])
@@ -85,13 +84,6 @@ def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, pro
         density, z = rescaled(density, z, 2 * PROBES, density.latents)
         memory = Memory()
     return Mode(density, z, losses, settled and gradient <= tolerance)
-
-
-def _size(slack: Tensor, gradient: Tensor) -> float:
-    """Its root mean square, or its largest entry over that entry's `slack` if that is more."""
-    if not len(gradient):
-        return 0.0
-    return max(gradient.norm().item() / len(gradient) ** 0.5, (gradient / slack).abs_().max().item())
 
 
 def _sliding(density: Density) -> Tensor:
