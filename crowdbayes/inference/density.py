@@ -56,6 +56,10 @@ class Density:
     def latents(self) -> list[Site]:
         return [site for site in self.sites.values() if site.latent]
 
+    @property
+    def unwhitened(self) -> list[Site]:
+        return [site for site in self.latents if site.name not in self.evidence]
+
     def by_site(self, flat: Tensor) -> dict[str, Tensor]:
         """Each latent site's view of a flat vector."""
         pieces = flat.split([math.prod(site.shape) for site in self.latents]) if self.latents else ()

@@ -44,9 +44,7 @@ def laplace(density: Density, mode: Tensor, rank: int, probes: int = 16) -> Gaus
     """
     rank = min(rank, len(mode), BASIS_LIMIT // max(len(mode), 1))
     if rank < len(mode):
-        density, mode = rescaled(
-            density, mode, probes, [site for site in density.latents if site.name not in density.evidence]
-        )
+        density, mode = rescaled(density, mode, probes, density.unwhitened)
     basis, images = torch.zeros(2, rank, len(mode))
     product = density.hessian_product(mode) if rank else None
     vector = torch.randn(len(mode))

@@ -57,7 +57,9 @@ def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, pro
         progress(f"step {len(losses)}, loss {losses[-1]:,.1f}")
         return descent.z, descent.gradient
 
-    density, z = rescaled(density, z, 1, [site for site in density.latents if not site.hyper])
+    if not density.ridges:  # along one, the evidence at the start would mislead
+        density, z = rewhitened(density, z, 1)
+    density, z = rescaled(density, z, 1, [site for site in density.unwhitened if not site.hyper])
     memory = Memory()
     # Until there is evidence to go by, a learned scale would collapse and abilities slide along a ridge.
     z, gradient = descend(max(tolerance, 0.1), FIRST_STEPS, hyper | _sliding(density))
@@ -67,9 +69,7 @@ def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, pro
         density, z = rewhitened(density, z, PROBES, memory=max(turn - 2, 0) / (turn + 1))
         if turn == 0:
             memory = Memory()
-            density, z = rescaled(
-                density, z, 2, [site for site in density.latents if site.name not in density.evidence]
-            )
+            density, z = rescaled(density, z, 2, density.unwhitened)
         before = z
         z, gradient = descend(max(tolerance, 0.05), ROUND_STEPS)
         drift = (z - before)[hyper].abs()

@@ -12,6 +12,9 @@ from crowdbayes.inference.results.flags import judge_workers
 from crowdbayes.models.rating_noise import Clipped
 from crowdbayes.models.ratings import BIAS_SPREAD, RatingModel
 
+#: The prior spread of the log ratio of two variances: the noise's and the levels'.
+NOISE_SHARE_SPREAD = 2.0
+
 
 class RatingsFit(Fit):
     """Each task's value, read from the model's site "value"."""
@@ -56,6 +59,9 @@ class RatingsFit(Fit):
         count = np.maximum(np.bincount(votes.task, None, votes.n_tasks), 1)
         variance = np.bincount(votes.task, bias_variance[votes.worker], votes.n_tasks) / count**2
         variance += 1 / (mode("precision") + mode("level_spread") ** -2) + BIAS_SPREAD**2 / votes.n_workers
+        # Only second ratings tell noise from level, so with few of them the shrinkage is itself in doubt.
+        shrunk_by = mode("level") / (1 + mode("precision") * mode("level_spread") ** 2)
+        variance += shrunk_by**2 / (NOISE_SHARE_SPREAD**-2 + (count - 1).sum() / 2)
         loc = mode("crowd_bias") + mode("level") + ndtri([[0.05], [0.5], [0.95]]) * np.sqrt(variance)
         rating = Clipped(
             torch.tensor(loc), -torch.tensor(mode("task_noise")).log(), None, self.model.ends
