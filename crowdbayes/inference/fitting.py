@@ -5,6 +5,8 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from crowdbayes.errors import ConvergenceWarning
 from crowdbayes.inference.engines import Engine, as_engine
 from crowdbayes.inference.mode import Progress
@@ -36,6 +38,8 @@ def fit(
     if isinstance(model, Mapping):
         model = Composite(model)
     composite = model if isinstance(model, Composite) else Composite.alone(model)
+    # Once it has freed a block this large, glibc stops handing each run's memory back to be faulted in anew.
+    np.empty(4_000_000)
     began = time.perf_counter()
     with isolated(seed, device):
         posterior = engine.run(composite, progress or (lambda _: None))

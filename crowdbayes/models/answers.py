@@ -1,5 +1,6 @@
 """The distribution of answers to a network's questions, with each task's candidate and traits summed out."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
@@ -9,8 +10,8 @@ from pyro.distributions import Categorical, TorchDistribution
 from torch import Size, Tensor
 
 from crowdbayes.models.batch import Batch
+from crowdbayes.models.linear import Sparse, linear
 from crowdbayes.models.network.item_model import ItemModel
-from crowdbayes.models.sparse import Sparse
 
 
 class _Rows(NamedTuple):
@@ -38,6 +39,22 @@ class Cells:
         self.asked, self.about = pairs // self.n_tasks, pairs % self.n_tasks
         self.by_task = Sparse(self.about, torch.arange(len(pairs)), (self.n_tasks, len(pairs)))
         self.temper = self.about.bincount(minlength=self.n_tasks).clamp(min=1).double() ** -items.overlap
+
+    def over_traits(self, odds: Tensor) -> Tensor:
+        """From cells x (H or 1) x S to cells x H, by the weights of each cell's question."""
+        shared = self.shows.shape[2] == 1
+        return torch.cat([x[:, 0] @ w.T if shared else (x * w).sum(2) for w, x in self._by_question(odds)])
+
+    def to_traits(self, mixed: Tensor) -> Tensor:
+        """The transpose of `over_traits`."""
+        shared = self.shows.shape[2] == 1
+        return torch.cat(
+            [(x @ w)[:, None] if shared else x[:, :, None] * w for w, x in self._by_question(mixed)]
+        )
+
+    def _by_question(self, by_cell: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+        asked, counts = self.asked.unique_consecutive(return_counts=True)
+        return zip(self.weights[asked], by_cell.split(counts.tolist()), strict=True)
 
     @cached_property
     def observed(self) -> _Rows:
@@ -108,12 +125,5 @@ class Answers(TorchDistribution):  # type: ignore[misc]
         if fits.shape[2] == 1:
             return cells.by_task @ fits[:, :, 0]
         top = fits.detach().amax(2)
-        asked, counts = (part.tolist() for part in cells.asked.unique_consecutive(return_counts=True))
-        by_question = zip(asked, (fits - top[:, :, None]).exp_().split(counts), strict=True)
-        mixed = torch.cat([_mixed(odds, cells.weights[question]) for question, odds in by_question])
-        return cells.by_task @ mixed.add_(1e-300).log() + cells.by_task @ top
-
-
-def _mixed(odds: Tensor, weights: Tensor) -> Tensor:
-    """Cells x (H or 1) x S, summed over traits with the H x S weights."""
-    return odds.flatten(1) @ weights.T if odds.shape[1] == 1 else (odds * weights).sum(2)
+        mixed = linear(cells.over_traits, cells.to_traits, (fits - top[:, :, None]).exp_())
+        return cells.by_task @ (mixed + 1e-300).log() + cells.by_task @ top

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from crowdbayes.models.sparse import Sparse
+from crowdbayes.models.linear import Sparse
 from crowdbayes.tables.pairs import Pairs
 
 

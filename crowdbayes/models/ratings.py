@@ -12,10 +12,10 @@ import torch
 from pyro.distributions import Cauchy, Distribution, LogNormal, Normal
 from torch import Tensor
 
+from crowdbayes.models.linear import Sparse
 from crowdbayes.models.phasing import phased
 from crowdbayes.models.rating_noise import Clipped, MeasuredNormal
 from crowdbayes.models.recording import recording
-from crowdbayes.models.sparse import Sparse
 from crowdbayes.models.task import TaskModel
 from crowdbayes.tables import Ratings, Votes
 

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyro
 import torch
 from pyro.distributions import Distribution, Normal
@@ -18,11 +19,14 @@ from crowdbayes.models.recording import recording
 from crowdbayes.models.task import TaskModel
 from crowdbayes.tables import Responses
 
+KEY_RESPONSES = 500_000
+
 
 class ResponseModel(TaskModel):
     """Each task is one of the network's candidates, which is summed out along with the task's traits.
 
-    With no `net`, the key is learned from the responses and any `truth`, by `NoisyOR.learn`.
+    With no `net`, the key is learned from the responses and any `truth`, by `NoisyOR.learn`. With neither,
+    it is learned from a sample of the tasks that holds about half a million responses.
 
         cb.Composite({"birds": cb.ResponseModel(responses, net), "species": cb.GLAD(labels)})
     """
@@ -38,8 +42,10 @@ class ResponseModel(TaskModel):
         priors: Mapping[str, Distribution] | None = None,
     ) -> None:
         super().__init__(votes, priors=priors)
-        as_given = net is not None and truth is None
-        self.net = as_key(net) if as_given else NoisyOR.learn(self.table, truth, key=net)
+        if truth is not None:
+            self.net = NoisyOR.learn(self.table, truth, key=net)
+        else:
+            self.net = NoisyOR.learn(_sample_of_tasks(self.table)) if net is None else as_key(net)
         self.items = ItemModel.of(self.net)
         hypotheses, traits = len(self.items.prior), self.items.traits.shows[:, 0, :, 0].size
         self.bulk = max((hypotheses + traits) / 5, 1)
@@ -67,3 +73,13 @@ class ResponseModel(TaskModel):
         options = [self.net.options(question) for question in questions]
         answers = [options[q][a] for q, a in zip(self.table.question, drawn.tolist(), strict=True)]
         return Responses(self.table.frame.assign(answer=np.array(answers, dtype=object)))
+
+
+def _sample_of_tasks(table: Responses) -> Responses:
+    """Enough to learn a key from, and at least one use of each question's every answer."""
+    if len(table) <= KEY_RESPONSES:
+        return table
+    kept = np.random.default_rng(0).random(table.n_tasks) < KEY_RESPONSES / len(table)
+    option = pd.Series(table.question.astype(np.int64) * len(table.answers) + table.answer)
+    kept[table.task[option.drop_duplicates().index]] = True
+    return Responses(table.take(kept[table.task]).frame)

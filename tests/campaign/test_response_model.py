@@ -2,10 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from sklearn.metrics import adjusted_rand_score
 
 import crowdbayes as cb
 from crowdbayes.datasets.galaxies import galaxy_zoo
 from crowdbayes.models.answers import Answers
+from crowdbayes.models.isolation import isolated
 from crowdbayes.models.network.learning_evidence import Evidence, expect
 
 RATES = [(0.05, 0.05)] * 3 + [(0.2, 0.2)] * 3 + [(0.5, 0.5)] * 2
@@ -58,3 +60,29 @@ def test_ability_carries_from_responses_to_labels(past):
 def test_a_bare_table_learns_its_own_key(past):
     labels = cb.fit(cb.Responses(past.frame)).labels
     assert pd.crosstab(labels, past.truth).max(axis=1).sum() >= 36
+
+
+def test_a_key_learned_from_a_sample_serves_every_task_and_question(world, monkeypatch):
+    past = world(320, RATES)
+    frame = past.responses()
+    monkeypatch.setattr("crowdbayes.models.responses.KEY_RESPONSES", len(frame) // 3)
+    fit = cb.fit(cb.Responses(pd.concat([frame, frame[-1:].assign(question="rare")])))
+    assert len(fit.labels) == 320 and "rare" in fit.model.net.questions
+    assert adjusted_rand_score(past.truth, fit.labels.astype(str)) > 0.8
+
+
+@pytest.mark.parametrize("learned", [False, True])
+def test_first_and_second_derivatives_match_finite_differences(past, learned):
+    net = (
+        cb.NoisyOR.learn(past.frame, past.truth)
+        if learned
+        else past.net.replace(departure=0.05, unlisted=0.1)
+    )
+    with isolated():
+        cells = cb.ResponseModel(past.frame[:200], net).cells
+        rates = (0.4 * torch.rand(2, 8)).requires_grad_()
+
+        def log_prob(rates):
+            return Answers(cells, *rates).log_prob(cells.answer)
+
+        assert torch.autograd.gradcheck(log_prob, rates) and torch.autograd.gradgradcheck(log_prob, rates)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from crowdbayes.models.batch import Batch
-from crowdbayes.models.sparse import Sparse
+from crowdbayes.models.linear import Sparse
 
 #: Votes that a model cannot tell apart share a row of its table. An answer is a worker's use of a class.
 Rows = Literal["vote", "worker", "answer"]

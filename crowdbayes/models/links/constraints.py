@@ -5,6 +5,7 @@ the paper's form exactly; for more, it is the G of Eq. 13, at a cost linear in t
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pyro
@@ -78,20 +79,21 @@ class Rank(Constraint):
     rivals: int = 32
 
     def penalty(self, here: Tensor, there: Tensor, task: Tensor) -> Tensor:
-        rival, counts = self._rivals(task.cpu().numpy())
-        lead_here = here[:, None] - here.index_select(0, rival.flatten()).view_as(rival)
+        sizes = tuple(task.unique_consecutive(return_counts=True)[1].tolist())
+        rival, weight = map(torch.as_tensor, _rivals(sizes, self.rivals))
         lead_there = there[:, None] - there.index_select(0, rival.flatten()).view_as(rival)
-        ahead = (lead_there / self.rounding).sigmoid() if self.rounding else (lead_there > 0).double()
-        return 2 * (counts * ahead * softplus(-self.tau * lead_here)).sum(1)
+        lag_here = here.index_select(0, rival.flatten()).view_as(rival) - here[:, None]
+        ahead = (lead_there * (1 / self.rounding)).sigmoid() if self.rounding else (lead_there > 0).double()
+        return 2 * (weight * ahead * softplus(self.tau * lag_here)).sum(1)
 
-    def _rivals(self, task: np.ndarray) -> tuple[Tensor, Tensor]:
-        """Each seat's rivals in its own task, seats x rivals, and the weight of each pair."""
-        _, first, group, sizes = np.unique(task, return_index=True, return_inverse=True, return_counts=True)
-        first, size = first[group][:, None], sizes[group][:, None]
-        width = max(min(self.rivals, sizes.max() - 1), 1)
-        turn = np.arange(width)
-        # Steps round a circle of the task's workers: every step in a small crowd, evenly spaced in a large.
-        step = 1 + turn * np.maximum(size - 1, width) // width
-        rival = first + (np.arange(len(task))[:, None] - first + step) % size
-        weight = (turn < size - 1) / np.clip(size - 1, 1, width)
-        return torch.as_tensor(rival), torch.as_tensor(weight)
+
+@lru_cache(maxsize=1)
+def _rivals(sizes: tuple[int, ...], most: int) -> tuple[np.ndarray, np.ndarray]:
+    """For tasks with this many seats: each seat's rivals in its own task, and the weight of each pair."""
+    first, size = (np.repeat(x, sizes)[:, None] for x in (np.cumsum(sizes) - sizes, sizes))
+    width = max(min(most, max(sizes) - 1), 1)
+    turn = np.arange(width)
+    # Steps round a circle of the task's workers: every step in a small crowd, evenly spaced in a large.
+    step = 1 + turn * np.maximum(size - 1, width) // width
+    rival = first + (np.arange(len(size))[:, None] - first + step) % size
+    return rival, (turn < size - 1) / np.clip(size - 1, 1, width)

@@ -11,10 +11,10 @@ from pyro.distributions import Bernoulli, Distribution, Gamma, LogNormal, Normal
 from torch import Tensor
 
 from crowdbayes.errors import InputError
+from crowdbayes.models.linear import Sparse
 from crowdbayes.models.pairings import differences, pairings, squared_distances
 from crowdbayes.models.phasing import phased
 from crowdbayes.models.similarities.spectrum import spectral_points
-from crowdbayes.models.sparse import Sparse
 from crowdbayes.models.task import TaskModel
 from crowdbayes.tables import Similarities
 

@@ -10,8 +10,8 @@ from pyro.distributions import Bernoulli, Distribution, Normal
 from torch import Tensor
 
 from crowdbayes.errors import InputError
+from crowdbayes.models.linear import Sparse
 from crowdbayes.models.pairings import differences, squared_distances
-from crowdbayes.models.sparse import Sparse
 from crowdbayes.models.task import TaskModel
 from crowdbayes.tables import Similarities
 
