@@ -163,3 +163,14 @@ def test_engines_recover_a_conjugate_posterior():
     for engine in ("laplace", "svi", cb.engines.SVI(batch_size=10), cb.engines.NUTS(300, 40, chains=1)):
         estimate = cb.fit(Coin(votes), engine).site("chance").iloc[0]
         np.testing.assert_allclose(estimate, [a / (a + b), *stats.beta(a, b).interval(0.9)], atol=0.04)
+
+
+@pytest.mark.parametrize("batch_size", [None, 50])
+def test_svi_from_few_directions_matches_a_normal_posterior(batch_size):
+    value = np.random.default_rng(0).normal(3, 1, len(LABELS))
+    ratings = cb.Ratings(LABELS.frame.assign(label=value))
+    model = RandomEffects(ratings, priors={"effect": Normal(0.0, 2.0)})
+    effect = cb.fit(model, cb.engines.SVI(batch_size, rank=2)).site("effect")
+    precision = 5 + 1 / 4
+    np.testing.assert_allclose(effect.effect, np.bincount(ratings.task, ratings.value) / precision, atol=0.1)
+    assert (effect.high - effect.low).mean() == pytest.approx(2 * 1.645 / precision**0.5, rel=0.1)

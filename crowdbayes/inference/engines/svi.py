@@ -1,6 +1,6 @@
 """Stochastic variational inference."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -36,11 +36,11 @@ class SVI:
     def run(self, model: Composite, progress: Progress) -> Posterior:
         start = MAP(max_steps=20) if self.batch_size else MAP(tolerance=0.03)
         mode = start.mode(model, progress)
-        density = replace(mode.density, ridges=())
-        density = density.in_minibatches(self.batch_size) if self.batch_size else density
-        passes = len(density.batches)
         rank = enough_rank(mode.z, 200) if self.rank is None else self.rank
-        base = laplace(mode.density, mode.z, rank // passes, probes=4).for_sampling()
+        rank = min(rank, 20) if self.batch_size else rank  # each direction costs a full pass
+        base = laplace(mode.density, mode.z, rank // len(mode.density.batches), probes=4).for_sampling()
+        density = base.density.in_minibatches(self.batch_size) if self.batch_size else base.density
+        passes = len(density.batches)
         guide = torch.zeros(2, len(mode.z), requires_grad=True)  # the shift and log scale of the noise
         adam = _Adam(guide)
 
