@@ -8,7 +8,7 @@ import pandas as pd
 
 import crowdbayes as cb
 
-GOLD, GOLD_DRAWS, REPLAYS = 50, 2, 2
+GOLD, GOLD_DRAWS, REPLAYS = 50, 2, 8
 PLANTED_IN = ["bird", "cf", "dog", "ms", "product", "rte", "sp", "temp", "web", "zencrowd_us"]
 REPLAYED = ["dog", "rte", "temp", "bird", "sp"]
 

@@ -22,7 +22,7 @@ class Outlook(NamedTuple):
 
 def outlook(progress: Progress, prices: Floats, item: int) -> Outlook:
     """For a typical worker. An item with no responses, such as -1, stands for all new ones."""
-    belief, log = progress.posterior(item), progress.log[progress.rows.get(item, [])]
+    belief, log = progress.in_question(item), progress.log[progress.rows.get(item, [])]
     skips = np.bincount(log[log[:, 3] == SKIP, 1], minlength=len(prices))
     gain = belief.information(None) * (belief.askable(None) & (skips < MOST_SKIPS))
     values = gain * (gain >= LEAST_GAIN) / (prices * (1 + skips))

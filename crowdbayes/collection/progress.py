@@ -11,6 +11,7 @@ from functools import partial
 
 import numpy as np
 
+from crowdbayes.collection.suspicion import Suspicion
 from crowdbayes.inference.beliefs.posterior import Posterior
 from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.models.network.learning_crowd import SKILL, by_worker, tally
@@ -40,6 +41,8 @@ class Progress:
         self.rows: dict[int, list[int]] = defaultdict(list)
         self.beliefs: dict[int, Floats] = {}
         self.decided: set[int] = set()
+        self._trusting: dict[int, Floats] = {}  # the beliefs, were it sure that the crowd is not guessing
+        self._suspicion = Suspicion(net, self.rates.model)
         self._live: dict[int, Posterior] = {}
         self.groups = self.posterior(-1).groups
 
@@ -51,10 +54,13 @@ class Progress:
         """Take in the next responses, and return the items whose beliefs have changed."""
         begin, self.count = self.count, self.count + len(responses)
         self._log, self._tallies = _room(self._log, self.count), _room(self._tallies, self.count)
+        suspected = self._suspicion.chance > 0
         for row, (item, question, name, answer) in enumerate(responses, begin):
             worker = self.workers.setdefault(str(name), len(self.workers))
             self._log[row] = item, question, worker, SKIP if answer is None else answer
             self.rows[item].append(row)
+            if answer is not None and self._suspicion.chance:
+                self._suspicion.update(item, question, answer)
         changed, fit = set(self._log[begin : self.count, 0].tolist()), self._fitted
         while (following := max(int(fit * GROWTH), fit + FIRST_FIT)) <= self.count:
             fit = following
@@ -69,6 +75,9 @@ class Progress:
                 self._live[item].update(worker, question, answer)
         for item in {response[0] for response in recent}:
             self._believe([item], self.posterior(item).probabilities[None])
+        if suspected:
+            self._believe(list(self._trusting), list(self._trusting.values()))
+            return set(self.rows)
         return changed
 
     def posterior(self, item: int) -> Posterior:
@@ -83,6 +92,11 @@ class Progress:
                 self._live.clear()
             self._live[item] = belief
         return belief
+
+    def in_question(self, item: int) -> Posterior:
+        """The belief to sharpen: the wary one, where only a doubt of the whole crowd holds the item back."""
+        wary = self._suspicion.items.get(item)
+        return wary if wary and self._sure(self._trusting[item]) else self.posterior(item)
 
     def worth_asking(self, worker: str) -> bool:
         """False once a worker's answers are known to tell almost nothing beside those of the others."""
@@ -100,7 +114,7 @@ class Progress:
         self.rates, counts = self._learner.fit(Evidence.sort(*sample.T), head_starts)
         self._counts, self._tallies[:] = head_starts, 0
         self.errors, self.skill = self.rates.crowd.judge(counts)
-        self.beliefs, self.decided = {}, set()
+        self.beliefs, self._trusting, self.decided = {}, {}, set()
         for _ in range(1 if stride == 1 else 3):
             self._score(np.arange(end))
         self._fitted = self._settled = end
@@ -128,11 +142,15 @@ class Progress:
         self.errors[workers], self.skill[workers] = self.rates.crowd.judge(self._counts[workers].round(9))
         self._live.clear()
 
-    def _believe(self, items: Iterable[int], beliefs: Floats) -> None:
-        for item, belief in zip(items, beliefs, strict=True):
-            self.beliefs[item] = belief
-            sure = np.bincount(self.groups, belief).max() >= self.confidence
-            (self.decided.add if sure else self.decided.discard)(item)
+    def _believe(self, items: Iterable[int], beliefs: Iterable[Floats]) -> None:
+        doubt = self._suspicion.chance
+        for item, trusting in zip(items, beliefs, strict=True):
+            belief = trusting + doubt * (self.rates.model.prior - trusting) if doubt else trusting
+            self._trusting[item], self.beliefs[item] = trusting, belief
+            (self.decided.add if self._sure(belief) else self.decided.discard)(item)
+
+    def _sure(self, belief: Floats) -> bool:
+        return bool(np.bincount(self.groups, belief).max() >= self.confidence)
 
 
 def _errors(known: Floats, newcomer: tuple[float, float], worker: int | None) -> tuple[float, float]:

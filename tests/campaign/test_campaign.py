@@ -42,9 +42,15 @@ def test_the_same_responses_give_the_same_state_however_they_came(finished):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_crowd_of_guessers_decides_next_to_nothing(world, seed):
-    crowd = world(60, [(0.5, 0.5)] * 10, seed=seed)
-    assert crowd.serve(cb.Campaign(crowd.net, range(60)), most=1500).status.decided <= 3
+@pytest.mark.parametrize(("items", "responses", "most"), [(2, 300, 0), (6, 500, 0), (60, 1500, 3)])
+def test_a_crowd_of_guessers_decides_next_to_nothing(world, seed, items, responses, most):
+    crowd = world(items, [(0.5, 0.5)] * 10, seed=seed)
+    assert crowd.serve(cb.Campaign(crowd.net, range(items)), most=responses).status.decided <= most
+
+
+def test_a_small_campaign_is_decided_though_some_workers_invert(world):
+    crowd = world(6, [(0.1, 0.1)] * 7 + [(0.9, 0.9)] * 3)
+    assert crowd.serve(cb.Campaign(crowd.net, range(6))).results.answer.tolist() == crowd.truth.tolist()
 
 
 @pytest.mark.parametrize("in_rounds", [False, True])

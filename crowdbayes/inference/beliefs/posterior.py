@@ -64,6 +64,12 @@ class Posterior(Belief):
         """The posterior mean of the noise rate."""
         return float(self._rates @ self._given @ self._probabilities)
 
+    @property
+    def by_noise_rate(self) -> Floats:
+        """The posterior of the noise rates, of which the last is guessing, with no allowance for overlap."""
+        weights = self._given @ (self._model.prior * self._likelihood)
+        return np.asarray(weights / weights.sum())
+
     def by_candidate(self) -> dict[Hashable, float]:
         return dict(list(super().by_candidate().items())[: self._shown])
 
