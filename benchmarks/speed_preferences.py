@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from statistics import fmean, geometric_mean
 
 import numpy as np
 import pair_peers as peers
@@ -10,6 +11,9 @@ from common import DATA, median_seconds
 from scipy.special import expit
 
 import crowdbayes as cb
+
+REAL_SETS = ["readinglevel", "crowdea_olympic", "crowdea_cheat", "llmfao"]
+WORKER_MODELS = [cb.HBTL, cb.CrowdBT, cb.PreferenceModel]
 
 
 def simulated(n_votes: int, n_items: int, n_workers: int) -> tuple[pd.DataFrame, pd.Series]:
@@ -35,21 +39,28 @@ def row(work: str, against: str, target: float, ours: tuple, peer: tuple, qualit
     )
 
 
-def worker_models() -> Iterator[dict]:
+def on_real_set(name: str) -> Iterator[dict]:
     """Quality is the share of truly ordered pairs, or else of the votes, that the scores get right."""
-    truth = pd.read_csv(DATA / "preference/readinglevel/truth.csv", index_col="item").score
-    for name in ("readinglevel", "crowdea_olympic"):
-        votes = pd.read_csv(DATA / "preference" / name / "labels.csv")
+    votes = pd.read_csv(DATA / "preference" / name / "labels.csv").dropna()  # the peer takes no ties
 
-        def quality(scores: pd.Series, name: str = name, votes: pd.DataFrame = votes) -> float:
-            if name == "readinglevel":
-                return peers.concordance(scores, truth)
-            return float(((peers.by_scores(scores, votes) > 0.5) == (votes.label == votes.left)).mean())
+    def quality(scores: pd.Series) -> float:
+        if (truth := DATA / "preference" / name / "truth.csv").exists():
+            return peers.concordance(scores, pd.read_csv(truth, index_col="item").score)
+        return float(((peers.by_scores(scores, votes) > 0.5) == (votes.label == votes.left)).mean())
 
-        peer = median_seconds(lambda votes=votes: peers.NoisyBradleyTerry(votes).scores)
-        for model in (cb.HBTL, cb.CrowdBT, cb.PreferenceModel):
-            ours = median_seconds(lambda model=model, votes=votes: cb.fit(model(votes)).scores)
-            yield row(f"{model.__name__} on {name}", "crowd-kit NoisyBradleyTerry", 50, ours, peer, quality)
+    peer = median_seconds(lambda: peers.NoisyBradleyTerry(votes).scores)
+    for model in WORKER_MODELS:
+        ours = median_seconds(lambda model=model: cb.fit(model(votes)).scores)
+        yield row(f"{model.__name__} on {name}", "crowd-kit NoisyBradleyTerry", 50, ours, peer, quality)
+
+
+def worker_models() -> Iterator[dict]:
+    by_set = [list(on_real_set(name)) for name in REAL_SETS]
+    for model, rows in zip(WORKER_MODELS, zip(*by_set, strict=True), strict=True):
+        times = {key: geometric_mean(row[key] for row in rows) for key in ("ours_s", "peer_s")}
+        means = {key: fmean(row[key] for row in rows) for key in ("ours_quality", "peer_quality")}
+        yield rows[0] | times | means | {"work": f"{model.__name__}, {len(rows)} real sets"}
+        yield from rows
 
 
 def million_votes() -> Iterator[dict]:

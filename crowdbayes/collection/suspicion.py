@@ -1,6 +1,6 @@
 """The chance that a young campaign's whole crowd is guessing.
 
-Rates that are learned from a few items also judge those items, so luck passes for skill. This weighs one noise
+Rates learned from a few items also judge those items, so luck passes for skill. This weighs one noise
 rate for the whole crowd instead, with nothing fitted, until there are responses enough to trust the rates.
 """
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from pyro.distributions import Normal
 
 import crowdbayes as cb
 from crowdbayes.datasets import simulated
@@ -48,6 +49,12 @@ def test_a_fit_in_batches_is_the_whole_fit(name, monkeypatch):
     assert_alike(cb.fit(MODELS[name]), whole)
 
 
+def test_workers_are_judged_alike_in_parts(monkeypatch):
+    whole = cb.fit(LABELS).workers
+    monkeypatch.setattr("crowdbayes.inference.results.flags.PART_VOTES", 50)
+    pd.testing.assert_frame_equal(cb.fit(LABELS).workers, whole)
+
+
 @gpu
 @pytest.mark.parametrize("name", MODELS)
 def test_a_gpu_finds_the_same_mode(name, tmp_path):
@@ -86,7 +93,5 @@ def test_a_gpu_runs_every_engine(engine):
 
 @gpu
 def test_a_gpu_takes_priors_made_on_the_cpu():
-    from pyro.distributions import Normal
-
     model = cb.HBTL(DUELS, priors={"score": Normal(torch.linspace(-1, 1, 10), 0.5)})
     assert_alike(*(cb.fit(model, device=device) for device in ("cpu", "cuda")))

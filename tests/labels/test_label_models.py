@@ -100,3 +100,10 @@ def test_the_default_on_real_votes(data, name, least):
     truth = pd.read_csv(data / "categorical" / name / "truth.csv", dtype=str, index_col="task").iloc[:, 0]
     labels = fit.labels.astype(str).rename(str)
     assert (labels[truth.index.astype(str)].to_numpy() == truth.to_numpy()).mean() >= least
+
+
+def test_in_a_large_crowd_ability_is_still_0_for_a_guesser(crowd):
+    """Were the classes' shared confusion to stand in for ability, every worker would be near 1."""
+    skill = np.tile([1 / 3, 0.6, 0.7, 0.8], 250)
+    ability = cb.fit(cb.Labels(crowd(skill, 10_000, 3, each=10)[0])).mode("ability")
+    assert abs(ability[::4].mean()) < 0.3 and ability.mean() == pytest.approx(1, abs=0.05)

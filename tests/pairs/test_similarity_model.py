@@ -1,14 +1,19 @@
+from functools import partial
 from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from scipy import sparse
 from scipy.special import expit
 from sklearn.metrics import adjusted_rand_score
 
 import crowdbayes as cb
-from crowdbayes.inference.partition import partition
+from crowdbayes.datasets import simulated
+from crowdbayes.inference.partition import pair_graph, partition
+from crowdbayes.models.isolation import isolated
+from crowdbayes.models.pairings import differences, squared_distances
 
 
 def planted(cluster, n_votes, ability=2.0, readiness=0.0, n_workers=30):
@@ -95,3 +100,28 @@ def test_duplicates_among_products(data):
     clusters = cb.fit(cb.Similarities(pd.read_csv(data / "similarity/product/labels.csv"))).clusters
     truth = pd.read_csv(data / "similarity/product/truth.csv")
     assert ((truth.left.map(clusters) == truth.right.map(clusters)) == truth.label).mean() > 0.93
+
+
+def test_squared_distances_and_their_derivatives():
+    with isolated():
+        left, right, points = (
+            torch.tensor([0, 0, 2]),
+            torch.tensor([1, 3, 3]),
+            torch.randn(4, 2).requires_grad_(),
+        )
+        squares = partial(squared_distances, differences(left, right, 4))
+        torch.testing.assert_close(squares(points), torch.cdist(points, points)[left, right] ** 2)
+        assert torch.autograd.gradcheck(squares, points) and torch.autograd.gradgradcheck(squares, points)
+
+
+def test_a_large_graph_is_partitioned_in_parts(monkeypatch):
+    monkeypatch.setattr("crowdbayes.inference.partition.PART_EDGES", 500)
+    votes, truth = simulated.similarities(simulated.abilities(20, spread=0.1)[0], 300, 12_000, clarity=3)
+    found = partition(pair_graph(votes, 3 * (2 * votes.similar - 1)), np.arange(300), concentration=1.0)
+    assert adjusted_rand_score(truth, found) == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_noise_earns_no_dimension(seed):
+    votes = simulated.similarities(simulated.abilities(50)[0], 3000, 200_000, seed=seed).votes
+    assert cb.SimilarityModel(votes).dimensions == 3  # four clusters, all equally far apart
