@@ -28,7 +28,7 @@ from crowdbayes.tables import Preferences
 SHARE = 0.1
 CONSTRAINTS = ("euclidean", "kl", "l1", "rank")
 #: The paper's loss has no finite minimum on most samples, so its descent is cut off.
-PAPER_ENGINE = MAP(tolerance=1e-4, max_steps=25)
+PAPER_ENGINE = MAP(tolerance=1e-4, max_steps=20)
 BACKBONES: dict[str, tuple[type[TaskModel], ...]] = {
     "preferences": (HBTL, CrowdBT),
     "similarities": (StudentTSimilarity, GaussianSimilarity),
