@@ -10,6 +10,7 @@ from torch import Tensor
 
 from crowdbayes.inference.density import Density
 from crowdbayes.inference.ridges import ridge_of
+from crowdbayes.inference.run import Run
 from crowdbayes.inference.sites import Site
 from crowdbayes.inference.whitening import Evidence
 
@@ -47,16 +48,18 @@ def rewhitened(density: Density, z: Tensor, probes: int, memory: float = 0.0) ->
     if not sites:
         return density, z
     evidence = {site.name: Evidence(torch.zeros(site.shape), torch.zeros(site.shape)) for site in sites}
-    wanted, seen = on_ridges | {site.name for site in density.latents}, []
-    for run in replace(density, ridges=()).runs(z.detach().requires_grad_()):
+    wanted = on_ridges | {site.name for site in density.latents}
+
+    def measure(run: Run) -> dict[str, Tensor]:
         inputs = [run.values[site.name] for site in sites]
         slopes = torch.autograd.grad(run.log_density(), inputs, create_graph=True, materialize_grads=True)
-        seen.append({name: run.values[name].detach() for name in wanted})
         for site, slope in zip(sites, slopes, strict=True):
             site.part(evidence[site.name].slope, run.batch).add_(slope.detach())
         for site, diagonal in _diagonals(sites, slopes, inputs, probes):
             site.part(evidence[site.name].curvature, run.batch).sub_(diagonal)
-    values = density.joined(seen)
+        return {name: run.values[name].detach() for name in wanted}
+
+    values = density.joined(replace(density, ridges=()).each_run(z.detach().requires_grad_(), measure))
     unit = density.unit.clone()
     for site in sites:
         curvature, slope = evidence[site.name]
@@ -73,11 +76,15 @@ def rewhitened(density: Density, z: Tensor, probes: int, memory: float = 0.0) ->
 def rescaled(density: Density, z: Tensor, probes: int, sites: Sequence[Site]) -> tuple[Density, Tensor]:
     """Coordinates in which the potential has a curvature near 1 along each coordinate of these sites."""
     curvatures = {site.name: torch.zeros(site.shape) for site in sites}
-    for run in density.runs(z.detach().requires_grad_()) if sites else ():
+
+    def measure(run: Run) -> None:
         inputs = [run.free[site.name] for site in sites]
         slopes = torch.autograd.grad(run.log_density(), inputs, create_graph=True)
         for site, diagonal in _diagonals(sites, slopes, inputs, probes):
             site.part(curvatures[site.name], run.batch).sub_(diagonal)
+
+    if sites:
+        list(density.each_run(z.detach().requires_grad_(), measure))
     unit = density.unit.clone()
     for site in sites:
         measured = curvatures[site.name].flatten().abs()

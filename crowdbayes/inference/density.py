@@ -1,11 +1,12 @@
 """A composite's log density over one flat vector: the boundary between models and engines."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
+from typing import TypeVar
 
 import torch
 from torch import Tensor
@@ -17,6 +18,8 @@ from crowdbayes.inference.whitening import Evidence
 from crowdbayes.models.batch import Batch
 from crowdbayes.models.composite import Composite
 from crowdbayes.models.task import TaskModel
+
+Result = TypeVar("Result")
 
 #: Larger tables are summed batch by batch, which bounds the memory of autograd's graph.
 BATCH_VOTES = 1_000_000
@@ -73,32 +76,42 @@ class Density:
             prior /= prior + evidence.curvature.flatten()
         return curvature * self.unit**2
 
-    def runs(self, z: Tensor, until: str | None = None, first: int = 0) -> Iterator[Run]:
-        """Run the program at z on batch after batch, to its end or `until` it reaches a site."""
-        free = self.by_site(z * self.unit)
-        for batch in self.batches[first:]:
-            with Run(self, batch, free, until) as run, suppress(Reached):
-                batch.program(only=until and self.sites[until].task)
-            yield run
-
     def run(self, z: Tensor, batch: int) -> Run:
-        return next(self.runs(z, first=batch))
+        return self._run(self.by_site(z * self.unit), self.batches[batch], None)
+
+    def each_run(
+        self, z: Tensor, read: Callable[[Run], Result], until: str | None = None
+    ) -> Iterator[Result]:
+        """What `read` makes of each batch's run at z, to its end or `until` it reaches a site.
+
+        A run, with all that autograd keeps of it, is gone before the next begins.
+        """
+        free = self.by_site(z * self.unit)
+        return (read(self._run(free, batch, until)) for batch in self.batches)
+
+    def _run(self, free: Mapping[str, Tensor], batch: Composite, until: str | None) -> Run:
+        run = Run(self, batch, free, until)
+        with run, suppress(Reached):
+            batch.program(only=until and self.sites[until].task)
+        return run
 
     def potential(self, z: Tensor, batch: int) -> Tensor:
         return -self.run(z, batch).log_density()
 
     def potential_and_gradient(self, z: Tensor) -> tuple[float, Tensor]:
-        total, gradient = 0.0, torch.zeros_like(z)
+        gradient = torch.zeros_like(z)
         slopes = self.by_site(gradient)
-        for run in self.runs(z.detach().requires_grad_()):
-            term = run.log_density()
-            total -= term.item()
-            if term.requires_grad:
+
+        def term(run: Run) -> float:
+            log_density = run.log_density()
+            if log_density.requires_grad:
                 # By site, so that a batch's work does not grow with the other batches' tasks.
-                own = torch.autograd.grad(term, list(run.free.values()), materialize_grads=True)
+                own = torch.autograd.grad(log_density, list(run.free.values()), materialize_grads=True)
                 for site, slope in zip(self.latents, own, strict=True):
                     site.part(slopes[site.name], run.batch).sub_(slope)
-        return total, gradient.mul_(self.unit)
+            return -log_density.item()
+
+        return sum(self.each_run(z.detach().requires_grad_(), term)), gradient.mul_(self.unit)
 
     def hessian_product(self, z: Tensor) -> Callable[[Tensor], Tensor]:
         """v -> H v. The graph of a single batch is kept between calls."""
@@ -121,16 +134,19 @@ class Density:
     def values(self, z: Tensor, until: str | None = None) -> dict[str, Tensor]:
         """The latent and deterministic sites at z. With `until`, only that one is sure to be there."""
         whole = len(self.batches) == 1 or (until is not None and self.sites[until].task_axis is None)
-        return self.joined([run.values for run in islice(self.runs(z, until), 1 if whole else None)])
+        return self.joined(islice(self.each_run(z, lambda run: run.values, until), 1 if whole else None))
 
-    def joined(self, by_batch: Sequence[Mapping[str, Tensor]]) -> dict[str, Tensor]:
+    def joined(self, by_batch: Iterator[Mapping[str, Tensor]]) -> dict[str, Tensor]:
         """The whole sites, from the part that each batch sees."""
-        values = dict(by_batch[0])
-        for name in values if len(by_batch) > 1 else ():
-            site = self.sites[name]
-            if site.task_axis is not None and site.tasks_in(self.batches[0]):
-                values[name] = torch.cat([part[name] for part in by_batch], site.task_axis)
-        return values
+        values = dict(next(by_batch))
+        axes = {
+            name: self.sites[name].task_axis for name in values if self.sites[name].tasks_in(self.batches[0])
+        }
+        parts = {name: [values[name]] for name, axis in axes.items() if axis is not None}
+        for later in by_batch:
+            for name in parts:
+                parts[name].append(later[name])
+        return values | {name: torch.cat(parts[name], axes[name] or 0) for name in parts}
 
     @torch.no_grad()
     def locate(self, values: Mapping[str, Tensor]) -> Tensor:

@@ -47,6 +47,7 @@ class Memory:
         self.moved = self.changed = torch.zeros(())
 
     def add(self, move: Tensor, change: Tensor) -> None:
+        move, change = _compact(move), _compact(change)
         if (curvature := move.dot(change).item()) > 1e-10 * change.dot(change).item():
             self.steps.append((move, change, curvature))
             self.moved = torch.addcmul(FADING * self.moved, move, move, value=1 / curvature)
@@ -56,7 +57,7 @@ class Memory:
 
     def direction(self, gradient: Tensor) -> Tensor:
         """The two-loop recursion."""
-        direction = -gradient
+        direction = _compact(-gradient)
         weights = []
         for move, change, curvature in reversed(self.steps):
             weights.append(move.dot(direction).item() / curvature)
@@ -67,7 +68,7 @@ class Memory:
             direction.mul_(variance).mul_(curvature / change.dot(variance * change).item())
         for move, change, curvature in self.steps:
             direction.add_(move, alpha=weights.pop() - change.dot(direction).item() / curvature)
-        return direction
+        return direction.to(gradient)
 
     def _variance(self) -> Tensor:
         """Each coordinate's moves over the changes in its slope, drawn towards the ratio of their means.
@@ -75,6 +76,11 @@ class Memory:
         This follows a curvature that shifts during the descent, without a run of the program to measure it.
         """
         return (self.moved + self.moved.mean() / 2).div_(self.changed + self.changed.mean() / 2).sqrt_()
+
+
+def _compact(vector: Tensor) -> Tensor:
+    """A direction needs few digits, and a large model's steps would take most of its memory."""
+    return vector.float() if len(vector) > 100_000 else vector
 
 
 def minimise(landscape: Landscape, z: Tensor, tolerance: float, steps: int, memory: Memory) -> Descent:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 from statistics import NormalDist
 
 import numpy as np
@@ -65,7 +66,10 @@ class Posterior(ABC):
     def draws(self, site: str) -> np.ndarray:
         """Draws x the site's shape. Row k of every site belongs to the same draw."""
         if site not in self._draws:
-            self._draws[site] = np.stack(self.each_draw(site, np.copy))  # a view would hold its whole draw
+            # Filled in place: small arrays left among a large model's passing ones would pin gigabytes.
+            draws, rows = np.empty((self.n_draws, *self.mode[site].shape), self.mode[site].dtype), count()
+            self.visit(lambda values: np.copyto(draws[next(rows), ...], values[site]), site)
+            self._draws[site] = draws
         return self._draws[site]
 
     def each_draw(self, site: str, of: Callable[[np.ndarray], np.ndarray]) -> list[np.ndarray]:

@@ -1,6 +1,5 @@
 """A posterior reduced to arrays, which no longer depends on the program that made it."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 
 import numpy as np
@@ -15,20 +14,21 @@ MOST_NUMBERS = 2_000_000
 def arrays_of(posterior: Posterior) -> dict[str, dict[str, np.ndarray]]:
     """By site: its "mode", and either its "draws" or their "mean" and "sd"."""
     mode, count = posterior.mode, posterior.n_draws
-    draws: dict[str, list[np.ndarray]] = defaultdict(list)
-    sums = {
-        name: np.zeros((2, *value.shape)) for name, value in mode.items() if value.size * count > MOST_NUMBERS
-    }
+    small = {name for name, value in mode.items() if value.size * count <= MOST_NUMBERS}
+    draws = {name: np.empty((count, *mode[name].shape), mode[name].dtype) for name in small}
+    sums = {name: np.zeros((2, *value.shape)) for name, value in mode.items() if name not in small}
+    rows = iter(range(count))
 
     def keep(values: Mapping[str, np.ndarray]) -> None:
+        row = next(rows)
         for name, value in values.items():
-            if name in sums:
-                sums[name] += (gap := value - mode[name]), gap**2
+            if name in small:
+                draws[name][row] = value
             else:
-                draws[name].append(value.copy())  # a view would hold its whole draw
+                sums[name] += (gap := value - mode[name]), gap**2
 
     posterior.visit(keep)
-    arrays = {name: {"mode": mode[name], "draws": np.stack(kept)} for name, kept in draws.items()}
+    arrays = {name: {"mode": mode[name], "draws": kept} for name, kept in draws.items()}
     for name, (total, squares) in sums.items():
         variance = np.maximum(squares / count - (total / count) ** 2, 0)
         arrays[name] = {"mode": mode[name], "mean": mode[name] + total / count, "sd": np.sqrt(variance)}

@@ -49,7 +49,7 @@ class LabelTask(TaskModel):
 
     def matrix_bulk(self, states: int) -> float:
         """`bulk` under `MatrixVotes`, which holds a number for each task, class and state."""
-        return max(self.table.n_tasks * self.table.n_classes * states / (2 * len(self.table)), 1.0)
+        return max(self.table.n_tasks * self.table.n_classes * states / (3.5 * len(self.table)), 1.0)
 
     def typical_strength(self) -> Tensor:
         """The log odds that a typical worker's vote adds to its class. The prior centres on 73% right."""

@@ -43,6 +43,7 @@ class SimilarityModel(TaskModel):
         super().__init__(votes, priors=priors)
         self.points = spectral_points(self.table, dimensions)
         self.dimensions = self.points.shape[1]
+        self.bulk = max(self.dimensions / 3, 1)
         self.share = np.bincount(self.table.worker, None, self.table.n_workers) / len(self.table)
         key = self.table.left.astype(np.int64) * self.table.n_items + self.table.right
         self.repeated = np.unique(key[1:][key[1:] == key[:-1]])

@@ -31,7 +31,7 @@ class KernelSimilarity(TaskModel):
         if dimensions < 1:
             raise InputError(f"an embedding needs at least one dimension, not {dimensions}")
         super().__init__(votes, priors=priors)
-        self.dimensions, self.bulk = dimensions, max(dimensions / 5, 1)
+        self.dimensions, self.bulk = dimensions, max(dimensions / 3, 1)
 
     def log_kernel(self, squared_distance: Tensor) -> Tensor:
         raise NotImplementedError

@@ -22,7 +22,8 @@ def spectral_points(table: Similarities, dimensions: int | None) -> np.ndarray:
     degree = times_shown(table)
     weight = (degree + degree.mean()) ** -0.5
     surprise = (similar - habit[table.worker]) * weight[table.left] * weight[table.right]
-    graph = sparse.csr_array((surprise, (table.left, table.right)), shape=(n_items, n_items))
+    sides = table.left.astype(np.int32), table.right.astype(np.int32)
+    graph = sparse.csr_array((surprise, sides), shape=(n_items, n_items))
 
     random = np.random.default_rng(0)
     values, vectors = _leading(graph, dimensions or MOST_DIMENSIONS, random)
