@@ -57,7 +57,8 @@ def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, pro
         progress(f"step {len(losses)}, loss {losses[-1]:,.1f}")
         return descent.z, descent.gradient
 
-    if not density.ridges:  # along one, the evidence at the start would mislead
+    # The start's evidence would mislead on abilities, which begin all alike, and along a ridge.
+    if not density.ridges and not any(site.pooled and site.task is None for site in density.latents):
         density, z = rewhitened(density, z, 1)
     density, z = rescaled(density, z, 1, [site for site in density.unwhitened if not site.hyper])
     memory = Memory()

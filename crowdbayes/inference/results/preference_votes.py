@@ -42,8 +42,10 @@ def crowd_scale(fit: Fit) -> float:
     gap, scale = _gaps(fit, votes), 0.5
     for _ in range(8):  # Newton's method, with the weight of one vote on 1
         chance = expit(scale * gap)
-        slope = gap @ (wins - (wins + losses) * chance) + 1 - scale
-        scale = max(scale + slope / (gap**2 @ ((wins + losses) * chance * (1 - chance)) + 1), 0.2)
+        # Sums, since a dot product would wake BLAS's threads to contend with torch's.
+        slope = (gap * (wins - (wins + losses) * chance)).sum() + 1 - scale
+        curvature = (gap**2 * (wins + losses) * chance * (1 - chance)).sum() + 1
+        scale = max(scale + slope / curvature, 0.2)
     return float(scale)
 
 
