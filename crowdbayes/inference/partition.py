@@ -1,7 +1,5 @@
 """Correlation clustering: the groups of a signed graph's nodes that keep the most weight inside them."""
 
-from functools import partial
-
 import numpy as np
 from scipy import sparse
 from scipy.special import betaln
@@ -61,9 +59,9 @@ def _moved(
     everyone, random = np.arange(len(group)), np.random.default_rng(0)
     nodes, sweeps = everyone, 0.0
     while sweeps < MOST_SWEEPS:
-        choose = partial(_better_groups, graph, size, group, concentration)
         parts = np.array_split(nodes, 1 + graph.nnz * len(nodes) // (len(group) * PART_EDGES))
-        restless, target = np.concatenate([choose(part) for part in parts], axis=1)
+        moves = [_better_groups(graph, size, group, concentration, part) for part in parts]
+        restless, target = np.concatenate(moves, axis=1)
         if not len(restless) and nodes is everyone:
             break
         sweeps += max(len(nodes) / len(group), 0.1)

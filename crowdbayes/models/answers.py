@@ -53,8 +53,14 @@ class Cells:
         )
 
     def _by_question(self, by_cell: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+        weights, counts = self._questions
+        return zip(weights, by_cell.split(counts), strict=True)
+
+    @cached_property
+    def _questions(self) -> tuple[list[Tensor], list[int]]:
+        """For each question asked, a view of its weights and its number of cells."""
         asked, counts = self.asked.unique_consecutive(return_counts=True)
-        return zip(self.weights[asked], by_cell.split(counts.tolist()), strict=True)
+        return [self.weights[question] for question in asked.tolist()], counts.tolist()
 
     @cached_property
     def observed(self) -> _Rows:

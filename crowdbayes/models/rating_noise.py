@@ -1,6 +1,7 @@
 """The two distributions of the rating model."""
 
 import math
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import torch
@@ -26,7 +27,7 @@ class Clipped(TorchDistribution):  # type: ignore[misc]
         self.loc, self.log_sharpness, self.tail, self.ends = loc, log_sharpness, tail, ends
         super().__init__(loc.shape)
 
-    @property
+    @cached_property
     def scale(self) -> Tensor:
         return (-self.log_sharpness).exp()
 

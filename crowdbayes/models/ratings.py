@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -82,12 +82,10 @@ class RatingModel(TaskModel):
                 gold = ((votes.gold - self.origin) / self.unit).nan_to_num()
                 pyro.factor("gold", known * Normal(value, gap).log_prob(gold))
         with pyro.plate("votes", len(votes)):
-            centre = bias.index_select(0, votes.worker) + slope.index_select(
-                0, votes.worker
-            ) * level.index_select(0, votes.task)
-            log_sharpness = (-worker_noise.log()).index_select(0, votes.worker) + log_clarity.index_select(
-                0, votes.task
-            )
+            of_worker = partial(torch.index_select, dim=0, index=votes.worker)
+            of_task = partial(torch.index_select, dim=0, index=votes.task)
+            centre = of_worker(bias) + of_worker(slope) * of_task(level)
+            log_sharpness = of_worker(-worker_noise.log()) + of_task(log_clarity)
             pyro.sample("rating", Clipped(centre, log_sharpness, tail, self.ends), obs=self.standard)
 
     def _gold_scale(self) -> tuple[Any, Any, Any]:

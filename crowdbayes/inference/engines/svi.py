@@ -24,7 +24,8 @@ class SVI:
     The guide takes its correlations from a Laplace fit of `rank` directions, by default all of up to 200
     or else 100, and learns every mean and scale. The step size is halved whenever a window of steps gains
     less than its own noise; the third halving is convergence. With `batch_size`, a step sees about that
-    many votes of the largest task, and the start is a few rough passes instead of the mode.
+    many votes of the largest task, the start is a few rough passes instead of the mode, and `rank` is at
+    most 20.
     """
 
     batch_size: int | None = None

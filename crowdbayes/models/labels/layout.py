@@ -26,7 +26,9 @@ class Layout:
         """The layout of the observed labels is made once, and kept with their batch."""
         if label is not votes.label:
             return cls(votes, label, rows)
-        layout: Layout = vars(votes).setdefault(f"layout by {rows}", cls(votes, label, rows))
+        if (name := f"layout by {rows}") not in vars(votes):
+            vars(votes)[name] = cls(votes, label, rows)
+        layout: Layout = vars(votes)[name]
         return layout
 
     @cached_property
