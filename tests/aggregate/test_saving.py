@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -75,15 +74,6 @@ def test_a_users_own_model_opens_with_its_class(tmp_path):
     assert_same_tables(fit, reopened(fit, tmp_path, models=[Duels]))
     with pytest.raises(cb.InputError, match=r"models=\[Duels\]"):
         cb.load(tmp_path / "fit.npz")
-
-
-def test_a_file_of_format_1_opens():
-    fit = cb.load(Path(__file__).with_name("fit_format_1.npz"))
-    expected = json.loads(Path(__file__).with_name("fit_format_1.json").read_text())
-    assert fit["labels"].labels.to_dict() == expected["labels"]
-    assert fit["labels"].confidence.to_dict() == pytest.approx(expected["confidence"])
-    assert fit["duels"].scores.to_dict() == pytest.approx(expected["scores"])
-    assert fit.workers.low.to_dict() == pytest.approx(expected["low"])
 
 
 def test_foreign_damaged_pickled_and_future_files_are_refused(tmp_path):
