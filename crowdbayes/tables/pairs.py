@@ -1,6 +1,6 @@
 """What votes on two items share."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import pandas as pd
 
@@ -11,7 +11,7 @@ from crowdbayes.tables.votes import Votes
 class Pairs(Votes):
     """Votes on a left and a right item."""
 
-    indexes = ("items", "workers")
+    indexes: ClassVar[tuple[str, ...]] = ("items", "workers")
 
     items: pd.Index
     left: Integers

@@ -9,7 +9,8 @@ from crowdbayes.tables import pairs, winners
 from crowdbayes.tables.anonymous import POOLED, name_anonymous
 from crowdbayes.tables.columns import Columns, as_frame, find, select
 from crowdbayes.tables.ids import Coded, Floats, Integers, distinct_each, encode, shared, tidy
-from crowdbayes.tables.rows import first_votes, once_each, scramble, sort_rows, usable
+from crowdbayes.tables.places import places
+from crowdbayes.tables.rows import draws, first_votes, once_each, sort_rows, usable
 from crowdbayes.tables.spelling import count
 
 
@@ -19,7 +20,8 @@ class Preferences(pairs.Pairs):
     Rows are sorted by left item, right item and worker. `left_won` is 1, 0, or 0.5 for a tie.
 
     A judge who meets two models on many prompts casts many real votes, so a repeated pair counts each time.
-    If a `task` column names the prompt, a worker counts once for each task and pair.
+    If a `task` column names the prompt, a worker counts once for each task, pair and order. `prompt` is
+    then each vote's position in `prompts`, and otherwise -1.
     With no worker column, the votes are those of one pooled worker.
 
     >>> Preferences(pd.DataFrame({"worker": ["ann"], "left": ["x"], "right": ["y"], "label": ["y"]}))
@@ -27,8 +29,11 @@ class Preferences(pairs.Pairs):
     """
 
     kind = "preferences"
-    per_vote = ("worker", "left", "right", "left_won")
+    indexes = ("items", "workers", "prompts")
+    per_vote = ("worker", "left", "right", "prompt", "left_won")
 
+    prompts: pd.Index
+    prompt: Integers
     left_won: Floats
 
     def __init__(self, frame: Any, *, columns: Columns | None = None) -> None:
@@ -43,53 +48,71 @@ class Preferences(pairs.Pairs):
             outcome = winners.outcomes(given, raw["winner"], left, right, keep)
         left, right = pairs.sides_where(keep, left, right)
         worker = tidy(raw["worker"]).where(keep) if "worker" in given else None
-        rows = [left.codes, right.codes, np.zeros_like(left.codes), outcome if keep.all() else outcome[keep]]
+        outcome = outcome if keep.all() else outcome[keep]
+        voter = np.full_like(left.codes, -1) if worker is None else worker.codes
+        if "task" in given:
+            prompt = _occasion(raw).where(keep)
+            rows = self._once_a_task(prompt, left.codes, right.codes, voter, outcome)
+            self.left, self.right, voter, self.prompt, outcome = sort_rows(*rows)
+            self.prompts = prompt.ids
+        else:
+            self.left, self.right, voter, outcome = sort_rows(left.codes, right.codes, voter, outcome)
+            self.prompt, self.prompts = np.full(len(voter), -1, np.int8), pd.Index([])
+            self._note_repeats(voter)
         if worker is None or not len(worker.ids):
             self.notes.append("There are no worker ids, so the votes are pooled as one anonymous worker's.")
-            self.left, self.right, self.worker, outcome = sort_rows(*self._sided(given, *rows))
-            self.workers = pd.Index([POOLED])
+            self.worker, self.workers = np.zeros_like(voter), pd.Index([POOLED])
         else:
-            rows[2] = worker.codes
-            if "task" in given:
-                rows = self._once_a_task(_occasion(raw).where(keep), *rows)
-            self.left, self.right, voter, outcome = sort_rows(*self._sided(given, *rows))
-            if "task" not in given:
-                self._note_repeats(voter)
             self.worker, self.workers = name_anonymous(self.notes, voter, worker.ids)
         self.items, self.left_won = left.ids, np.multiply(outcome, 0.5, dtype=np.float64)
+        if "loser" in given:
+            self._shuffle_sides()
         if outcome[0] == winners.TIE and (outcome == winners.TIE).all():
             self.notes.append("Every vote is a tie: an empty winner counts as one.")
 
+    @property
+    def has_sides(self) -> bool:
+        """Where one side never wins, the winner was written there afterwards."""
+        return bool(self.left_won.min() == 0 and self.left_won.max() == 1)
+
     def _once_a_task(self, task: Coded, *rows: Integers) -> list[Integers]:
-        """One vote for each worker, task and pair. A row with no task is a vote of its own."""
+        """One vote for each worker, task and ordered pair. A row with no task is a vote of its own."""
         left, right, worker, outcome = rows
         occasion = np.where(task.codes < 0, len(task.ids) + np.cumsum(task.codes < 0), task.codes)
-        swapped = left > right
-        subject = [np.minimum(left, right), np.maximum(left, right), occasion]
-        answer = np.where(swapped, 2 - outcome, outcome) * 2 + swapped
-        low, high, _, worker, answer = once_each(self.notes, subject, worker, answer, variants=2)
-        return _swap(answer % 2 == 1, low, high, worker, answer // 2)
+        left, right, occasion, worker, outcome = once_each(
+            self.notes, [left, right, occasion], worker, outcome
+        )
+        return [left, right, worker, np.where(occasion < len(task.ids), occasion, -1), outcome]
 
-    def _sided(self, given: dict[str, pd.Series], *rows: Integers) -> list[Integers]:
+    def _shuffle_sides(self) -> None:
         """A table of winners and losers has no sides. Winners all on the left would look like a bias."""
-        if "loser" not in given:
-            return list(rows)
         self.notes.append("The table lists winners and losers, so left and right were assigned arbitrarily.")
-        rows = tuple(sort_rows(*rows))
-        return _swap(scramble(np.arange(len(rows[0]))) % 2 == 1, *rows)
+        place = places(self)
+        swap = (
+            draws(place["items"][self.left], place["items"][self.right], place["workers"][self.worker]) % 2
+            == 1
+        )
+        sides = np.where(swap, self.right, self.left), np.where(swap, self.left, self.right)
+        self.left, self.right, self.worker, self.prompt, won = sort_rows(
+            *sides, self.worker, self.prompt, 1 * ~swap
+        )
+        self.left_won = won.astype(np.float64)
 
     def _note_repeats(self, worker: Integers) -> None:
         if repeats := len(worker) - int(np.count_nonzero(first_votes(worker, self.left, self.right))):
             self.notes.append(
                 f"Kept {count(repeats, 'vote')} on a pair that the worker had already seen, as new occasions;"
-                " with a task column, a worker counts once for each task and pair."
+                " with a task column, a worker counts once for each task, pair and order."
             )
 
     def _columns(self) -> dict[str, Any]:
         winner, tie = self.items[np.where(self.left_won > 0.5, self.left, self.right)], self.left_won == 0.5
         if tie.any():
             winner = pd.Series(winner, dtype=object if winner.dtype.kind in "biu" else None).mask(tie, None)
-        return {**super()._columns(), "label": winner}
+        columns = {**super()._columns(), "label": winner}
+        if len(self.prompts):
+            columns["task"] = pd.Series(self.prompts[self.prompt]).where(self.prompt >= 0)
+        return columns
 
 
 def _occasion(raw: dict[str, Coded]) -> Coded:
@@ -100,12 +123,6 @@ def _occasion(raw: dict[str, Coded]) -> Coded:
     turn = tidy(raw["turn"])
     both = task.codes.astype(np.int64) * (len(turn.ids) + 1) + turn.codes + 1
     return encode(pd.Series(both).where(task.codes >= 0))
-
-
-def _swap(swapped: Any, *rows: Integers) -> list[Integers]:
-    left, right, worker, outcome = rows
-    sides = [np.where(swapped, right, left), np.where(swapped, left, right)]
-    return [*sides, worker, np.where(swapped, 2 - outcome, outcome)]
 
 
 def _select(frame: pd.DataFrame, columns: Columns | None) -> dict[str, pd.Series]:

@@ -52,12 +52,9 @@ def first_votes(worker: Integers, *subject: Integers) -> Mask:
 
 
 def once_each(
-    notes: list[str], subject: list[Integers], worker: Integers, answer: Integers, variants: int = 1
+    notes: list[str], subject: list[Integers], worker: Integers, answer: Integers
 ) -> list[Integers]:
-    """Sorted rows with one vote for each worker and subject: the answer that they gave most often.
-
-    Codes with the same `answer // variants` are one answer.
-    """
+    """Sorted rows with one vote for each worker and subject: the answer that they gave most often."""
     rows = sort_rows(*subject, worker, answer)
     first = first_votes(rows[-2], *rows[:-2])
     if first.all():
@@ -68,13 +65,27 @@ def once_each(
     )
     keep = first & np.append(first[1:], True)
     repeated = np.flatnonzero(~keep)
-    run = np.flatnonzero(first[repeated] | (np.diff(rows[-1][repeated] // variants, prepend=-1) != 0))
+    run = np.flatnonzero(first[repeated] | (np.diff(rows[-1][repeated], prepend=-1) != 0))
     length, start = np.diff(run, append=len(repeated)), repeated[run]
-    # A draw that depends only on the row settles ties, so that no class is favoured.
-    draw = scramble(*(column[start] for column in rows))
+    draw = _tie_breaks(rows, start)
     best = np.lexsort((draw, -length, np.cumsum(first[start])))[first[start]]
     keep[start[best]] = True
     return [rows.pop(0)[keep] for _ in range(len(rows))]  # Each is freed before the next is copied.
+
+
+def _tie_breaks(rows: list[Integers], chosen: Integers) -> Integers:
+    """A number for each chosen row that settles ties: it favours no answer, and goes by votes, not by names."""
+    *subject, worker, answer = (column + 1 for column in rows)
+    voter, said = np.bincount(worker)[worker], np.bincount(answer).argsort(kind="stable").argsort()[answer]
+    vote = (voter * 7919 + said) ** 2 % 1_000_003
+    about = sum(np.bincount(column, vote)[column[chosen]] for column in subject)
+    return draws(np.asarray(about, np.int64), voter[chosen], said[chosen])
+
+
+def draws(*columns: Integers) -> Integers:
+    """As `scramble`, but rows that are alike get different numbers."""
+    alike = scramble(*columns)
+    return scramble(alike, pd.Series(alike).groupby(alike).cumcount().to_numpy())
 
 
 def scramble(*columns: Integers) -> Integers:

@@ -80,7 +80,8 @@ class Votes(ABC):
     def describe(self) -> str:
         """The table's size in words."""
         nouns = {"classes": "class"}
-        sizes = [count(len(getattr(self, name)), nouns.get(name, name[:-1])) for name in self.indexes]
+        lengths = {name: len(getattr(self, name)) for name in self.indexes}
+        sizes = [count(length, nouns.get(name, name[:-1])) for name, length in lengths.items() if length]
         return ", ".join([count(len(self), "vote"), *sizes])
 
     def __repr__(self) -> str:

@@ -1,0 +1,38 @@
+"""An order of a table's ids that follows from its votes alone, whatever the ids are called.
+
+A pseudo-random choice that goes by this order comes out the same when workers, tasks or items are renamed.
+"""
+
+import numpy as np
+
+from crowdbayes.tables.votes import Votes
+
+INDEX_OF = {"label": "classes", "left": "items", "right": "items"}
+ROUNDS = 2
+
+
+def places(table: Votes) -> dict[str, np.ndarray]:
+    """For each of the table's indexes, each id's place in the order.
+
+    Ids are hashed by their votes, and votes by their ids, in turn (colour refinement). Names order only
+    those ids that this cannot tell apart.
+    """
+    index_of = {column: INDEX_OF.get(column, f"{column}s") for column in table.per_vote if column != "prompt"}
+    coded = {column: index for column, index in index_of.items() if index in table.indexes}
+    won = getattr(table, "left_won", 0.5)
+    role = dict.fromkeys(coded, 1.0) | {"left": 1 + won, "right": 2 - won}
+    answer = sum(getattr(table, column) for column in ("value", "similar") if column in index_of)
+
+    def totals(by_vote: np.ndarray) -> dict[str, np.ndarray]:
+        sums = {index: np.zeros(len(getattr(table, index))) for index in table.indexes}
+        for column, index in coded.items():
+            sums[index] += np.bincount(getattr(table, column), by_vote * role[column], len(sums[index]))
+        return sums
+
+    colour = totals(np.ones(len(table)))
+    for _ in range(ROUNDS):
+        phases = (
+            np.sin(colour[index])[getattr(table, column)] * role[column] for column, index in coded.items()
+        )
+        colour = totals((sum(phases) + np.sin(answer)) ** 2)
+    return {index: own.astype(np.float32).argsort(kind="stable").argsort() for index, own in colour.items()}
