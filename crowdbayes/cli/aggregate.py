@@ -53,7 +53,7 @@ def aggregate(
     """
     known, gold_files = choices.gold(gold or [])
     inputs = [*files, *gold_files]
-    with progress() as say, staged(out, inputs) as scratch:
+    with progress() as say, staged(out, "aggregate", inputs) as scratch:
         models = choices.models(model or [])
         if kind is None and len(files) == len(models) == 1:
             (kind,) = models
@@ -62,10 +62,9 @@ def aggregate(
         votes = cb.read(files, kind, columns, gold=known, sheet=sheet, where=wanted, pool=pool)
         tables = votes if isinstance(votes, dict) else {"": votes}
         folders = folder_names(tables) if len(tables) > 1 else {"": ""}
-        protect(
-            [out / folders[name] / f"{_RESULT.get(t.kind, 'labels')}.csv" for name, t in tables.items()],
-            inputs,
-        )
+        results = [Path(folders[name], f"{_RESULT.get(t.kind, 'labels')}.csv") for name, t in tables.items()]
+        results += [Path("workers.csv"), *[Path("report.html")] * report]
+        protect(out, "aggregate", [path.as_posix() for path in results], inputs)  # before the long wait
         say("Fitting")
         tasks = choices.apply(models, tables)
         composite = cb.Composite(tasks, link) if len(tasks) > 1 else cb.Composite.alone(tasks[""], link)

@@ -126,13 +126,13 @@ def export(file: File, out: Annotated[Path, typer.Option(help="The folder to wri
             lambda cell: " or ".join(map(str, cell)) if isinstance(cell, tuple) else cell
         )
         responses = campaign.responses
-        with staged(out, [file]) as folder:
+        with staged(out, "campaign export", [file]) as folder:
             write_csv(results, folder / "results.csv")
             write_csv(campaign.workers, folder / "workers.csv")
             write_csv(responses, new := folder / "responses.csv")
             # Votes are never replaced, except by a longer record of the same ones.
-            if (old := out / new.name).is_file() and new.read_bytes().startswith(old.read_bytes()):
-                new.replace(old)
+            if (old := out / new.name).is_file() and not new.read_bytes().startswith(old.read_bytes()):
+                raise InputError(f"{old} holds votes, and the results would replace it: choose another --out")
         _say(f"Wrote results.csv, workers.csv and responses.csv in {out}\n{campaign.status}")
 
 

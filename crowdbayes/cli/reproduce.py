@@ -44,7 +44,7 @@ def composite(
         raise InputError(f"no folder in {data} has two CSV files of preferences")
 
     rows = []
-    with staged(out, []) as folder, progress() as say:
+    with staged(out, "reproduce composite") as folder, progress() as say:
         for done, result in enumerate(run_trials(trials, real, seed, jobs or 1), 1):
             say(f"trial {done} of {trials}")
             rows += result

@@ -34,7 +34,7 @@ def bio_hmc(
     if galaxies is None and GALAXIES in names:
         typer.echo("Galaxy Zoo is SIMULATED on its tree at noise 0.2. Pass --galaxies FILE for real votes.")
     found = {}
-    with staged(out, [galaxies] if galaxies else []) as folder, progress() as say:
+    with staged(out, "reproduce bio-hmc", [galaxies] if galaxies else []) as folder, progress() as say:
         for number, (step, run) in enumerate(steps.items(), 1):
             say(f"{number} of {len(steps)}: {', '.join(step)}")
             found[step] = run()

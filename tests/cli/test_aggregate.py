@@ -81,7 +81,7 @@ def test_the_report_and_what_to_ask_next(run):
 def test_other_kinds(run, text, options, result):
     Path("votes.csv").write_text(text)
     run(f"votes.csv --out out --no-report {options}")
-    assert {path.stem for path in Path("out").iterdir()} - {"embedding"} == {result, "workers"}
+    assert {path.stem for path in Path("out").glob("*.csv")} - {"embedding"} == {result, "workers"}
 
 
 def test_a_rerun_replaces_only_its_own_files(run):
@@ -98,7 +98,7 @@ def test_a_rerun_replaces_only_its_own_files(run):
         ("empty.csv --out deep/out", "empty.csv: the table has no rows"),
         ("workers.csv --out out", "workers.csv: no worker column"),
         ("labels.csv --out .", "labels.csv is an input"),
-        ("pets.csv --out . --no-report", "labels.csv holds votes"),
+        ("pets.csv --out . --no-report", "labels.csv is not an earlier result"),
         ("duels.csv pets.csv --out . --gold pets=workers.csv --no-report", "workers.csv is an input"),
         ("duels.csv --out . --no-report", "workers.csv is not an earlier result"),
         ("pets.csv --out duels.csv", "is a file"),
