@@ -1,5 +1,6 @@
 """The diagonal of the Hessian, estimated from a few Hessian-vector products, and the coordinates it gives."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -14,14 +15,16 @@ from crowdbayes.inference.run import Run
 from crowdbayes.inference.sites import Site
 from crowdbayes.inference.whitening import Evidence
 
+#: Where no site is larger, the probes' noise has nothing to cancel over, and exact curvature costs little.
+EXACT_SITE = 16
+
 
 def with_ridges(density: Density, z: Tensor) -> Density:
     """The density with the ridges of its tasks, where a learned scale would let the mode slide along them."""
-    if not any(site.hyper for site in density.latents) or "ability" not in density.sites:
+    if not any(site.name == "ability" and site.pooled for site in density.latents):
         return density
-    uneven = 0.1 * torch.arange(len(z), dtype=z.dtype).cos()  # off any point where the slopes vanish
-    first, *rest = density.batches
-    run = replace(density, batches=[first.at_face_value(), *rest]).run((z + uneven).requires_grad_(), 0)
+    uneven = 0.1 * density.place.to(z).cos()  # off any point where the slopes vanish
+    run = density.run((z + uneven).requires_grad_(), 0)
     ridges = []
     for task, seats in density.model.roster.seats.items():
         votes = [
@@ -33,31 +36,32 @@ def with_ridges(density: Density, z: Tensor) -> Density:
         ridges.append(
             ridge_of(sum(map(run.log_prob, votes), torch.zeros(())), run.values["ability"], seats, latents)
         )
-    # A batch sees only its part of a site of the tasks, which is enough for a mean but not for weights.
-    cut = {site.name for site in density.latents if site.task_axis is not None}
-    return replace(density, ridges=tuple(r for r in ridges if r and r.partner not in cut))
+    return replace(density, ridges=tuple(filter(None, ridges)))
 
 
 def rewhitened(density: Density, z: Tensor, probes: int, memory: float = 0.0) -> tuple[Density, Tensor]:
-    """Coordinates in which each pooled site is whitened, and each ridge measured, by the evidence at z.
+    """Coordinates in which each pooled or averaged site is whitened by the evidence at z.
 
     `memory` is the weight left on the old curvature, which stops rounds from swinging to and fro.
     """
-    on_ridges = {name for ridge in density.ridges for name in ("ability", ridge.partner) if name}
-    sites = [site for site in density.latents if site.pooled or (site.normal and site.name in on_ridges)]
+    sites = [site for site in density.latents if site.pooled or site.name in density.averaged]
     if not sites:
         return density, z
+    if probes > 1 and max(math.prod(site.shape) for site in sites) <= EXACT_SITE:
+        probes = EXACT_SITE
     evidence = {site.name: Evidence(torch.zeros(site.shape), torch.zeros(site.shape)) for site in sites}
-    wanted = on_ridges | {site.name for site in density.latents}
+    precision = density.prior_precision.clone()
 
     def measure(run: Run) -> dict[str, Tensor]:
         inputs = [run.values[site.name] for site in sites]
         slopes = torch.autograd.grad(run.log_density(), inputs, create_graph=True, materialize_grads=True)
         for site, slope in zip(sites, slopes, strict=True):
             site.part(evidence[site.name].slope, run.batch).add_(slope.detach())
-        for site, diagonal in _diagonals(sites, slopes, inputs, probes):
+            variance = run.messages[site.name]["fn"].variance.detach()
+            site.part(precision[site.span].view(site.shape), run.batch).copy_(1 / variance)
+        for site, diagonal in _diagonals(run, sites, slopes, inputs, probes):
             site.part(evidence[site.name].curvature, run.batch).sub_(diagonal)
-        return {name: run.values[name].detach() for name in wanted}
+        return {site.name: run.values[site.name].detach() for site in density.latents}
 
     values = density.joined(replace(density, ridges=()).each_run(z.detach().requires_grad_(), measure))
     unit = density.unit.clone()
@@ -68,8 +72,8 @@ def rewhitened(density: Density, z: Tensor, probes: int, memory: float = 0.0) ->
             curvature.lerp_(density.evidence[site.name].curvature, memory)
         slope += curvature * values[site.name]
         unit[site.span] = 1.0
-    ridges = tuple(ridge.measured(values, evidence) for ridge in density.ridges)
-    density = replace(density, evidence=evidence, unit=unit, ridges=ridges)
+    ridges = tuple(ridge.measured(values, evidence["ability"].curvature) for ridge in density.ridges)
+    density = replace(density, evidence=evidence, prior_precision=precision, unit=unit, ridges=ridges)
     return density, density.locate(values)
 
 
@@ -79,8 +83,8 @@ def rescaled(density: Density, z: Tensor, probes: int, sites: Sequence[Site]) ->
 
     def measure(run: Run) -> None:
         inputs = [run.free[site.name] for site in sites]
-        slopes = torch.autograd.grad(run.log_density(), inputs, create_graph=True)
-        for site, diagonal in _diagonals(sites, slopes, inputs, probes):
+        slopes = torch.autograd.grad(run.log_density(), inputs, create_graph=True, materialize_grads=True)
+        for site, diagonal in _diagonals(run, sites, slopes, inputs, probes):
             site.part(curvatures[site.name], run.batch).sub_(diagonal)
 
     if sites:
@@ -95,7 +99,7 @@ def rescaled(density: Density, z: Tensor, probes: int, sites: Sequence[Site]) ->
 
 
 def _diagonals(
-    sites: Sequence[Site], slopes: Sequence[Tensor], inputs: Sequence[Tensor], probes: int
+    run: Run, sites: Sequence[Site], slopes: Sequence[Tensor], inputs: Sequence[Tensor], probes: int
 ) -> Iterator[tuple[Site, Tensor]]:
     """For each site, the derivative of each entry of its slope by the same entry of its input."""
     # Sites of one name in different tasks hardly interact, so one probe serves them all.
@@ -105,7 +109,13 @@ def _diagonals(
     for group in alike.values():
         slope = torch.cat([slope.flatten() for _, slope, _ in group])
         values = [value for _, _, value in group]
-        diagonal = _probed(partial(_product, slope, values), len(slope), probes)
+        signs, position = (
+            torch.cat(
+                [site.part(flat[site.span].view(site.shape), run.batch).flatten() for site, _, _ in group]
+            )
+            for flat in (run.density.signs, run.density.place)
+        )
+        diagonal = _probed(partial(_product, slope, values), signs, position, probes)
         for (site, _, value), piece in zip(group, diagonal.split([v.numel() for v in values]), strict=True):
             yield site, piece.view_as(value)
 
@@ -117,18 +127,10 @@ def _product(slope: Tensor, inputs: list[Tensor], probe: Tensor) -> Tensor:
     return torch.cat([piece.flatten() for piece in pieces])
 
 
-def _probed(product: Callable[[Tensor], Tensor], size: int, probes: int) -> Tensor:
-    """Hutchinson's estimate, with signed Walsh probes: exact between neighbours less than `probes` apart.
-
-    The signs have a seed of their own, so that a fit depends on the user's seed only through its start.
-    """
-    generator = torch.Generator().manual_seed(size)
-    signs = (torch.randint(2, (size,), generator=generator, device="cpu") * 2.0 - 1).to(
-        torch.get_default_device()
-    )
-    position = torch.arange(size)
+def _probed(product: Callable[[Tensor], Tensor], signs: Tensor, position: Tensor, probes: int) -> Tensor:
+    """Hutchinson's estimate, with signed Walsh probes: exact between positions less than `probes` apart."""
     estimates: list[Tensor] = []
-    for row in range(min(probes, 1 << (size - 1).bit_length())):
+    for row in range(min(probes, 1 << (len(signs) - 1).bit_length())):
         probe = signs
         for bit in range(row.bit_length()):
             if row >> bit & 1:

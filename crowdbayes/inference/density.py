@@ -11,6 +11,7 @@ from typing import TypeVar
 import torch
 from torch import Tensor
 
+from crowdbayes.inference.places import coordinate_places
 from crowdbayes.inference.ridges import Ridge
 from crowdbayes.inference.run import Reached, Run
 from crowdbayes.inference.sites import Site, find_sites
@@ -32,7 +33,8 @@ class Density:
     A point z maps to the sites in three steps: `unit` scales it so that each coordinate has a posterior
     standard deviation near 1; `evidence` whitens the pooled sites; each site's support constrains the rest.
     Without `jacobian`, only hyperparameters and pooled sites count their change of variables.
-    `ridges` correct a mode, and are no part of the density that a sampler sees.
+    The potential is a mean over two points in the `averaged` sites, which are whitened.
+    That and `ridges` correct a mode, and are no part of the density that a sampler sees.
     """
 
     model: Composite
@@ -40,16 +42,20 @@ class Density:
     sites: dict[str, Site]
     prior_precision: Tensor
     unit: Tensor
+    place: Tensor  # each coordinate's, in an order that no name affects
     evidence: Mapping[str, Evidence] = field(default_factory=dict)
     jacobian: bool = True
     ridges: tuple[Ridge, ...] = ()
+    averaged: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, model: Composite) -> tuple["Density", Tensor]:
         """The model's density, and the point at which a fit starts."""
         batches = _batches(model, lambda task: BATCH_VOTES / task.bulk, dealt=False)
         sites, start, precision = find_sites(model.on({}), 1000) if batches[1:] else find_sites(batches[0])
-        return cls(model, batches, sites, precision, torch.ones_like(start)), start
+        return cls(
+            model, batches, sites, precision, torch.ones_like(start), coordinate_places(model, sites)
+        ), start
 
     def in_minibatches(self, votes: int) -> "Density":
         """The same sum, over batches that each resemble the whole."""
@@ -58,6 +64,12 @@ class Density:
     @cached_property
     def latents(self) -> list[Site]:
         return [site for site in self.sites.values() if site.latent]
+
+    @cached_property
+    def signs(self) -> Tensor:
+        """Random, with a seed of their own: a fit depends on the user's seed only through its start."""
+        bits = torch.randint(2, self.place.shape, generator=torch.Generator().manual_seed(0), device="cpu")
+        return (2.0 * bits - 1).to(self.unit)[self.place]
 
     @property
     def unwhitened(self) -> list[Site]:
@@ -69,7 +81,7 @@ class Density:
         return {site.name: piece.view(site.shape) for site, piece in zip(self.latents, pieces, strict=True)}
 
     def prior_curvature(self) -> Tensor:
-        """The precision of each coordinate of z under the priors that the fit began with."""
+        """The precision of each coordinate of z under the priors as they were last measured."""
         curvature = self.prior_precision.clone()
         for name, evidence in self.evidence.items():
             prior = curvature[self.sites[name].span]
@@ -96,7 +108,16 @@ class Density:
         return run
 
     def potential(self, z: Tensor, batch: int) -> Tensor:
-        return -self.run(z, batch).log_density()
+        return -torch.stack([self.run(point, batch).log_density() for point in self._points(z)]).mean()
+
+    def _points(self, z: Tensor) -> list[Tensor]:
+        """Where the program is run for the potential at z."""
+        if not self.averaged:
+            return [z]
+        step = torch.zeros_like(self.unit)
+        for span in (self.sites[name].span for name in self.averaged):
+            step[span] = self.signs[span]
+        return [z + step / self.unit, z - step / self.unit]
 
     def potential_and_gradient(self, z: Tensor) -> tuple[float, Tensor]:
         gradient = torch.zeros_like(z)
@@ -111,7 +132,9 @@ class Density:
                     site.part(slopes[site.name], run.batch).sub_(slope)
             return -log_density.item()
 
-        return sum(self.each_run(z.detach().requires_grad_(), term)), gradient.mul_(self.unit)
+        points = self._points(z.detach())
+        total = sum(sum(self.each_run(point.requires_grad_(), term)) for point in points)
+        return total / len(points), gradient.mul_(self.unit).div_(len(points))
 
     def hessian_product(self, z: Tensor) -> Callable[[Tensor], Tensor]:
         """v -> H v. The graph of a single batch is kept between calls."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
+from crowdbayes.inference.averaging import is_thin
 from crowdbayes.inference.curvature import rescaled
 from crowdbayes.inference.density import Density
 
@@ -24,7 +25,7 @@ class Gaussian:
 
     def for_sampling(self) -> "Gaussian":
         """The same distribution over the model's own density, without the corrections that a mode needs."""
-        return replace(self, density=replace(self.density, ridges=()))
+        return replace(self, density=replace(self.density, ridges=(), averaged=()))
 
     def point(self, noise: Tensor) -> Tensor:
         """The point that standard normal `noise` stands for."""
@@ -42,17 +43,23 @@ def laplace(density: Density, mode: Tensor, rank: int, probes: int = 16) -> Gaus
 
     Lanczos finds the softest and stiffest directions first, which the diagonal gets most wrong.
     """
+    # Both corrections hold widths fixed, which would stiffen a well-measured site against a change of scale.
+    thin = tuple(name for name in density.averaged if is_thin(density.sites[name], density))
+    density = replace(density, ridges=(), averaged=thin)
     rank = min(rank, len(mode), BASIS_LIMIT // max(len(mode), 1))
     if rank < len(mode):
         density, mode = rescaled(density, mode, probes, density.unwhitened)
     basis, images = torch.zeros(2, rank, len(mode))
     product = density.hessian_product(mode) if rank else None
-    vector = torch.randn(len(mode))
+    # The softest directions run through the single numbers, such as levels and spreads, that all votes share.
+    vector = torch.zeros(len(mode))
+    for site in density.latents:
+        vector[site.span] = float(not site.shape)
     for k in range(rank):
         assert product is not None
         vector = _orthogonal(vector, basis[:k])
         if vector.norm() < 1e-6:
-            vector = _orthogonal(torch.randn(len(mode)), basis[:k])
+            vector = _orthogonal(torch.randn(len(mode))[density.place], basis[:k])
         basis[k] = vector / vector.norm()
         vector = images[k] = product(basis[k])
     projected = basis @ images.T

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import torch
 from torch import Tensor
 
 from crowdbayes.errors import InputError
+from crowdbayes.inference.averaging import averaged_sites, scaled_tasks
 from crowdbayes.inference.curvature import rescaled, rewhitened, with_ridges
 from crowdbayes.inference.density import Density
 from crowdbayes.inference.lbfgs import Landscape, Memory, minimise
@@ -40,7 +41,9 @@ def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, pro
 
     `tolerance` bounds the gradient in those coordinates, so it is in posterior standard deviations.
     """
-    density = with_ridges(density, z)
+    averaged = averaged_sites(density)
+    if "ability" not in averaged:
+        density = with_ridges(density, z)
     hyper, slack = torch.zeros(len(z), dtype=torch.bool), torch.empty(len(z))
     for site in density.latents:
         hyper[site.span] = site.hyper
@@ -57,14 +60,15 @@ def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, pro
         progress(f"step {len(losses)}, loss {losses[-1]:,.1f}")
         return descent.z, descent.gradient
 
-    # The start's evidence would mislead on abilities, which begin all alike, and along a ridge.
-    if not density.ridges and not any(site.pooled and site.task is None for site in density.latents):
+    # The start's evidence would mislead on abilities, which begin all alike.
+    if not any(site.task is None for site in density.latents):
         density, z = rewhitened(density, z, 1)
     density, z = rescaled(density, z, 1, [site for site in density.unwhitened if not site.hyper])
     memory = Memory()
-    # Until there is evidence to go by, a learned scale would collapse and abilities slide along a ridge.
+    # Until there is evidence to go by, a learned scale would collapse.
     z, gradient = descend(max(tolerance, 0.1), FIRST_STEPS, hyper | _sliding(density))
 
+    density = replace(density, averaged=averaged)
     settled = False
     for turn in range(MOST_ROUNDS):
         density, z = rewhitened(density, z, PROBES, memory=max(turn - 2, 0) / (turn + 1))
@@ -93,10 +97,12 @@ def _sliding(density: Density) -> Tensor:
     Those of a task with only levels stay free, or its other worker effects would take over their part.
     """
     sliding = torch.zeros_like(density.unit, dtype=torch.bool)
-    for seats in (ridge.seats for ridge in density.ridges if ridge.partner):
+    for task in scaled_tasks(density):
         for site in density.latents:
             if site.task is None:
-                sliding[site.span][seats if site.name == "ability" else slice(None)] = True
+                sliding[site.span][
+                    density.model.roster.seats[task] if site.name == "ability" else slice(None)
+                ] = True
     return sliding
 
 

@@ -151,6 +151,7 @@ class FittedPosterior(Posterior):
         at_once = max(NUMBERS_AT_ONCE // max(size, 1), 1)
         for first in range(0, pairs, at_once):
             noise = torch.randn(min(at_once, pairs - first), size, dtype=torch.float32).double()
+            noise = noise.index_select(1, spread.density.place)
             for point in spread.point(noise):  # in opposite pairs, which cancels most of the error in a mean
                 yield point
                 yield 2 * spread.centre - point

@@ -47,7 +47,8 @@ def best_orientation(mode: Mode, search: Callable[[Density, Tensor], Mode]) -> M
         ability = values["ability"].clone()
         ability[seats] = borrowed
         sites = [model.prefix(task) + site for site in model.tasks[task].mirror or ()]
-        plain = replace(mode.density, evidence={}, ridges=())
+        sites = [site for site in sites if site in values]
+        plain = replace(mode.density, evidence={}, ridges=(), averaged=())
         rival = search(
             plain, plain.locate(values | {"ability": ability} | {site: -values[site] for site in sites})
         )

@@ -1,7 +1,6 @@
 """One run of a program at a point: the handler that sets its latent sites and collects its terms."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -12,7 +11,6 @@ from torch import Tensor
 from torch.distributions import biject_to
 
 from crowdbayes.errors import InputError
-from crowdbayes.inference.ridges import growth
 from crowdbayes.inference.sites import Site
 from crowdbayes.inference.whitening import Evidence, log_volume, whitened
 from crowdbayes.models.composite import Composite
@@ -44,10 +42,6 @@ class Run(Messenger):  # type: ignore[misc]
         self.log_jacobians: dict[str, Tensor] = {}
         self.curvatures: dict[str, Tensor] = {}
 
-    @cached_property
-    def growth(self) -> dict[str, Tensor]:
-        return growth(self.density.ridges, self.values)
-
     def log_prob(self, name: str) -> Tensor:
         """One site's part of this batch's term. What every batch repeats is shared out among them."""
         message = self.messages[name]
@@ -55,14 +49,19 @@ class Run(Messenger):  # type: ignore[misc]
             message["fn"].log_prob(message["value"]), message["scale"], message["mask"]
         ).sum()
         if name in self.curvatures:
-            curvature = (
-                self.curvatures[name] * self.growth[name] if name in self.growth else self.curvatures[name]
-            )
-            total = total + log_volume(message["fn"], curvature).sum()
+            total = total + log_volume(message["fn"], self._curvature(name)).sum()
         elif name in self.log_jacobians:
             total = total + self.log_jacobians[name].sum()
         share = self.share(name)
         return total if share == 1 else total * share
+
+    def _curvature(self, name: str) -> Tensor:
+        if name != "ability" or not self.density.ridges:
+            return self.curvatures[name]
+        growth = torch.ones_like(self.curvatures[name])
+        for ridge in self.density.ridges:
+            growth[ridge.seats] = ridge.growth(self.values)
+        return self.curvatures[name] * growth
 
     def share(self, name: str) -> float:
         message, count = self.messages[name], len(self.density.batches)

@@ -28,6 +28,7 @@ class Cells:
 
     def __init__(self, votes: Batch, question: np.ndarray, answer: np.ndarray, items: ItemModel) -> None:
         self.worker, self.task, self.n_tasks = votes.worker, votes.task, votes.n_tasks
+        self.voice = votes.voice
         self.question, self.answer = torch.as_tensor(question), torch.as_tensor(answer)
         self.sizes = torch.as_tensor(items.sizes)
         self.weights = torch.as_tensor(items.traits.weights).transpose(0, 1)  # M x H x S
@@ -70,7 +71,7 @@ class Cells:
         n_questions, width = self.shows.shape[:2]
         key = (self.worker.long() * n_questions + self.alike[self.question]) * width + answer
         row, of_vote = torch.unique(key, return_inverse=True)
-        by_cell = Sparse(self.cell, of_vote, (len(self.asked), len(row)))
+        by_cell = Sparse(self.cell, of_vote, (len(self.asked), len(row)), self.voice)
         return _Rows(row // (n_questions * width), row // width % n_questions, row % width, by_cell)
 
 

@@ -18,6 +18,8 @@ class Batch:
     def __init__(self, table: Votes, rows: slice = slice(None), tasks: slice | None = None) -> None:
         self._table = table
         self.rows = rows
+        #: Each vote's weight, where some are copies. The model that takes the batch sets it.
+        self.voice: torch.Tensor | None = None
         self.task_range = tasks
         if tasks is not None:
             self.n_tasks = tasks.stop - tasks.start

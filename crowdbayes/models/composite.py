@@ -5,7 +5,6 @@ import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
 import torch
 from pyro.distributions import Distribution
 from pyro.distributions.util import deep_to
@@ -35,6 +34,9 @@ class Composite:
         cb.Composite({"species": cb.GLAD(labels), "quality": cb.HBTL(duels)})
     """
 
+    #: The arguments and priors that were code, and so are missing from a fit that was saved and opened.
+    unsaved: tuple[str, ...] = ()
+
     def __init__(
         self,
         tasks: Mapping[str, TaskModel | Votes],
@@ -59,10 +61,6 @@ class Composite:
             for site, prior in model.priors.items()
         } | dict(priors or {})
         self.roster = Roster({name: model for name, model in self.tasks.items() if model.has_ability})
-        if len(self.roster.tasks) > 1:
-            total = np.bincount(self.roster.seat_worker, self.roster.seat_votes).astype(int)
-            for name, seats in self.roster.seats.items():
-                self.tasks[name].total_votes = total[self.roster.seat_worker[seats]]
 
     @classmethod
     def alone(cls, model: TaskModel | Votes, link: str | Link = "learned") -> Self:
@@ -73,6 +71,11 @@ class Composite:
     def prefix(task: str) -> str:
         return "" if task == "" else f"{task}."
 
+    def priors_of(self, task: str) -> dict[str, Distribution]:
+        """The overridden priors of one task, under its own names for the sites."""
+        prefix = self.prefix(task)
+        return {site.removeprefix(prefix): x for site, x in self.priors.items() if site.startswith(prefix)}
+
     def program(self, only: str | None = None) -> None:
         """The joint Pyro program, or the link and `only` one task."""
         abilities = {}
@@ -82,7 +85,7 @@ class Composite:
             abilities = dict(zip(self.roster.tasks, ability.split(self.roster.sizes), strict=True))
         for name, model in self.tasks.items():
             if only in (None, name):
-                with Scope(name, self.prefix(name), self.priors, self.weights[name]):
+                with Scope(name, self.prefix(name), self.priors, self.weights[name], model.votes.voice):
                     model.program(abilities[name] if model.has_ability else torch.ones(model.table.n_workers))
 
     def simulate(self, seed: int = 0, given: Mapping[str, Any] | None = None) -> "Simulation":
@@ -102,13 +105,6 @@ class Composite:
         if (device := torch.get_default_device()).type != "cpu":
             part.priors = deep_to(self.priors, device)
         return part
-
-    def at_face_value(self) -> Self:
-        """A copy in which no task discounts the ability of a worker with few votes."""
-        trusting = self.on({name: model.votes for name, model in self.tasks.items()})
-        for model in trusting.tasks.values():
-            model.total_votes = np.full_like(model.total_votes, np.iinfo(np.int32).max)
-        return trusting
 
     def __repr__(self) -> str:
         lines = [f"Composite of {len(self.tasks)} tasks and {len(self.roster.workers):,} workers"]

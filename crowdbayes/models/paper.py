@@ -10,6 +10,7 @@ from torch import Tensor
 
 from crowdbayes.errors import InputError
 from crowdbayes.models.composite import Composite
+from crowdbayes.models.copying import Rings
 from crowdbayes.models.labels.glad import GLAD
 from crowdbayes.models.links import KL, L1, Euclidean, Link, Rank, Unlinked
 from crowdbayes.models.preferences.crowd_bt import CrowdBT
@@ -44,7 +45,10 @@ def paper_preset(tasks: Mapping[str, TaskModel], link: str = "euclidean", roundi
     for name, model in tasks.items():
         priors |= {Composite.prefix(name) + site: prior for site, prior in _priors(model).items()}
     weights = {name: 1 / len(model.table) for name, model in tasks.items()}
-    return Composite(tasks, links[link], weights=weights, priors=priors).at_face_value()
+    composite = Composite(tasks, links[link], weights=weights, priors=priors)
+    for model in composite.tasks.values():
+        model.rings = Rings.none(model.table.n_workers)
+    return composite
 
 
 def _priors(model: TaskModel) -> dict[str, Distribution]:

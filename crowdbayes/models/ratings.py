@@ -6,20 +6,22 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyro
 import torch
-from pyro.distributions import Cauchy, Distribution, LogNormal, Normal
+from pyro.distributions import Cauchy, Distribution, LogNormal, Normal, Uniform
 from torch import Tensor
 
 from crowdbayes.models.linear import Sparse
-from crowdbayes.models.phasing import phased
 from crowdbayes.models.rating_noise import Clipped, MeasuredNormal
+from crowdbayes.models.rating_scale import Growth, gold_limits, medians, piled_ends
 from crowdbayes.models.recording import recording
 from crowdbayes.models.task import TaskModel
 from crowdbayes.tables import Ratings, Votes
 
-BIAS_SPREAD = 0.3
+#: Raters often work in teams on the same tasks, whose levels a wider prior would take for bias.
+WIDEST_BIAS = 0.3
+#: In standard deviations of the usual ratings: few levels would lie further out if they were normal.
+FAR = 3.0
 
 
 class RatingModel(TaskModel):
@@ -35,58 +37,104 @@ class RatingModel(TaskModel):
     """
 
     takes = Ratings
-    scale = ("origin", "unit", "ends")
+    scale = ("origin", "unit", "ends", "piled", "gold_ends", "growth")
     mirror = ("level",)
     # Raters share errors, so a learned spread would trust too much those who agree most.
     ability_spread = 0.2
 
     def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
         super().__init__(votes, priors=priors)
-        value = self.table.value
+        table, trusted = self.table, self.rings.ring[self.table.worker] < 0
+        value, known = table.value[self.voice > 0], table.gold[~np.isnan(table.gold)]
         usual = value.clip(*np.quantile(value, [0.05, 0.95], method="nearest"))
         self.origin = float(usual.mean())
         self.unit = float(usual.std() if np.ptp(usual) else value.std() if np.ptp(value) else 1.0)
-        self.ends = (self._end(value.min(), -math.inf), self._end(value.max(), math.inf))
-        self.has_outliers = bool(np.abs(value - self.origin).max() > 10 * self.unit)
-        self.has_gold = not np.isnan(self.table.gold).all()
+        self.piled = piled_ends(value)
+        self.ends = self._standard_ends(self.piled)
+        self.medians = medians(table, trusted)
+        middle = self.medians[table.task[trusted]]
+        miss = table.value[trusted] - middle
+        self.growth = Growth.of(middle, miss) if math.isinf(self.ends[1]) else Growth()
+        miss = np.abs(miss[miss != 0]) / np.exp(self.growth(middle[miss != 0]))
+        self.usual_miss = float(np.median(miss)) / self.unit if len(miss) else 0.4
+        farthest = max(np.abs(value - self.origin).max(), miss.max(initial=0) / self.usual_miss / 2)
+        self.has_outliers = bool(farthest > 10 * self.unit)
+        self.gold_ends = gold_limits(known, self.piled) if len(known) else None
+
+    @property
+    def has_gold(self) -> bool:
+        """Whether values are on gold's scale, as those of a new batch stay."""
+        return self.gold_ends is not None
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return self.gold_ends or self.piled
 
     def program(self, ability: Tensor) -> None:
         """rating = clip(bias[worker] + ability * level[task] + noise[worker] * difficulty[task] * error)"""
         votes = self.votes
         spread = pyro.sample("level_spread", LogNormal(-0.3, 0.7))
-        crowd_bias = pyro.sample("crowd_bias", Normal(0.0, 1.0))
+        # Where errors grow, small tasks are rated so finely that a shift of every level could hardly move.
+        crowd_bias = (
+            pyro.sample("crowd_bias", Normal(0.0, 1.0))
+            if not self.growth.power
+            else pyro.deterministic("crowd_bias", torch.zeros(()))
+        )
+        bias_spread = pyro.sample("bias_spread", Uniform(0.0, WIDEST_BIAS))
+        difficulty_spread = pyro.sample("difficulty_spread", LogNormal(-1.2, 0.5))
         crowd_noise = pyro.sample("crowd_noise", Normal(-0.5, 0.7)).exp() + 1e-3
         tail = pyro.sample("tail", LogNormal(1.0, 0.5)) if self.has_outliers else None
         # Flat near 1 and steep by 0: honest raters count nearly alike, and guessers not at all.
-        slope = phased(1 + 0.2 * (ability - 1) + 0.8 * (ability - 1) ** 3, self.total_votes)
+        slope = pyro.deterministic("slope", 1 + (ability - 1) ** 3)
         with pyro.plate("workers", votes.n_workers):
-            bias = crowd_bias + pyro.sample("bias", Normal(0.0, BIAS_SPREAD))
+            bias = pyro.sample("bias", Normal(0.0, bias_spread))
             own_noise = pyro.sample("own_noise", Normal(0.0, 0.1))
             worker_noise = pyro.deterministic(
-                "noise", crowd_noise * (own_noise + (1 - slope**2) / (2 + 2 * slope**2)).exp()
+                "noise", crowd_noise * (own_noise + (1 - ability**2) / (2 + 2 * ability**2)).exp()
             )
         shift, stretch, gap = self._gold_scale()
+        log_size = self.log_size
 
         with pyro.plate("tasks", votes.n_tasks):
-            log_clarity = -self.redundancy * pyro.sample("difficulty", Normal(0.0, 0.36))
+            log_clarity = (
+                -self.redundancy * pyro.sample("difficulty", Normal(0.0, difficulty_spread)) - log_size
+            )
             precision = (self.worth @ (slope / worker_noise) ** 2) * (2 * log_clarity).exp()
             known = ~votes.gold.isnan()
             if self.has_gold:
                 precision = precision + known * (stretch / gap) ** 2
-            level = pyro.sample("level", MeasuredNormal(spread, pyro.deterministic("precision", precision)))
+            pyro.deterministic("precision", precision)
+            level = pyro.sample("level", MeasuredNormal(self.level_scale(spread), precision))
             if self.has_gold or recording():
                 noise = pyro.deterministic("task_noise", crowd_noise * (-log_clarity).exp())
                 value = shift + stretch * Clipped(crowd_bias + level, -noise.log(), None, self.ends).mean
-                pyro.deterministic("value", self.origin + self.unit * value)
+                pyro.deterministic("value", self.as_value(value))
             if self.has_gold:
-                gold = ((votes.gold - self.origin) / self.unit).nan_to_num()
-                pyro.factor("gold", known * Normal(value, gap).log_prob(gold))
+                truth = Clipped(value, -gap.log().expand_as(value), None, self._standard_ends(self.limits))
+                pyro.factor("gold", known * truth.log_prob(self.standard_gold))
         with pyro.plate("votes", len(votes)):
             of_worker = partial(torch.index_select, dim=0, index=votes.worker)
             of_task = partial(torch.index_select, dim=0, index=votes.task)
-            centre = of_worker(bias) + of_worker(slope) * of_task(level)
+            if self.growth.power:
+                # A worker's bias, and their departure from the level, are in proportion to the error too.
+                size = log_size.exp()
+                lean = of_worker(bias) * of_task(size) + of_worker(slope - 1) * of_task(
+                    level * size.clamp(max=1)
+                )
+                centre = of_task(crowd_bias + level) + lean
+            else:
+                centre = of_worker(crowd_bias + bias) + of_worker(slope) * of_task(level)
             log_sharpness = of_worker(-worker_noise.log()) + of_task(log_clarity)
             pyro.sample("rating", Clipped(centre, log_sharpness, tail, self.ends), obs=self.standard)
+
+    def as_value(self, standard: Tensor) -> Tensor:
+        """In the ratings' own units, and on their scale or gold's."""
+        return (self.origin + self.unit * standard).clamp(*self.limits)
+
+    def level_scale(self, spread: Tensor) -> Tensor:
+        """Wider for a task whose middle rating is large or far out, so that agreeing raters are believed."""
+        beyond = (self.middle.abs() - FAR).clamp(min=0)
+        return torch.hypot(spread * self.log_size.clamp(min=0).exp(), beyond)
 
     def _gold_scale(self) -> tuple[Any, Any, Any]:
         """gold ~ Normal(shift + stretch * the crowd's rating, gap): the whole crowd can be off."""
@@ -99,16 +147,29 @@ class RatingModel(TaskModel):
 
     @cached_property
     def standard(self) -> Tensor:
-        standard: Tensor = (self.votes.value - self.origin) / self.unit
-        return standard
+        return torch.as_tensor(self._standard(self.table.value[self.votes.rows]))
+
+    @cached_property
+    def middle(self) -> Tensor:
+        return torch.as_tensor(self._standard(self.medians[self.votes.task_range or slice(None)]))
+
+    @cached_property
+    def log_size(self) -> Tensor:
+        middle = self.medians[self.votes.task_range or slice(None)]
+        return torch.as_tensor(self.growth(middle))
+
+    @cached_property
+    def standard_gold(self) -> Tensor:
+        return torch.as_tensor(
+            self._standard(self.table.gold[self.votes.task_range or slice(None)])
+        ).nan_to_num()
 
     @cached_property
     def worth(self) -> Sparse:
         """Tasks x workers. A rating at an end of the scale only bounds its task's level, so it tells less."""
         votes, inside = self.votes, (self.standard > self.ends[0]) & (self.standard < self.ends[1])
-        return Sparse(
-            votes.task, votes.worker, (votes.n_tasks, votes.n_workers), torch.where(inside, 1.0, 0.3)
-        )
+        worth = torch.where(inside, 1.0, 0.3) * (1.0 if votes.voice is None else votes.voice)
+        return Sparse(votes.task, votes.worker, (votes.n_tasks, votes.n_workers), worth)
 
     @cached_property
     def redundancy(self) -> Tensor:
@@ -116,29 +177,24 @@ class RatingModel(TaskModel):
         return 1 - 1 / torch.bincount(self.votes.task, minlength=self.votes.n_tasks).clamp(min=1).double()
 
     def start(self) -> dict[str, Tensor]:
-        return {"level": torch.as_tensor(self._medians())}
+        level = torch.as_tensor(self._standard(self.medians))
+        return {"level": level, "crowd_noise": torch.tensor(1.5 * self.usual_miss).log()}
 
     def rival_start(self) -> dict[str, Tensor] | None:
         """The mirror image, if gold runs against the crowd."""
-        table, level = self.table, self._medians() if self.has_gold else np.zeros(self.table.n_tasks)
+        table, level = self.table, self._standard(self.medians)
         known = ~np.isnan(table.gold)
         if known.sum() < 3 or np.cov(level[known], table.gold[known])[0, 1] >= 0:
             return None
-        standard = (table.value - self.origin) / self.unit
-        follows = np.bincount(table.worker, standard * level[table.task], table.n_workers)
+        follows = np.bincount(table.worker, self._standard(table.value) * level[table.task], table.n_workers)
         return {"level": torch.as_tensor(-level), "ability": torch.as_tensor(-np.sign(follows))}
 
     def with_outcome(self, drawn: Tensor) -> Votes:
         return super().with_outcome(self.origin + self.unit * drawn)
 
-    def _medians(self) -> np.ndarray:
-        medians = pd.Series(self.table.value).groupby(self.table.task).median()
-        every = medians.reindex(range(self.table.n_tasks), fill_value=self.origin)
-        return np.array((every - self.origin) / self.unit)
+    def _standard(self, value: np.ndarray) -> np.ndarray:
+        return (value - self.origin) / self.unit
 
-    def _end(self, extreme: float, open_end: float) -> float:
-        """An extreme rating is an end of the scale if ratings pile up on it."""
-        piled = (
-            max(1, len(self.table) / 100) < np.count_nonzero(self.table.value == extreme) < len(self.table)
-        )
-        return (float(extreme) - self.origin) / self.unit if piled else open_end
+    def _standard_ends(self, ends: tuple[float, float]) -> tuple[float, float]:
+        low, high = self._standard(np.array(ends)).tolist()
+        return low, high

@@ -50,6 +50,12 @@ class ResponseModel(TaskModel):
         hypotheses, traits = len(self.items.prior), self.items.traits.shows[:, 0, :, 0].size
         self.bulk = max((hypotheses + traits) / 5, 1)
 
+    def given_arguments(self) -> dict[str, Any]:
+        """The key as it was learned, which has taken in any truth."""
+        return {name: x for name, x in super().given_arguments().items() if name != "truth"} | {
+            "net": self.net
+        }
+
     def program(self, ability: Tensor) -> None:
         """P(the careful answer is given) = sigmoid(ability * ease + a lean towards yes or no)"""
         votes = self.votes

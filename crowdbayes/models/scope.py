@@ -6,16 +6,23 @@ from typing import Any
 from pyro.distributions import Distribution
 from pyro.poutine.messenger import Messenger
 from pyro.poutine.util import site_is_subsample
+from torch import Tensor
 
 
 class Scope(Messenger):  # type: ignore[misc]
     """Gives a task's sites its prefix, swaps in overridden priors, and weighs its votes."""
 
     def __init__(
-        self, task: str | None, prefix: str, priors: Mapping[str, Distribution], weight: float
+        self,
+        task: str | None,
+        prefix: str,
+        priors: Mapping[str, Distribution],
+        weight: float,
+        voice: Tensor | None = None,
     ) -> None:
         super().__init__()
         self.task, self.prefix, self.priors, self.weight = task, prefix, priors, weight
+        self.voice = voice
 
     def _pyro_sample(self, site: dict[str, Any]) -> None:
         if site_is_subsample(site):
@@ -29,6 +36,9 @@ class Scope(Messenger):  # type: ignore[misc]
         site["name"] = self.prefix + site["name"]
         if site["is_observed"]:
             site["scale"] = site["scale"] * self.weight
+            by_vote = any(plate.name == "votes" for plate in site["infer"]["plates"])
+            if by_vote and self.voice is not None and site["fn"].batch_shape == self.voice.shape:
+                site["scale"] = site["scale"] * self.voice
         elif site["name"] in self.priors:
             site["fn"] = _shaped_like(site["fn"], self.priors[site["name"]])
 

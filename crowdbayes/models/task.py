@@ -1,16 +1,18 @@
 """The base of every task model."""
 
 import copy
+import inspect
 from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-import numpy as np
+import torch
 from pyro.distributions import Distribution
 from torch import Tensor
 
 from crowdbayes.errors import InputError
 from crowdbayes.models.batch import Batch
+from crowdbayes.models.copying import Rings
 from crowdbayes.tables import Votes
 
 if TYPE_CHECKING:
@@ -47,8 +49,19 @@ class TaskModel:
     ability_spread: ClassVar[float | None] = None
     #: Attributes, read off the table, that give the sites their units. Scoring a new batch keeps them.
     scale: ClassVar[tuple[str, ...]] = ()
+    #: Sites outside the plates of tasks and items that belong to one table. A new batch gets its own.
+    particular: ClassVar[tuple[str, ...]] = ()
     #: About how many times the usual memory the program needs for each vote. Batches shrink to suit.
     bulk: float = 1.0
+    _arguments: dict[str, Any]
+
+    def __new__(cls, *arguments: Any, **named: Any) -> Self:
+        """Notes the arguments, so that a saved fit or a new batch gets the same model."""
+        model = super().__new__(cls)
+        places = list(inspect.signature(cls.__init__).parameters)[1:]
+        given = dict(zip(places, arguments, strict=False)) | named
+        model._arguments = {name: x for name, x in given.items() if name not in (places[0], "priors")}
+        return model
 
     def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
         if isinstance(votes, Votes) and not isinstance(votes, self.takes):
@@ -56,8 +69,20 @@ class TaskModel:
         self.table: Any = votes if isinstance(votes, Votes) else self.takes(votes)
         self.votes = Batch(self.table)
         self.priors = dict(priors or {})
-        #: Each worker's votes. A composite counts those of its other tasks too.
-        self.total_votes = np.bincount(self.table.worker, minlength=self.table.n_workers)
+        self.rings = Rings.of(self.table) if self.has_ability else Rings.none(self.table.n_workers)
+
+    @property
+    def rings(self) -> Rings:
+        """The workers who copy one another. Setting it sets `voice`, each vote's weight."""
+        return self._rings
+
+    @rings.setter
+    def rings(self, rings: Rings) -> None:
+        self._rings, self.voice = rings, rings.voice(self.table)
+
+    def given_arguments(self) -> dict[str, Any]:
+        """What the model was made with, by name, but for its votes and priors."""
+        return dict(self._arguments)
 
     def program(self, ability: Tensor) -> None:
         """Sample the latent sites, then observe the votes. `ability` has one entry for each worker."""
@@ -91,6 +116,8 @@ class TaskModel:
             if isinstance(getattr(type(self), name, None), cached_property):
                 delattr(model, name)
         model.votes = batch
+        if (self.rings.ring >= 0).any():
+            batch.voice = torch.as_tensor(self.voice[batch.rows].copy())
         return model
 
     def __repr__(self) -> str:

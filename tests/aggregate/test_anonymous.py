@@ -38,6 +38,9 @@ def test_two_tasks_share_only_named_workers(case):
 def test_only_named_workers_bring_their_record_to_a_new_batch(case, tmp_path):
     table, anonymous = case
     cb.fit(cb.HBTL(table)).save(tmp_path / "fit.npz")
-    (model,) = carried(cb.load(tmp_path / "fit.npz"), table).tasks.values()
-    batches = model.total_votes / np.bincount(table.worker)
-    assert batches.tolist() == [1 if anonymous[worker] else 2 for worker in table.workers]
+    fit = cb.load(tmp_path / "fit.npz")
+    recalled = carried(fit, table, {}).priors["ability"].loc.numpy()
+    own = np.where(
+        [anonymous[worker] for worker in table.workers], fit.mode("ability").mean(), fit.mode("ability")
+    )
+    np.testing.assert_allclose(recalled, own)

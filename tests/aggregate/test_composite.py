@@ -51,10 +51,11 @@ def test_results_print_and_export_under_the_users_ids(joint):
 
 @pytest.mark.parametrize("link", ["euclidean", "kl", "l1", "rank", "identical"])
 def test_each_link_draws_abilities_together(link):
+    other = simulated.abilities(40, 2, correlation=0, seed=1)[:5]
     tasks = {
         "a": cb.HBTL(SMALL),
-        "b": cb.CrowdBT(SMALL.take(slice(20))),
-        "c": cb.HBTL(SMALL.take(slice(30, 60))),
+        "b": cb.CrowdBT(simulated.preferences(other[0], 5, 40, seed=1).votes),
+        "c": cb.HBTL(simulated.preferences(other[1], 5, 40, seed=2).votes),
     }
     linked, apart = (cb.fit(cb.Composite(tasks, name)) for name in (link, "none"))
     assert linked.diagnostics.converged

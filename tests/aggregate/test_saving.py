@@ -8,7 +8,7 @@ from pyro.distributions import Bernoulli, Normal
 
 import crowdbayes as cb
 from crowdbayes.datasets import simulated
-from crowdbayes.inference import stored
+from crowdbayes.inference.saving import stored
 
 ABILITY = simulated.abilities(12, 3, spread=0.8)
 LABELS = simulated.labels(ABILITY[0], 40).votes
@@ -84,7 +84,7 @@ def test_foreign_damaged_pickled_and_future_files_are_refused(tmp_path):
     for name in ("cut", "text", "pickled"):
         with pytest.raises(cb.InputError, match="not a saved crowdbayes fit"):
             cb.load(tmp_path / f"{name}.npz")
-    header = json.dumps({"format": "crowdbayes fit", "version": 2}).encode()
+    header = json.dumps({"format": "crowdbayes fit", "version": 3}).encode()
     np.savez(tmp_path / "future.npz", header=np.frombuffer(header, np.uint8))
     with pytest.raises(cb.InputError, match="upgrade"):
         cb.load(tmp_path / "future.npz")

@@ -49,12 +49,6 @@ def test_a_fit_in_batches_is_the_whole_fit(name, monkeypatch):
     assert_alike(cb.fit(MODELS[name]), whole)
 
 
-def test_workers_are_judged_alike_in_parts(monkeypatch):
-    whole = cb.fit(LABELS).workers
-    monkeypatch.setattr("crowdbayes.inference.results.flags.PART_VOTES", 50)
-    pd.testing.assert_frame_equal(cb.fit(LABELS).workers, whole)
-
-
 @gpu
 @pytest.mark.parametrize("name", MODELS)
 def test_a_gpu_finds_the_same_mode(name, tmp_path):

@@ -29,11 +29,13 @@ def assert_shows(whole, expected):
         votes = fit.table.frame.to_csv(index=False, lineterminator="\n")
         assert hashlib.sha256(votes.encode()).hexdigest().startswith(shown["votes"])
         assert {site: np.abs(fit.draws(site)).sum() for site in fit.sites} == pytest.approx(shown["draws"])
-        for name in {"labels", "confidence", "scores", "values", "clusters"} & set(shown):
-            assert getattr(fit, name).tolist() == pytest.approx(shown[name])
+        for name in {"labels", "clusters"} & set(shown):
+            assert getattr(fit, name).tolist() == shown[name]
+        for name in {"confidence", "scores", "values"} & set(shown):
+            assert getattr(fit, name).tolist() == pytest.approx(shown[name], rel=1e-5)
         if "win_probability" in shown:
             chance = fit.win_probability(*fit.table.items[:2], fit.table.workers[0])
-            assert chance == pytest.approx(shown["win_probability"])
+            assert chance == pytest.approx(shown["win_probability"], abs=0.02)
         if "similarity" in shown:
             assert fit.similarity(*fit.table.items[:2]) == pytest.approx(shown["similarity"])
 

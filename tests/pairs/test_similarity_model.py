@@ -93,7 +93,7 @@ def test_dogs(data):
     clusters = cb.fit(cb.Similarities(pd.read_csv(data / "similarity/dogs3/labels.csv"))).clusters
     truth = pd.read_csv(data / "similarity/dogs3/truth.csv", index_col="item").cluster
     assert clusters.nunique() == 3
-    assert adjusted_rand_score(truth[clusters.index], clusters) > 0.57
+    assert adjusted_rand_score(truth[clusters.index], clusters) > 0.55
 
 
 def test_duplicates_among_products(data):

@@ -7,7 +7,7 @@ from crowdbayes.tables import read
 
 
 def rows(table):
-    return [" ".join(map(str, row)) for row in table.frame.to_numpy().tolist()]
+    return [" ".join(map(str, row)) for row in table.frame.iloc[:, :4].to_numpy().tolist()]
 
 
 def gold(table):

@@ -57,11 +57,17 @@ def test_self_comparisons_are_dropped_and_a_stranger_names_its_row():
         Preferences(duels(["x", "z"]))
 
 
-def test_a_repeated_pair_counts_once_a_prompt():
+def test_a_repeated_pair_counts_once_a_prompt_in_each_order():
     again = duels(["x", "x", "y", "y"], left=list("xyxx"), right=list("yxyy")).assign(worker="judge")
     assert len(Preferences(again)) == 4
     assert "Kept 2 votes" in Preferences(again).notes[0]
-    assert sorted(Preferences(again.assign(prompt=[1, 1, 1, 2])).frame.label) == ["x", "y"]
+    by_prompt = Preferences(again.assign(prompt=[1, 1, 1, 2], label=list("xxxy")))
+    assert by_prompt.frame.drop(columns="worker").to_numpy().tolist() == [
+        ["x", "y", "x", 1],
+        ["x", "y", "y", 2],
+        ["y", "x", "x", 1],
+    ]
+    assert Preferences(by_prompt.frame).frame.equals(by_prompt.frame)
     assert len(Preferences(again.assign(question_id=1, turn=[1, 2, 3, 3]))) == 3
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from crowdbayes.inference.results.flags import Checked
 from crowdbayes.models.labels.tally import tally
 from crowdbayes.tables import Labels
 
@@ -20,8 +21,8 @@ def krippendorff_alpha(table: Labels) -> float:
     return float(1 - observed * (by_class.sum() - 1) / pairs_apart) if pairs_apart else float("nan")
 
 
-def belief_of_others(table: Labels, probabilities: np.ndarray) -> np.ndarray:
-    """For each vote, the probability of its class on gold, or else on the other votes on its task.
+def against_the_others(table: Labels, probabilities: np.ndarray, voice: np.ndarray) -> Checked:
+    """The votes that can be checked, each against gold or else against the other votes on its task.
 
     Each of those counts for the log odds that its worker agrees with `probabilities` beyond chance.
     """
@@ -32,7 +33,7 @@ def belief_of_others(table: Labels, probabilities: np.ndarray) -> np.ndarray:
     # Three votes' worth of the crowd's average steadies a worker with a short record.
     beyond, room = (np.bincount(worker, x, table.n_workers) + 3 * x.mean() for x in (beyond, room))
     kappa = (beyond / room).clip(-0.9 / max(n_classes - 1, 1), 0.95)
-    weight = np.log1p(kappa * n_classes / (1 - kappa))[worker]
+    weight = np.log1p(kappa * n_classes / (1 - kappa))[worker] * voice
 
     odds = tally(table, weight)
     odds += np.log(prevalence)
@@ -41,5 +42,12 @@ def belief_of_others(table: Labels, probabilities: np.ndarray) -> np.ndarray:
     own = odds[task, label]
     without = own * np.exp(-weight)
     belief = without / (without + (odds.sum(1)[task] - own).clip(min=0))
+    tasks, first = np.arange(table.n_tasks), odds.argmax(1)
+    odds[tasks, first] = 0
+    second = odds.argmax(1)
+    rival = np.where(label == first[task], second[task], first[task])
+    expected = np.where(without >= np.where(label == first[task], odds[tasks, second][task], 1), label, rival)
     gold = table.gold[task]
-    return np.asarray(np.where(gold >= 0, gold == label, belief))
+    known, rows = gold >= 0, (np.bincount(task)[task] > 1) | (gold >= 0)
+    columns = worker, label, np.where(known, gold, expected), np.where(known, gold == label, belief)
+    return Checked(*(columns if rows.all() else (column[rows] for column in columns)))

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from functools import cached_property
 from html import escape
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from crowdbayes.errors import InputError
 from crowdbayes.inference.posterior import Diagnostics, Posterior
+from crowdbayes.inference.results.flags import ABILITY, with_copies
 from crowdbayes.models.composite import Composite
 
 if TYPE_CHECKING:
@@ -28,16 +29,18 @@ class Result:
 
     composite: Composite
     posterior: Posterior
+    #: The answers that a saved fit holds as they were shown, whatever a later release would make of it.
+    shown: ClassVar[tuple[str, ...]] = ("workers",)
 
     @property
     def diagnostics(self) -> Diagnostics:
         return self.posterior.diagnostics
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the fit, with its votes, to one file that `cb.load` opens. It holds arrays and JSON only."""
+        """Write the fit, with its votes and answers, to one file that `cb.load` opens. It holds arrays and JSON only."""
         from crowdbayes.inference.saving import save
 
-        save(self.composite, self.posterior, getattr(self, "name", None), path)
+        save(self, path)
 
     def summary(self) -> str:
         raise NotImplementedError
@@ -108,17 +111,38 @@ class Fit(Result):
 
     @cached_property
     def workers(self) -> pd.DataFrame:
-        """Votes, and ability with its 90% interval: 1 is typical, 0 guesses, below 0 inverts."""
+        """Votes, ability with its 90% interval, agreement with the others, and any flag with its evidence.
+
+        Ability is 1 for a typical worker, 0 for one who guesses, and below 0 for one who inverts. A prior
+        draws it towards 1, so a flagged worker has instead the ability that the flag's own evidence shows.
+        """
         votes = np.bincount(self.table.worker, minlength=self.table.n_workers)
         workers = pd.DataFrame({"votes": votes}, self.ids("workers"))
-        return workers.join(self.site("ability")) if self.model.has_ability else workers
+        verdicts = self._verdicts().set_axis(workers.index)
+        if self.model.has_ability:
+            workers = workers.join(self.site("ability"))
+            if "ability" in verdicts:
+                workers.update(verdicts.loc[verdicts["flag"] != "", ABILITY])
+        workers = workers.assign(**self._traits()).join(verdicts.drop(columns=ABILITY, errors="ignore"))
+        return with_copies(workers, self.model.rings) if self.model.has_ability else workers
 
-    def score(self, votes: Any, *, seed: int = 0) -> Any:
-        """Fit a new batch of this kind of vote, starting from what this fit learned about the crowd."""
+    def _traits(self) -> dict[str, np.ndarray]:
+        """More of the model's numbers for each worker."""
+        return {}
+
+    def _verdicts(self) -> pd.DataFrame:
+        """What `judge_workers` makes of the votes, for a kind that can check them."""
+        return pd.DataFrame(index=range(self.table.n_workers))
+
+    def score(self, votes: Any, *, seed: int = 0, **arguments: Any) -> Any:
+        """Fit a new batch of this kind of vote, starting from what this fit learned about the crowd.
+
+        The model keeps its priors and arguments. Pass any of the `arguments` that the new batch changes.
+        """
         from crowdbayes.inference.carrying import carried
         from crowdbayes.inference.fitting import fit
 
-        return fit(carried(self, votes), seed=seed)
+        return fit(carried(self, votes, arguments), seed=seed)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The results by name, as the command line writes them."""

@@ -1,8 +1,16 @@
-"""Stated error rates, checked against gold."""
+"""From a model's label logits to the probabilities that are stated."""
 
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.optimize import brentq
+from scipy.special import log_softmax
+
+from crowdbayes.inference.results.gold import FLOOR, Correction, corrections
+from crowdbayes.models.labels.hedging import Hedge
+from crowdbayes.models.labels.tally import softmax
+from crowdbayes.tables import Labels
 
 #: A model's own error rate is trusted like this many gold tasks. Hedged rates miss real crowds' by about
 #: 0.07, and rates that take votes as independent by two or three times that.
@@ -22,35 +30,56 @@ class ExpectedErrors(NamedTuple):
         return f"{self.estimate:,.0f} (90% interval {self.low:,} to {self.high:,})"
 
 
-def softmax(logits: np.ndarray) -> np.ndarray:
-    odds = logits - logits.max(1, keepdims=True)
-    np.exp(odds, out=odds)
-    odds /= odds.sum(1, keepdims=True)
-    return np.asarray(odds)
+@dataclass(frozen=True)
+class Calibration:
+    """How stated probabilities depart from the model's: by a hedge, and by what gold shows."""
 
+    hedge: Hedge | None = None
+    temperature: float = 1.0
+    corrections: tuple[Correction, ...] = ()
 
-def calibrated(logits: np.ndarray, gold: np.ndarray, worth: float) -> np.ndarray:
-    """Probabilities that are certain on gold tasks, and elsewhere allow for the model's record on those.
+    @property
+    def worth(self) -> float:
+        return WORTH_PLAIN if self.hedge is None else WORTH_HEDGED
 
-    If the model was wrong on more gold tasks than it expected, the other tasks' error rate rises by
-    (wrong - expected) / (worth + gold tasks). One temperature brings that about, so no label changes.
-    """
-    known = np.flatnonzero(gold >= 0)
-    gaps = logits.max(1, keepdims=True) - logits
-    gaps[gaps < TIE] = 0.0
-    # A user's own model may rule out the other classes of a gold task, which then says nothing of its record.
-    tested = known[gaps[known].max(1) < 1e4]
-    if len(tested) and len(known) < len(gold):
+    def with_gold(self, logits: np.ndarray, table: Labels, voice: np.ndarray) -> Self:
+        """Fitted to the gold tasks, given the hedged logits."""
+        if (tempered := self.tempered(logits, table.gold)) is self:
+            return self
+        return replace(
+            tempered,
+            corrections=tuple(corrections(log_softmax(logits / tempered.temperature, 1), table, voice)),
+        )
+
+    def tempered(self, logits: np.ndarray, gold: np.ndarray) -> Self:
+        """If the model was wrong on more gold tasks than it expected, the other tasks' error rate rises by
+        (wrong - expected) / (worth + gold tasks). One temperature brings that about.
+        """
+        gaps, known = _gaps(logits), np.flatnonzero(gold >= 0)
+        # A user's own model may rule out the other classes of a gold task, which hides its record there.
+        tested = known[gaps[known].max(1) < 1e4]
+        if not len(tested) or len(known) == len(gold):
+            return self
         wrong = logits[tested].argmax(1) != gold[tested]
-        surprise = (wrong - _error(gaps[tested])).sum() / (worth + len(tested))
+        surprise = (wrong - _error(gaps[tested])).sum() / (self.worth + len(tested))
         rest = gaps[gold < 0]
         rest = rest[:: 1 + rest.size // 200_000]
         stated = _error(rest).mean()
-        gaps /= _temperature(rest, max(stated + surprise, stated * worth / (worth + len(tested))))
-    probabilities = softmax(np.negative(gaps, out=gaps))
-    probabilities[known] = 0.0
-    probabilities[known, gold[known]] = 1.0
-    return probabilities
+        error = max(stated + surprise, stated * self.worth / (self.worth + len(tested)))
+        return replace(self, temperature=_temperature(rest, error))
+
+    def __call__(self, logits: np.ndarray, table: Labels, voice: np.ndarray) -> np.ndarray:
+        """Probabilities, which are certain on gold tasks, from the hedged logits."""
+        chances = softmax(_gaps(logits) / -self.temperature)
+        if self.corrections:
+            base = log_softmax(logits / self.temperature, 1).clip(min=FLOOR)
+            chances *= 1 - sum(correction.share for correction in self.corrections)
+            for correction in self.corrections:
+                chances += correction.share * correction(base, table, voice)
+        known = np.flatnonzero(table.gold >= 0)
+        chances[known] = 0.0
+        chances[known, table.gold[known]] = 1.0
+        return chances
 
 
 def expected_errors(confidence: np.ndarray, worth: float) -> ExpectedErrors:
@@ -65,14 +94,23 @@ def expected_errors(confidence: np.ndarray, worth: float) -> ExpectedErrors:
     return ExpectedErrors(doubt, int(min(low, doubt)), int(np.ceil(max(high, doubt))))
 
 
+def _gaps(logits: np.ndarray) -> np.ndarray:
+    gaps = logits.max(1, keepdims=True) - logits
+    gaps[gaps < TIE] = 0.0
+    return np.asarray(gaps)
+
+
 def _error(gaps: np.ndarray) -> np.ndarray:
     return np.asarray(1 - 1 / np.exp(-gaps).sum(1))
 
 
 def _temperature(gaps: np.ndarray, error: float) -> float:
-    """The temperature that gives this mean error, by bisection of its logarithm."""
+    """The temperature that gives this mean error, or the nearest in its range."""
+
+    def excess(log_temperature: float) -> float:
+        return float(_error(gaps / np.exp(log_temperature)).mean() - error)
+
     low, high = -2.0, 6.0
-    for _ in range(20):
-        middle = (low + high) / 2
-        low, high = (middle, high) if _error(gaps / np.exp(middle)).mean() < error else (low, middle)
-    return float(np.exp((low + high) / 2))
+    return float(
+        np.exp(low if excess(low) >= 0 else high if excess(high) <= 0 else brentq(excess, low, high))
+    )

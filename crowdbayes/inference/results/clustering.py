@@ -9,13 +9,13 @@ from scipy.special import expit, gammaln, logit
 from crowdbayes.inference.partition import members, merged, pair_graph, partition
 from crowdbayes.models.pairings import pair_of_each_vote
 from crowdbayes.tables import Similarities
+from crowdbayes.tables.places import places
+from crowdbayes.tables.rows import sort_rows
 
 #: The embedding is first cut into this many cells, which the votes then merge.
 CELLS = 30
 #: The weight, in votes, of the crowd's two rates in each worker's.
 USUAL_VOTES = 20
-#: An item goes with its neighbours in the embedding unless its own votes object by this many nats.
-DOUBT = 10.0
 
 
 class _Blocks(NamedTuple):
@@ -26,7 +26,24 @@ class _Blocks(NamedTuple):
     odds: float  # of between to within, among the votes
 
 
-def clusters(votes: Similarities, points: np.ndarray) -> np.ndarray:
+def clusters(votes: Similarities, points: np.ndarray, voice: np.ndarray) -> np.ndarray:
+    """Each item's cluster. The search has random steps, so it takes the items in an order that ignores names."""
+    place = places(votes)["items"]
+    votes = _one_a_ring(votes, voice)
+    left, right = np.sort([place[votes.left], place[votes.right]], axis=0)
+    rows = sort_rows(left, right, votes.worker, votes.similar.astype(np.int8))
+    return _best(
+        votes.replace(**dict(zip(("left", "right", "worker", "similar"), rows, strict=True))),
+        points[place.argsort()],
+    )[place]
+
+
+def _one_a_ring(votes: Similarities, voice: np.ndarray) -> Similarities:
+    """As many of the votes on each pair as their weights add up to."""
+    return votes if voice.min() == 1 else votes.take(np.diff(np.floor(voice.cumsum() + 1e-6), prepend=0) > 0)
+
+
+def _best(votes: Similarities, points: np.ndarray) -> np.ndarray:
     """The best account of the votes: no structure, clusters, or a verdict on each pair by itself.
 
     Clusters are grown both from the embedding, which finds a few large ones in noisy votes, and from single
@@ -34,7 +51,7 @@ def clusters(votes: Similarities, points: np.ndarray) -> np.ndarray:
     """
     alone, together = np.arange(votes.n_items), np.zeros(votes.n_items, int)
     if np.ptp(votes.similar) == 0:
-        return partition(pair_graph(votes, votes.similar - 0.5), alone)
+        return _at_their_word(votes)
     broad = _cells(points)
     for _ in range(3):
         blocks = _blocks(votes, _within(votes, broad))
@@ -46,12 +63,13 @@ def clusters(votes: Similarities, points: np.ndarray) -> np.ndarray:
     # Structure gives each worker a second rate, which always fits a little.
     price = np.minimum(np.bincount(votes.worker) / USUAL_VOTES, 1).sum() / 2
     if max(evidence, *scores) - price < _log_posterior(votes, together):
-        return together if votes.similar.mean() >= 0.5 else alone
+        # Votes that never check one another fit noise as well as truth, so noise has to show in contradictions.
+        plain, flat = _at_their_word(votes), together if votes.similar.mean() >= 0.5 else alone
+        wrong = [np.count_nonzero(_within(votes, cluster) != votes.similar) for cluster in (plain, flat)]
+        return plain if wrong[0] < wrong[1] / 2 else flat
     if evidence > max(scores):
         return partition(pair_graph(votes, verdicts), alone)
-    best = grown[np.argmax(scores)]
-    # Clusters that are all equally far apart need a dimension each, less one.
-    return _settled(votes, best, points) if best.max() <= points.shape[1] else best
+    return grown[int(np.argmax(scores))]
 
 
 def others_belief(votes: Similarities, cluster: np.ndarray) -> np.ndarray:
@@ -67,6 +85,10 @@ def others_belief(votes: Similarities, cluster: np.ndarray) -> np.ndarray:
     )
     evidence = np.where(within, np.minimum(left, right), np.maximum(left, right))
     return np.asarray(expit((evidence - blocks.ratio - np.log(blocks.odds)).clip(-4, 4)))
+
+
+def _at_their_word(votes: Similarities) -> np.ndarray:
+    return partition(pair_graph(votes, votes.similar - 0.5), np.arange(votes.n_items))
 
 
 def _blocks(votes: Similarities, within: np.ndarray) -> _Blocks:
@@ -103,17 +125,6 @@ def _refined(votes: Similarities, cluster: np.ndarray, within: np.ndarray) -> np
         blocks = _blocks(votes, within)
         cluster = partition(pair_graph(votes, blocks.ratio), cluster, blocks.odds)
         within = _within(votes, cluster)
-    return cluster
-
-
-def _settled(votes: Similarities, cluster: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Send the items that the votes leave in doubt to the nearest centre in the embedding."""
-    pull = pair_graph(votes, _blocks(votes, _within(votes, cluster)).ratio) @ members(cluster)
-    items, first = np.arange(len(cluster)), cluster
-    for _ in range(20):
-        present = np.unique(cluster)
-        nearest = present[vq(points, _centres(points, np.searchsorted(present, cluster)))[0]]
-        cluster = np.where(pull[items, first] - pull[items, nearest] < DOUBT, nearest, first)
     return cluster
 
 

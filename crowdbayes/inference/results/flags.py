@@ -1,80 +1,164 @@
-"""Which workers guess, invert, or always give the same answer."""
+"""Which workers guess, invert, or always give the same answer, and the evidence for saying so."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
-#: A worker knows the answer on this share of their votes, and otherwise follows a habit. Below zero, they
-#: know it and give another.
-INFORMEDNESS = np.array([-0.9, -0.6, -0.3, 0.0, 0.15, 0.3, 0.45, 0.6, 0.75, 0.87, 0.97])
-#: The crowd that is assumed before its votes are seen, as a number of workers at each of those levels.
-USUAL_CROWD = np.array([0.2, 0.2, 0.1, 1.0, 0.3, 1.0, 1.5, 2.0, 2.0, 1.5, 0.5])
-FEWEST_VOTES = 10
-THRESHOLD = 0.5
-#: Votes are taken this many at a time, which keeps the work in the cache.
-PART_VOTES = 100_000
+from crowdbayes.inference.results.informedness import FEWEST_VOTES, LEVELS, informedness
+from crowdbayes.models.copying import Rings
+from crowdbayes.tables.choices import joint
+
+#: A flag needs the worker to agree less than the informed crowd does, by this many standard errors.
+SHORTFALL = 2.0
+#: Whoever recognises some one answer more often than luck would this seldom is not flagged.
+LUCK = 0.002
+ALWAYS = 0.95
+ABILITY = ["ability", "low", "high"]
+NAMED = 3
+
+
+class Checked(NamedTuple):
+    """Votes beside what the other votes, or gold, make of their questions. Answers are codes from 0."""
+
+    worker: np.ndarray
+    answer: np.ndarray
+    #: The likeliest answer.
+    expected: np.ndarray
+    #: The probability of the answer given.
+    belief: np.ndarray
+
+    @classmethod
+    def of_two_answers(cls, worker: np.ndarray, answer: np.ndarray, belief: np.ndarray) -> "Checked":
+        return cls(worker, answer, np.where(belief >= 0.5, answer, 1 - answer), belief)
 
 
 def judge_workers(
-    worker: np.ndarray,
-    answer: np.ndarray,
-    belief: np.ndarray,
+    votes: Checked,
     n_workers: int,
-    n_answers: int,
+    truths: np.ndarray | None = None,
     same: str = "constant",
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each worker's informedness, and a flag: "", "guessing", "inverted" or `same`.
+    varied: bool = False,
+) -> pd.DataFrame:
+    """By worker: informedness, agreement, a flag ("", "guessing", "inverted" or `same`), and its evidence.
 
-    The arrays have one entry for each vote. `belief` is the probability, on the other workers' evidence,
-    that the vote's `answer` is the right one.
-
-        P(answer) = informedness * belief + (1 - informedness) * habit[worker, answer]
-
-    The mix of informedness in the crowd is learned, so the bar for a flag is high where workers are honest
-    and lower where many are not.
+    `ability`, `low` and `high` are informedness over that of the unflagged crowd. `truths` has the right
+    answers' shares, and is not needed where there are two answers. `varied` says that no honest worker
+    gets the same answer throughout, as with sides, so that doing so against the others is evidence enough.
     """
-    votes = np.bincount(worker, minlength=n_workers)
-    pair = pd.factorize(worker.astype(np.int64) * n_answers + answer)[0]
-    times = np.bincount(pair)[pair]
-    usual = np.bincount(answer, minlength=n_answers) / max(len(answer), 1)
-    evidence = np.zeros((2, len(INFORMEDNESS), n_workers))
-    step = max(PART_VOTES, n_workers)
-    for rows in (slice(first, first + step) for first in range(0, len(worker), step)):
-        habit = times[rows] - 1 + 2 * n_answers * usual[answer[rows]]
-        habit /= votes[worker[rows]] - 1 + 2 * n_answers
-        evidence += _against_guessing(worker[rows], belief[rows], habit, n_workers, n_answers)
-    posterior = _mixture_posterior(np.logaddexp(*evidence).T, votes >= FEWEST_VOTES)
-
-    inverts, guesses = posterior[:, INFORMEDNESS < 0].sum(1), posterior[:, INFORMEDNESS == 0].sum(1)
-    suspect = inverts + guesses > THRESHOLD
-    favourite = times >= 0.95 * votes[worker]
-    repeats = np.bincount(worker, favourite, n_workers) > 0
-    contradicted = np.bincount(worker, favourite * (1 - belief), n_workers) >= 3 + 0.05 * votes
-    flag = np.select(
-        [votes < FEWEST_VOTES, repeats & (suspect | contradicted), suspect & (inverts > guesses), suspect],
-        ["", same, "inverted", "guessing"],
-        "",
+    worker, answer, expected, belief = votes
+    if truths is None:
+        share = (np.where(answer, belief, 1 - belief).sum() + 1) / (len(answer) + 2)
+        truths = np.array([1 - share, share])
+    posterior = informedness(worker, answer, belief, truths, n_workers)
+    mean = posterior @ LEVELS
+    cast, agreed = (np.bincount(worker, x, n_workers) for x in (None, answer == expected))
+    inverts, guesses = (
+        posterior[:, levels].sum(1) for levels in (LEVELS < 0, (LEVELS >= 0) & (LEVELS < 0.2))
     )
-    return posterior @ INFORMEDNESS, flag.astype(object)
+    suspect = (cast >= FEWEST_VOTES) & (inverts + guesses > 0.5)
+    suspect &= _shortfall(votes, mean.clip(min=1e-9), len(truths)) > SHORTFALL
+    cell = joint(worker, answer)
+    favourite = np.zeros(n_workers)
+    np.maximum.at(favourite, worker, np.bincount(cell)[cell].astype(float))
+    if varied:
+        suspect |= (
+            (favourite >= ALWAYS * cast)
+            & (cast - agreed >= np.maximum(cast / 4, FEWEST_VOTES / 2))
+            & (cast >= FEWEST_VOTES)
+        )
+    if suspect.any():
+        rows = suspect[worker]
+        suspect[
+            _recognisers(pd.DataFrame({name: column[rows] for name, column in votes._asdict().items()}))
+        ] = False
+    flag = np.select(
+        [~suspect, favourite >= ALWAYS * cast, inverts > guesses], ["", same, "inverted"], "guessing"
+    )
+
+    others = np.where(suspect, 0, cast) + 1e-9
+    typical = max(others @ mean / others.sum(), 0.3)
+    # The levels are a coarse grid, so none is known better than to their spacing.
+    reach = 1.645 * np.sqrt(posterior @ LEVELS**2 - mean**2 + 0.05**2) / typical
+    ability, usual = np.where(flag == same, 0, mean / typical), agreed[~suspect].sum() / others.sum()
+    evidence = np.full(n_workers, "", dtype=object)
+    for k in np.flatnonzero(suspect):
+        evidence[k] = (
+            f"Agreed with the others on {agreed[k]:,.0f} of {cast[k]:,} votes ({agreed[k] / cast[k]:.0%}), "
+            f"where unflagged workers agree on {usual:.0%}."
+        ) + (f" Gave one answer {favourite[k]:,.0f} times." if flag[k] == same else "")
+    return pd.DataFrame(
+        {
+            "ability": ability,
+            "low": ability - reach,
+            "high": ability + reach,
+            "informedness": mean,
+            "agreement": agreed / np.where(cast, cast, np.nan),
+            "flag": flag.astype(object),
+            "evidence": evidence,
+        }
+    )
 
 
-def _against_guessing(
-    worker: np.ndarray, belief: np.ndarray, habit: np.ndarray, n_workers: int, n_answers: int
-) -> np.ndarray:
-    """2 x levels x workers: log likelihood ratios if slips follow a habit, and if honest ones fall evenly."""
-    right, wrong, even = belief / habit, (1 - belief) / max(n_answers - 1, 1) / habit, 1 / n_answers / habit
-    evidence = np.empty((2, len(INFORMEDNESS), n_workers))
-    for k, level in enumerate(INFORMEDNESS):
-        known = abs(level) * (right if level > 0 else wrong)
-        evidence[:, k] = np.bincount(worker, np.log(known + (1 - abs(level))), n_workers)
-        if level > 0:
-            evidence[1, k] = np.bincount(worker, np.log(known + (1 - level) * even), n_workers)
-    return evidence
+def with_copies(workers: pd.DataFrame, rings: Rings) -> pd.DataFrame:
+    """The workers, with each ring's flag and evidence: "copies" in place of any other, or "constant"."""
+    if (rings.ring < 0).all():
+        return workers
+    flag, evidence = (
+        np.array(workers.get(name, [""] * len(workers)), dtype=object) for name in ("flag", "evidence")
+    )
+    for k in np.flatnonzero((rings.ring >= 0) & ~(rings.constant & (flag == "constant"))):
+        fellows = np.flatnonzero(rings.ring == rings.ring[k])
+        names = [str(name) for name in workers.index[fellows[fellows != k][:NAMED]]]
+        more = f" and {len(fellows) - 1 - NAMED:,} more" if len(fellows) - 1 > NAMED else ""
+        flag[k] = "constant" if rings.constant[k] else "copies" if rings.copies[k] else flag[k]
+        evidence[k] += " " * bool(evidence[k]) + (
+            f"Gave the same answer as {', '.join(names)}{more} on {rings.shared[k]:,} of the "
+            f"{rings.overruled[k]:,} questions where the other workers overruled that answer."
+        )
+    workers.loc[rings.constant, ABILITY] = 0.0
+    return workers.assign(flag=flag, evidence=evidence)
 
 
-def _mixture_posterior(evidence: np.ndarray, seasoned: np.ndarray) -> np.ndarray:
-    """Workers x levels, with the levels' shares fitted by EM to the workers who have a record."""
-    likelihood = np.exp(evidence - evidence.max(1, keepdims=True))
-    known, shares = likelihood[seasoned], USUAL_CROWD
-    for _ in range(30):
-        shares = USUAL_CROWD + shares * ((1 / (known @ shares)) @ known)
-    return np.asarray(likelihood * shares / (likelihood @ shares)[:, None])
+def confusions(votes: Checked, n_workers: int, classes: pd.Index) -> np.ndarray:
+    """For each worker, in words, the class that they most often take for another, if they do so by habit.
+
+    That is five times or more, on a third of that class's tasks, and twice as often as the crowd does.
+    """
+    size, wrong = len(classes), votes.answer != votes.expected
+    seen = votes.worker.astype(np.int64) * size + votes.expected
+    times = pd.Series(seen[wrong] * size + votes.answer[wrong]).value_counts()
+    times, words = (
+        times[times >= 5].sort_index().sort_values(kind="stable"),
+        np.full(n_workers, "", dtype=object),
+    )
+    row, said = np.divmod(times.index.to_numpy(), size)
+    (worker, true), chances = np.divmod(row, size), pd.Series(seen).value_counts()[row].to_numpy()
+    by_all = pd.Series(votes.expected[wrong] * size + votes.answer[wrong]).value_counts()[true * size + said]
+    crowd = (by_all.to_numpy() - times.to_numpy()) / (np.bincount(votes.expected)[true] - chances + 1)
+    for k in np.flatnonzero(times.to_numpy() >= chances * np.maximum(1 / 3, 2 * crowd).clip(max=0.8)):
+        words[worker[k]] = (
+            f"Said {classes[said[k]]} for {classes[true[k]]} {times.iloc[k]:,} times in {chances[k]:,}."
+        )
+    return words
+
+
+def _shortfall(votes: Checked, informed: np.ndarray, n_answers: int) -> np.ndarray:
+    """By how many standard errors a worker's answers are believed less than informed workers' same answers."""
+    worker, answer, _, belief = votes
+    weight = informed[worker]
+    total = np.bincount(answer, weight, n_answers) + 1e-300
+    gap = (np.bincount(answer, weight * belief, n_answers) / total)[answer] - belief
+    variance = (np.bincount(answer, weight * gap**2, n_answers) / total)[answer]
+    short, noise = (np.bincount(worker, x, len(informed)) for x in (gap, variance))
+    return np.asarray(short / np.sqrt(noise + 1e-9))
+
+
+def _recognisers(record: pd.DataFrame) -> np.ndarray:
+    """The workers who give some answer where it is expected far more often than they give it elsewhere."""
+    hits = record.assign(hit=record["answer"] == record["expected"]).groupby(["worker", "expected"])["hit"]
+    times, chances = hits.sum(), hits.size()
+    habit = record.groupby("worker")["answer"].value_counts(normalize=True).reindex(times.index, fill_value=0)
+    luck = bdtrc(times - 1, chances, habit.to_numpy()) * chances.groupby("worker").transform("size")
+    return np.asarray(times.index.get_level_values("worker")[luck < LUCK])

@@ -11,6 +11,8 @@ import pandas as pd
 from crowdbayes.errors import InputError
 from crowdbayes.inference.posterior import Posterior
 from crowdbayes.inference.results.base import Fit, Result
+from crowdbayes.inference.results.correlation import correlations
+from crowdbayes.inference.results.flags import ABILITY
 from crowdbayes.models.composite import Composite
 
 if TYPE_CHECKING:
@@ -28,6 +30,8 @@ RESULTS = {
 
 class JointFit(Result, Mapping[str, Any]):
     """Each task's result by name, and what the tasks together say about the workers."""
+
+    shown = ("workers", "abilities", "_correlations")
 
     def __init__(self, composite: Composite, posterior: Posterior) -> None:
         self.composite, self.posterior = composite, posterior
@@ -59,9 +63,16 @@ class JointFit(Result, Mapping[str, Any]):
         def overall(ability: np.ndarray) -> np.ndarray:
             return np.bincount(roster.seat_worker, share * ability)
 
-        low, high = self.posterior.interval("ability", of=overall)
-        workers = workers.assign(ability=self.posterior.mean("ability", overall), low=low, high=high)
-        return workers.assign(flag=self._flags())
+        # A flagged seat has the ability that its task shows, and the others have the posterior's.
+        shown = self._shown_abilities
+        flagged = shown["flagged"].to_numpy()
+        low, high = self.posterior.interval("ability", of=lambda ability: overall(ability * ~flagged))
+        workers = workers.assign(
+            ability=overall(shown["ability"].to_numpy()),
+            low=low + overall(shown["low"].to_numpy() * flagged),
+            high=high + overall(shown["high"].to_numpy() * flagged),
+        )
+        return workers.assign(flag=self._by_task("flag", "; "), evidence=self._by_task("evidence", " "))
 
     @cached_property
     def abilities(self) -> pd.DataFrame:
@@ -69,18 +80,25 @@ class JointFit(Result, Mapping[str, Any]):
         roster, values = self.composite.roster, self._link_values
         ability = np.empty((len(roster.workers), len(roster.tasks)))
         if roster.tasks:
+            values = values | {"ability": self._shown_abilities["ability"].to_numpy()}
             ability[:] = self.composite.link.implied(roster, values)
             ability[roster.seat_worker, roster.seat_task] = values["ability"]
         return pd.DataFrame(ability, roster.workers, roster.tasks)
 
     @cached_property
     def correlation(self) -> pd.DataFrame:
-        """Tasks x tasks: how far ability carries from one to another."""
-        roster = self.composite.roster
-        matrix = self.composite.link.correlation(roster, self._link_values)
-        if matrix is None:
+        """Tasks x tasks: how far ability carries from one to another. NaN where the votes cannot show it."""
+        tasks = self.composite.roster.tasks
+        matrix, pairs = np.eye(len(tasks)), np.triu_indices(len(tasks), 1)
+        matrix[pairs] = matrix.T[pairs] = self.correlations["correlation"].to_numpy()
+        return pd.DataFrame(matrix, tasks, tasks)
+
+    @property
+    def correlations(self) -> pd.DataFrame:
+        """By pair of tasks: the correlation, its 90% interval, and the number of workers in both."""
+        if self._correlations is None:
             raise InputError(f"the link {self.composite.link} learns no correlation: use link='learned'")
-        return pd.DataFrame(matrix, roster.tasks, roster.tasks)
+        return self._correlations
 
     def to_xarray(self) -> "xarray.Dataset":
         """Posterior draws, as ArviZ takes them. A task's sites and dimensions carry its name."""
@@ -101,10 +119,15 @@ class JointFit(Result, Mapping[str, Any]):
     def summary(self) -> str:
         roster = self.composite.roster
         lines = [f"Composite of {len(self)} tasks and {len(roster.workers):,} workers", str(self.diagnostics)]
-        matrix = self.composite.link.correlation(roster, self._link_values)
-        if matrix is not None and len(matrix) > 1:
-            mean = matrix[np.triu_indices(len(matrix), 1)].mean()
-            lines.append(f"Ability correlates by {mean:.2f} between tasks")
+        if self._correlations is not None and len(self._correlations):
+            known = self._correlations.dropna()
+            mean = known.mean()
+            lines.append(
+                f"Ability correlates by {mean['correlation']:.2f} between tasks "
+                f"(90% interval {mean['low']:.2f} to {mean['high']:.2f}{', as means over pairs' * (len(known) > 1)})"
+                if len(known)
+                else "Ability may or may not carry between the tasks: their shared workers cannot show it"
+            )
         for name, fit in self.items():
             own = [line for line in fit.summary().splitlines() if line != lines[1]]
             lines.append(f"{name}: " + "\n  ".join(own))
@@ -114,19 +137,29 @@ class JointFit(Result, Mapping[str, Any]):
         return self.workers
 
     @cached_property
+    def _correlations(self) -> pd.DataFrame | None:
+        return correlations(self.composite, self.posterior, self._link_values)
+
+    @cached_property
     def _link_values(self) -> dict[str, np.ndarray]:
         sites = self.posterior.sites.values()
         return {site.name: self.posterior.mean(site.name) for site in sites if site.task is None}
 
-    def _flags(self) -> np.ndarray:
-        """Each worker's flags from all the tasks, as "task: reason"."""
+    @cached_property
+    def _shown_abilities(self) -> pd.DataFrame:
+        """By seat: ability and its interval as the task shows them, and whether the worker is flagged there."""
+        frames = (self[task].workers for task in self.composite.roster.tasks)
+        return pd.concat([own[ABILITY].assign(flagged=own.get("flag", "") != "") for own in frames])
+
+    def _by_task(self, column: str, between: str) -> np.ndarray:
+        """Each worker's words in this column of all the tasks, as "task: words"."""
         roster = self.composite.roster
         flags = np.full(len(roster.workers), "", dtype=object)
         for task, seats in roster.seats.items():
-            reasons = self[task].workers.get("flag", pd.Series()).fillna("").to_numpy()
+            reasons = self[task].workers.get(column, pd.Series()).fillna("").to_numpy()
             for seat in np.flatnonzero(reasons != ""):
                 worker = roster.seat_worker[seats][seat]
-                flags[worker] += f"{'; ' if flags[worker] else ''}{task}: {reasons[seat]}"
+                flags[worker] += f"{between if flags[worker] else ''}{task}: {reasons[seat]}"
         return flags
 
     def _result(self, name: str) -> Fit:

@@ -5,29 +5,33 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from crowdbayes.inference.results import calibration
-from crowdbayes.inference.results.agreement import belief_of_others, krippendorff_alpha
+from crowdbayes.inference.results.agreement import against_the_others, krippendorff_alpha
 from crowdbayes.inference.results.base import Fit
-from crowdbayes.inference.results.flags import judge_workers
-from crowdbayes.models.labels.base import LabelTask
+from crowdbayes.inference.results.calibration import Calibration, ExpectedErrors, expected_errors
+from crowdbayes.inference.results.flags import confusions, judge_workers
+from crowdbayes.models.labels.default import LabelModel
+from crowdbayes.models.labels.hedging import Hedge, vote_weight
+from crowdbayes.models.labels.tally import softmax
 
 
 class LabelsFit(Fit):
     """Each task's most probable class and how sure it is, read from the model's site "label_logits"."""
 
+    shown = ("probabilities", "calibration", "expected_errors", "workers")
+
     @cached_property
     def probabilities(self) -> pd.DataFrame:
-        """Task x class. Gold tasks are certain, and calibrate the others."""
-        if self.posterior.at_mode:
-            logits = self.mode("label_logits")
-        else:
-            logits = np.log(self.mean("label_logits", calibration.softmax).clip(min=1e-300))
-        if isinstance(self.model, LabelTask):
-            logits = self.model.hedge(
-                logits, {site: self.mean(site) for site in self.model.hedged_by if site in self.sites}
-            )
-        probabilities = calibration.calibrated(logits, self.table.gold, self._worth)
-        return pd.DataFrame(probabilities, self.ids("tasks"), self.ids("classes"), copy=False)
+        """Task x class. Gold tasks are certain, and correct the others."""
+        chances = self.calibration(self._hedged, self.table, self.model.voice)
+        del self._hedged
+        return pd.DataFrame(chances, self.ids("tasks"), self.ids("classes"), copy=False)
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        """How `probabilities` departs from the model's own."""
+        calibration = Calibration(self._hedge)
+        has_gold = (self.table.gold >= 0).any()
+        return calibration.with_gold(self._hedged, self.table, self.model.voice) if has_gold else calibration
 
     @cached_property
     def labels(self) -> pd.Series:
@@ -67,35 +71,30 @@ class LabelsFit(Fit):
         )
 
     @cached_property
-    def expected_errors(self) -> calibration.ExpectedErrors:
+    def expected_errors(self) -> ExpectedErrors:
         """How many labels are wrong: `.estimate`, and a 90% interval from `.low` to `.high`."""
         known = self.table.gold >= 0
-        return calibration.expected_errors(self.confidence.to_numpy()[~known], self._worth + known.sum())
+        return expected_errors(self.confidence.to_numpy()[~known], self.calibration.worth + known.sum())
 
     @cached_property
     def agreement(self) -> float:
         """Krippendorff's alpha: 1 is perfect agreement between workers, 0 is chance."""
         return krippendorff_alpha(self.table)
 
-    @cached_property
-    def workers(self) -> pd.DataFrame:
-        """Votes, ability with its 90% interval, informedness and a flag.
-
-        Informedness is the share of a worker's votes that follow the truth and not a habit, so always giving
-        the commonest class earns none. The flag is "guessing", "constant", "inverted" or empty.
-        """
-        table = self.table
-        belief = belief_of_others(table, self.probabilities.to_numpy())
-        checked = (np.bincount(table.task, minlength=table.n_tasks) > 1) | (table.gold >= 0)
-        rows = checked[table.task]
-        informedness, flag = judge_workers(
-            table.worker[rows], table.label[rows], belief[rows], table.n_workers, table.n_classes
+    def _verdicts(self) -> pd.DataFrame:
+        table, chances = self.table, self.probabilities.to_numpy()
+        votes = against_the_others(table, chances, self.model.voice)
+        verdicts = judge_workers(votes, table.n_workers, chances.mean(0))
+        verdicts.insert(
+            verdicts.columns.get_loc("flag"), "confuses", confusions(votes, table.n_workers, table.classes)
         )
-        workers = super().workers.assign(informedness=informedness, flag=flag)
-        if self.model.has_ability:
-            # One answer throughout says nothing, though a model may take it for being mostly right.
-            workers.loc[flag == "constant", ["ability", "low", "high"]] = 0.0
-        return workers
+        return verdicts
+
+    def logits(self) -> np.ndarray:
+        """Tasks x classes: the model's own log odds, before any calibration."""
+        if self.posterior.at_mode:
+            return self.mode("label_logits")
+        return np.asarray(np.log(self.mean("label_logits", softmax).clip(min=1e-300)))
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"labels": self.items} | super().tables()
@@ -118,5 +117,15 @@ class LabelsFit(Fit):
         return np.asarray(self.probabilities.to_numpy() == self.confidence.to_numpy()[:, None])
 
     @property
-    def _worth(self) -> float:
-        return calibration.WORTH_HEDGED if "dependence" in self.sites else calibration.WORTH_PLAIN
+    def _hedge(self) -> Hedge | None:
+        if not isinstance(self.model, LabelModel):
+            return None
+        return Hedge().at(float(self.mean("dependence")), len(self.table) / self.table.n_tasks)
+
+    @cached_property
+    def _hedged(self) -> np.ndarray:
+        logits = self.logits()
+        if (hedge := self._hedge) is None:
+            return logits
+        weight = vote_weight(self.mean("strength"), self.mean("bias") if "bias" in self.sites else None)
+        return hedge(logits, self.table, weight[self.table.worker] * self.model.voice)

@@ -62,8 +62,8 @@ def asked(table: Any, left: Any, right: Any, worker: Any = None) -> Any:
         if (codes < 0).any():
             raise InputError(f"no vote is about the item {side[codes.argmin()]!r}")
     voters = np.full(len(ids[0]), -1) if worker is None else locate(pd.Index(ids[2]), table.workers)
-    blank = {table.per_vote[-1]: np.zeros(len(voters))}
-    return table.replace(left=sides[0], right=sides[1], worker=voters, **blank)
+    blank = {column: np.zeros(len(voters)) for column in table.per_vote}
+    return table.replace(**blank | {"left": sides[0], "right": sides[1], "worker": voters})
 
 
 def like(values: np.ndarray, *arguments: Any) -> Any:

@@ -1,23 +1,24 @@
 """What a fit to preferences makes of each vote."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
 from crowdbayes.inference.results.base import Fit
-from crowdbayes.inference.results.flags import FEWEST_VOTES, judge_workers
+from crowdbayes.inference.results.flags import ABILITY, Checked, judge_workers
+from crowdbayes.inference.results.informedness import FEWEST_VOTES
 from crowdbayes.inference.results.predictions import chances
 
 SCALE_VOTES = 20_000
-#: A worker who follows the others less than this share of the median worker counts as guessing.
-WEAK = 0.4
 
 
-def wins_and_losses(fit: Fit, votes: Any) -> np.ndarray:
+def wins_and_losses(fit: Fit, votes: Any, given: Mapping[str, np.ndarray] | None = None) -> np.ndarray:
     """The chances that the left item wins, and that it loses, in each vote. The rest is a tie."""
     if fit.model.has_ability:
-        return chances(fit, votes, [1.0, 0.0])
+        return chances(fit, votes, [1.0, 0.0], given)
     wins = expit(_gaps(fit, votes))
     return np.stack([wins, 1 - wins])
 
@@ -26,18 +27,19 @@ def evidence(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
     """The slope and the curvature of each vote's log likelihood in the gap between its two scores."""
     votes = fit.table
     wins, losses = wins_and_losses(fit, votes)
-    site = next((site for site in ("slope", "ability") if site in fit.sites), None)
-    slope = fit.mode(site)[votes.worker] if site else 1.0
-    lead = wins - losses
-    return slope * (votes.left_won - 0.5 - lead / 2), slope**2 * np.maximum(wins + losses - lead**2, 0) / 4
+    slope = fit.mode("ability")[votes.worker] if fit.model.has_ability else 1.0
+    lead, weight = wins - losses, slope * fit.model.voice
+    return weight * (votes.left_won - 0.5 - lead / 2), weight * slope * np.maximum(
+        wins + losses - lead**2, 0
+    ) / 4
 
 
-def crowd_scale(fit: Fit) -> float:
+def crowd_scale(fit: Fit, given: Mapping[str, np.ndarray] | None = None) -> float:
     """The k for which sigmoid(k * gap) is closest to the model's chance of a win, over workers and sides."""
     votes = fit.table.take(slice(None, None, 1 + len(fit.table) // SCALE_VOTES))
     wins, losses = (
-        wins_and_losses(fit, votes)
-        + wins_and_losses(fit, votes.replace(left=votes.right, right=votes.left))[::-1]
+        wins_and_losses(fit, votes, given)
+        + wins_and_losses(fit, votes.replace(left=votes.right, right=votes.left), given)[::-1]
     )
     gap, scale = _gaps(fit, votes), 0.5
     for _ in range(8):  # Newton's method, with the weight of one vote on 1
@@ -49,28 +51,33 @@ def crowd_scale(fit: Fit) -> float:
     return float(scale)
 
 
-def flags(fit: Fit, pull: np.ndarray, information: np.ndarray, precision: np.ndarray) -> np.ndarray:
-    """For each worker, "guessing", "inverted", "one-sided", "constant" if they always call a tie, or ""."""
+def verdicts(fit: Fit, pull: np.ndarray, information: np.ndarray, precision: np.ndarray) -> pd.DataFrame:
+    """As `judge_workers`, where "one-sided" is always picking one side and "constant" always calling a tie."""
     votes = fit.table
     decided = votes.left_won != 0.5
-    if not decided.any():
-        return np.full(votes.n_workers, "", dtype=object)
     variance = 1 / precision[votes.left] + 1 / precision[votes.right]
     variance /= np.maximum(1 - information * variance, 0.2)
     # One Newton step takes each vote out of its own gap, which its uncertainty then moderates.
     gap = ((_gaps(fit, votes) - pull * variance) / np.sqrt(1 + np.pi * variance / 8))[decided]
     side = votes.left_won[decided].astype(np.int64)
     belief = expit(gap * (2 * side - 1))
-    if side.min() == side.max():  # the winner was written on one side afterwards
+    if not votes.has_sides:
         side = np.arange(len(side)) % 2
-    informed, flag = judge_workers(votes.worker[decided], side, belief, votes.n_workers, 2, same="one-sided")
+    found = judge_workers(
+        Checked.of_two_answers(votes.worker[decided], side, belief),
+        votes.n_workers,
+        same="one-sided",
+        varied=True,
+    )
 
     cast, picks = (np.bincount(votes.worker, weight, votes.n_workers) for weight in (None, decided))
-    # Close pairs say so little that a guesser is seldom proved to be at zero, so being near it is enough.
-    if (seasoned := picks >= FEWEST_VOTES).any():
-        flag[seasoned & (flag == "") & (informed < WEAK * np.median(informed[seasoned]))] = "guessing"
-    flag[(cast >= FEWEST_VOTES) & (picks <= 0.05 * cast) & (cast * decided.mean() >= picks + 6)] = "constant"
-    return flag
+    ties = (cast >= FEWEST_VOTES) & (picks <= 0.05 * cast) & (cast * decided.mean() >= picks + 6)
+    found.loc[ties, [*ABILITY, "flag"]] = 0.0, 0.0, 0.0, "constant"
+    found.loc[ties, "evidence"] = [
+        f"Called a tie in {n - decisive:,.0f} of {n:,} votes, where the crowd does in {1 - decided.mean():.0%}."
+        for n, decisive in zip(cast[ties], picks[ties], strict=True)
+    ]
+    return found.drop(columns="informedness")
 
 
 def _gaps(fit: Fit, votes: Any) -> np.ndarray:

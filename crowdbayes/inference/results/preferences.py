@@ -1,5 +1,6 @@
 """The result of a model for preferences."""
 
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -15,10 +16,13 @@ from crowdbayes.inference.results import preference_votes, score_errors
 from crowdbayes.inference.results.base import Fit
 from crowdbayes.inference.results.predictions import asked, like
 from crowdbayes.models.pairings import times_shown
+from crowdbayes.models.preferences.default import PreferenceModel
 
 
 class PreferencesFit(Fit):
     """Each item's score, read from the model's site "score"."""
+
+    shown = ("scale", "scores", "ranking", "workers")
 
     @cached_property
     def scores(self) -> pd.Series:
@@ -41,7 +45,7 @@ class PreferencesFit(Fit):
     def intervals(self, level: float = 0.9) -> pd.DataFrame:
         """Each group's items from best to worst, with an interval for each score and rank.
 
-        The intervals allow for one worker's votes on an item being related.
+        The intervals allow for the votes of one worker, and those on one prompt, being related.
         """
         if not 0 < level < 1:
             raise InputError(f"the level of an interval is between 0 and 1, such as 0.9, not {level}")
@@ -83,35 +87,48 @@ class PreferencesFit(Fit):
         """The logits that an item gains by being shown on the left; 0 in a model without sides."""
         return float(self.mean("crowd_side")) if "crowd_side" in self.sites else 0.0
 
-    @cached_property
-    def workers(self) -> pd.DataFrame:
-        """Votes, ability, the leanings to the left and to ties in logits, and a `flag` or ""."""
-        leanings = {site: self.mean(site) for site in ("side", "tie") if site in self.sites}
-        flag = preference_votes.flags(self, *self._evidence, self.precision.diagonal() * self.scale**2)
-        return super().workers.assign(**leanings, flag=flag)
+    def _traits(self) -> dict[str, np.ndarray]:
+        return {site: self.mean(site) for site in ("side", "tie") if site in self.sites}
+
+    def _verdicts(self) -> pd.DataFrame:
+        return preference_votes.verdicts(self, *self._evidence, self.precision.diagonal() * self.scale**2)
 
     @cached_property
     def scale(self) -> float:
         """`scores` over the site "score", which is in the logits of a worker of ability 1."""
-        return preference_votes.crowd_scale(self) if "slope" in self.sites else 1.0
+        return preference_votes.crowd_scale(self) if isinstance(self.model, PreferenceModel) else 1.0
 
     @cached_property
     def precision(self) -> sparse.csr_array:
-        """The inverse covariance of `scores`, were the votes independent."""
-        spread = (
-            self.mode("score_spread") if "score_spread" in self.sites else max(self.mode("score").std(), 1)
+        """The inverse covariance of `scores`, were the votes independent and the `bends` known."""
+        return score_errors.precision(self.table, self._evidence[1], self._prior_precision) / self.scale**2
+
+    @cached_property
+    def bends(self) -> np.ndarray:
+        """Items x bends: what the design's bottlenecks add to the covariance is this times its transpose."""
+        bends = (
+            self.model.bends
+            if "bend" in self.sites and self._own_prior is None
+            else np.zeros((self.table.n_items, 0))
         )
-        return score_errors.precision(self.table, self._evidence[1], float(spread) ** -2) / self.scale**2
+        return score_errors.loose_bends(
+            self.precision, self._prior_precision / self.scale**2, self.scale * bends
+        )
 
     @cached_property
     def errors(self) -> np.ndarray:
         """Items x draws of how far the truth may be from `scores`."""
         if self.posterior.at_mode:
             errors = score_errors.normal_errors(self.precision, np.lexsort([self.scores, self.groups]))
+            loose = self.bends
         else:
             errors = self.scale * (self.draws("score") - self.mean("score")).T
+            loose = self.bends[:, :0]
         total = self.precision.diagonal() * self.scale**2
         errors = self._centred(errors)
+        errors += self._centred(loose) @ np.random.default_rng(1).standard_normal(
+            (loose.shape[1], errors.shape[1])
+        )
         errors *= np.sqrt(score_errors.design_effect(self.table, *self._evidence, total))[:, None]
         return errors
 
@@ -131,6 +148,25 @@ class PreferencesFit(Fit):
     @cached_property
     def _evidence(self) -> tuple[np.ndarray, np.ndarray]:
         return preference_votes.evidence(self)
+
+    @property
+    def _own_prior(self) -> Any:
+        return self.composite.priors.get(self.composite.prefix(self.name) + "score")
+
+    @cached_property
+    def _prior_precision(self) -> np.ndarray:
+        """For each item, in the units of the site "score"."""
+        variance = (
+            self.mode("score_spread") ** 2
+            if "score_spread" in self.sites
+            else max(self.mode("score").var(), 1)
+        )
+        if self._own_prior is not None:
+            with suppress(NotImplementedError):
+                variance = np.nan_to_num(
+                    self._own_prior.variance.cpu().numpy(), nan=variance, posinf=variance
+                )
+        return np.broadcast_to(1 / variance, self.table.n_items)
 
     def _centred(self, by_item: np.ndarray) -> np.ndarray:
         group = self.groups.to_numpy()

@@ -8,9 +8,10 @@ import torch
 from scipy.special import expit, logit, ndtri
 
 from crowdbayes.inference.results.base import Fit
-from crowdbayes.inference.results.flags import judge_workers
+from crowdbayes.inference.results.flags import Checked, judge_workers
+from crowdbayes.models.batch import Batch
 from crowdbayes.models.rating_noise import Clipped
-from crowdbayes.models.ratings import BIAS_SPREAD, RatingModel
+from crowdbayes.models.ratings import RatingModel
 
 #: The prior spread of the log ratio of two variances: the noise's and the levels'.
 NOISE_SHARE_SPREAD = 2.0
@@ -18,6 +19,8 @@ NOISE_SHARE_SPREAD = 2.0
 
 class RatingsFit(Fit):
     """Each task's value, read from the model's site "value"."""
+
+    shown = ("values", "ratings", "workers")
 
     @cached_property
     def values(self) -> pd.Series:
@@ -29,55 +32,73 @@ class RatingsFit(Fit):
     def ratings(self) -> pd.DataFrame:
         """Each task's value with its 90% interval, and its number of votes."""
         value, (low, high) = self.values.to_numpy(), self._bounds()
-        # What the whole crowd gets wrong, more votes don't mend.
-        shared = ndtri(0.95) * self.mean("gold_gap") * self.model.unit if "gold_gap" in self.sites else 0.0
         unknown = np.isnan(self.table.gold)
         return self.values.to_frame().assign(
-            low=value - unknown * np.hypot(np.maximum(value - low, 0), shared),
-            high=value + unknown * np.hypot(np.maximum(high - value, 0), shared),
+            low=np.where(unknown, np.minimum(low, value), value),
+            high=np.where(unknown, np.maximum(high, value), value),
             votes=np.bincount(self.table.task, minlength=len(value)),
         )
-
-    @cached_property
-    def workers(self) -> pd.DataFrame:
-        """Votes, ability, bias and noise in the ratings' own units, and a `flag` or ""."""
-        unit = getattr(self.model, "unit", 1.0)
-        traits = {site: unit * self.mean(site) for site in ("bias", "noise") if site in self.sites}
-        return super().workers.assign(**traits, flag=self._flags())
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"ratings": self.ratings} | super().tables()
 
     def _bounds(self) -> tuple[np.ndarray, np.ndarray]:
-        """The default model's mode has a closed form, which saves running its program for each draw."""
-        if not (self.posterior.at_mode and isinstance(self.model, RatingModel)):
+        if not isinstance(model := self.model, RatingModel):
             return self.bounds("value")
+        mean = self.mean
+        variance = self._level_variance() if self.posterior.at_mode else self._drawn_variance()
+        loc = mean("crowd_bias") + mean("level") + ndtri([[0.05], [0.5], [0.95]]) * np.sqrt(variance)
+        noise = torch.tensor(mean("task_noise"))
+        low, middle, high = Clipped(torch.tensor(loc), -noise.log(), None, model.ends).mean.numpy()
+        below, above = middle - low, high - middle
+        if model.has_gold:
+            # What the whole crowd gets wrong, more votes don't mend.
+            stretch, shared = mean("gold_stretch", np.exp), ndtri(0.95) * mean("gold_gap")
+            middle = mean("gold_shift") + stretch * middle
+            below, above = np.hypot(stretch * below, shared), np.hypot(stretch * above, shared)
+        low, high = model.as_value(torch.tensor(np.stack([middle - below, middle + above]))).numpy()
+        return low, high
+
+    def _level_variance(self) -> np.ndarray:
+        """At the mode it has a closed form, which saves running the program for each draw."""
         votes, mode = self.table, self.mode
+        spread = mode("bias_spread") if "bias_spread" in self.sites else mode("bias").std()
         bias_variance = 1 / (
-            BIAS_SPREAD**-2 + np.bincount(votes.worker, None, votes.n_workers) / mode("noise") ** 2
+            spread**-2 + np.bincount(votes.worker, None, votes.n_workers) / mode("noise") ** 2
         )
         count = np.maximum(np.bincount(votes.task, None, votes.n_tasks), 1)
         variance = np.bincount(votes.task, bias_variance[votes.worker], votes.n_tasks) / count**2
-        variance += 1 / (mode("precision") + mode("level_spread") ** -2) + BIAS_SPREAD**2 / votes.n_workers
+        model = self.model.on(Batch(votes))
+        size, prior = (
+            model.log_size.exp().numpy(),
+            model.level_scale(torch.tensor(mode("level_spread"))).numpy() ** -2,
+        )
+        variance = (variance + spread**2 / votes.n_workers) * size**2 + 1 / (mode("precision") + prior)
         # Only second ratings tell noise from level, so with few of them the shrinkage is itself in doubt.
-        shrunk_by = mode("level") / (1 + mode("precision") * mode("level_spread") ** 2)
-        variance += shrunk_by**2 / (NOISE_SHARE_SPREAD**-2 + (count - 1).sum() / 2)
-        loc = mode("crowd_bias") + mode("level") + ndtri([[0.05], [0.5], [0.95]]) * np.sqrt(variance)
-        rating = Clipped(
-            torch.tensor(loc), -torch.tensor(mode("task_noise")).log(), None, self.model.ends
-        ).mean.numpy()
-        stretch = np.exp(mode("gold_stretch")) if self.model.has_gold else 1.0
-        low, _, high = mode("value") + self.model.unit * stretch * (rating - rating[1])
-        return low, high
+        shrunk_by = mode("level") / (1 + mode("precision") / prior)
+        return np.asarray(variance + shrunk_by**2 / (NOISE_SHARE_SPREAD**-2 + (count - 1).sum() / 2))
 
-    def _flags(self) -> np.ndarray:
+    def _drawn_variance(self) -> np.ndarray:
+        sums = np.zeros((2, self.table.n_tasks))
+        names = [self.composite.prefix(self.name) + site for site in ("crowd_bias", "level")]
+        self.posterior.visit(
+            lambda draw: np.add(sums, [x := draw[names[0]] + draw[names[1]], x**2], out=sums)
+        )
+        mean, square = sums / self.posterior.n_draws
+        return np.asarray(np.maximum(square - mean**2, 0))
+
+    def _traits(self) -> dict[str, np.ndarray]:
+        unit = getattr(self.model, "unit", 1.0)
+        return {site: unit * self.mean(site) for site in ("bias", "noise") if site in self.sites}
+
+    def _verdicts(self) -> pd.DataFrame:
         """Judge each rating as high or low for its worker, against the same of the task's other raters."""
         votes = self.table
-        usual = np.bincount(votes.worker, votes.value) / np.maximum(np.bincount(votes.worker), 1)
-        bar = 0.99 * usual + 0.01 * votes.value.mean()  # the crowd settles a constant rating
-        high = votes.value > bar[votes.worker]
+        rank = pd.Series(votes.value).rank().to_numpy()  # which no wild rating can sway
+        usual = np.bincount(votes.worker, rank) / np.maximum(np.bincount(votes.worker), 1)
+        high = rank > 0.99 * usual[votes.worker] + 0.01 * rank.mean()  # the crowd settles a constant rating
         slope = self.mode("slope") if "slope" in self.sites else np.ones(votes.n_workers)
-        weight, said = np.abs(slope)[votes.worker], high == (slope > 0)[votes.worker]
+        weight, said = np.abs(slope)[votes.worker] * self.model.voice, high == (slope > 0)[votes.worker]
 
         def others(own: np.ndarray) -> np.ndarray:
             return np.asarray(np.bincount(votes.task, own)[votes.task] - own)
@@ -85,4 +106,6 @@ class RatingsFit(Fit):
         belief = (others(weight * said) + high.mean() / 2) / (others(weight) + 0.5)
         # The others' split understates how sure they are together.
         belief = expit(1.5 * logit(np.where(high, belief, 1 - belief).clip(1e-3, 1 - 1e-3)))
-        return judge_workers(votes.worker, high.view(np.int8), belief, votes.n_workers, 2)[1]
+        rows = np.bincount(votes.task)[votes.task] > 1
+        checked = Checked.of_two_answers(votes.worker[rows], high.view(np.int8)[rows], belief[rows])
+        return judge_workers(checked, votes.n_workers, varied=True).drop(columns="informedness")

@@ -13,6 +13,8 @@ from crowdbayes.inference.results.base import Fit
 class ResponsesFit(Fit):
     """Each task's most probable candidate, read from the model's site "candidate_logits"."""
 
+    shown = ("probabilities", "workers")
+
     @cached_property
     def probabilities(self) -> pd.DataFrame:
         """Task x candidate, and "none of these" where the network allows for it."""

@@ -1,23 +1,26 @@
 """How far off the scores may be."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.linalg import cholesky, solve_triangular
+from scipy.sparse.linalg import cg
 
 from crowdbayes.inference.partition import pair_graph
 from crowdbayes.tables import Preferences
 
 #: Up to this many items the scores' covariance is exact. Past it, it is exact within blocks of neighbours.
 EXACT_ITEMS, BLOCK_ITEMS = 2000, 100
-#: An item's own evidence of shared taste counts as much as all the items' once it rests on this many workers.
+#: An item's own evidence of related votes counts as much as all the items' once it rests on this many clusters.
 POOLING = 20
-#: Workers are taken about this many votes at a time, which bounds the memory.
+#: Clusters are taken about this many votes at a time, which bounds the memory.
 PART_VOTES = 1_000_000
 
 
-def precision(votes: Preferences, information: np.ndarray, prior: float) -> sparse.csr_array:
+def precision(votes: Preferences, information: np.ndarray, prior: np.ndarray) -> sparse.csr_array:
     """The inverse covariance of the scores: the comparison graph's Laplacian, plus the prior's precision."""
     graph = pair_graph(votes, information)
     return (sparse.diags_array(graph.sum(1) + prior) - graph).tocsr()
@@ -41,37 +44,60 @@ def normal_errors(matrix: sparse.csr_array, order: np.ndarray) -> np.ndarray:
     return errors
 
 
+def loose_bends(matrix: sparse.csr_array, prior: np.ndarray, bends: np.ndarray) -> np.ndarray:
+    """A square root of the covariance that scores gain when their prior mean is `bends` times standard normals."""
+    if not bends.size:
+        return bends
+    pulled, jacobi = prior[:, None] * bends, sparse.diags_array(1 / matrix.diagonal())
+    followed = np.column_stack([cg(matrix, column, rtol=1e-8, M=jacobi)[0] for column in pulled.T])
+    held = np.eye(bends.shape[1]) + pulled.T @ (bends - followed)
+    return np.asarray(solve_triangular(cholesky(held), followed.T, trans="T").T)
+
+
 def design_effect(
     votes: Preferences, pull: np.ndarray, information: np.ndarray, total: np.ndarray
 ) -> np.ndarray:
-    """For each item, the factor on its score's variance from each worker's votes on it being related.
+    """For each item, the factor on its score's variance from related votes: one worker's, or on one prompt.
 
-    This is the sandwich estimator clustered by worker (Liang and Zeger 1986), corrected for leverage (Bell
-    and McCaffrey 2002), and pooled over items so that it holds with few workers. `pull` and `information`
-    are the slope and curvature of each vote's log likelihood, and `total` is each score's precision.
+    This is the sandwich estimator clustered both ways (Cameron, Gelbach and Miller 2011), corrected for
+    leverage (Bell and McCaffrey 2002), and pooled over items so that it holds with few clusters. `pull` and
+    `information` are the slope and curvature of each vote's log likelihood, and `total` each score's precision.
     """
+    excess = partial(_excess, votes, pull, information, total)
+    by_worker = excess(votes.worker)
+    if not len(votes.prompts):
+        return np.asarray(1 + by_worker)
+    prompt = np.where(votes.prompt < 0, len(votes.prompts) + np.arange(len(votes)), votes.prompt)
+    by_prompt, by_both = excess(prompt), excess(pd.factorize(prompt * votes.n_workers + votes.worker)[0])
+    return np.asarray(1 + by_worker + by_prompt - np.minimum(by_both, np.minimum(by_worker, by_prompt)))
+
+
+def _excess(
+    votes: Preferences, pull: np.ndarray, information: np.ndarray, total: np.ndarray, cluster: np.ndarray
+) -> np.ndarray:
+    """The share by which the votes' being related within a cluster adds to each score's variance."""
     parts = 1 + len(votes) // PART_VOTES
     sums = np.zeros((3, votes.n_items))
     for part in range(parts):
-        rows = votes.worker % parts == part
-        sums += _shared_taste(votes.take(rows), pull[rows], information[rows], total)
+        rows = cluster % parts == part
+        sums += _shared(votes.take(rows), pull[rows], information[rows], total, cluster[rows])
     excess, exposure, squares = sums
     if not exposure.any():
-        return np.ones(votes.n_items)
-    workers = exposure**2 / np.maximum(squares, 1e-300)
+        return np.zeros(votes.n_items)
+    clusters = exposure**2 / np.maximum(squares, 1e-300)
     pooled = exposure * excess.sum() / exposure.sum()
-    return np.asarray(1 + np.maximum(workers * excess + POOLING * pooled, 0) / (workers + POOLING) / total)
+    return np.asarray(np.maximum(clusters * excess + POOLING * pooled, 0) / (clusters + POOLING) / total)
 
 
-def _shared_taste(
-    votes: Preferences, pull: np.ndarray, information: np.ndarray, total: np.ndarray
+def _shared(
+    votes: Preferences, pull: np.ndarray, information: np.ndarray, total: np.ndarray, cluster: np.ndarray
 ) -> np.ndarray:
-    """By item, over two votes of one worker: the products of pulls, of information, and those squared."""
-    cells = (np.concatenate([votes.left, votes.right]), np.tile(votes.worker, 2))
+    """By item, over two votes of one cluster: the products of pulls, of information, and those squared."""
+    cells = (np.concatenate([votes.left, votes.right]), np.tile(cluster, 2))
 
     def by_cell(on_left: np.ndarray, on_right: np.ndarray) -> sparse.csr_array:
         return sparse.csr_array(
-            (np.concatenate([on_left, on_right]), cells), (votes.n_items, votes.n_workers)
+            (np.concatenate([on_left, on_right]), cells), (votes.n_items, cluster.max(initial=0) + 1)
         )
 
     weight = by_cell(information, information)

@@ -9,12 +9,14 @@ import pandas as pd
 from crowdbayes.inference.partition import by_size
 from crowdbayes.inference.results.base import Fit
 from crowdbayes.inference.results.clustering import clusters, others_belief
-from crowdbayes.inference.results.flags import judge_workers
+from crowdbayes.inference.results.flags import Checked, judge_workers
 from crowdbayes.inference.results.predictions import asked, chances, like
 
 
 class SimilaritiesFit(Fit):
     """A point for each item, read from the model's site "embedding"."""
+
+    shown = ("clusters", "workers")
 
     @cached_property
     def embedding(self) -> pd.DataFrame:
@@ -25,7 +27,9 @@ class SimilaritiesFit(Fit):
     def clusters(self) -> pd.Series:
         """Each item's cluster, from 0, the largest. The votes decide how many there are."""
         return pd.Series(
-            by_size(clusters(self.table, self.mode("embedding"))), self.ids("items"), name="cluster"
+            by_size(clusters(self.table, self.mode("embedding"), self.model.voice)),
+            self.ids("items"),
+            name="cluster",
         )
 
     def similarity(self, a: Any, b: Any) -> Any:
@@ -38,12 +42,6 @@ class SimilaritiesFit(Fit):
         (chance,) = chances(self, pairs, [1.0], typical)
         return like(np.where(left == right, 1.0, chance), a, b)
 
-    @cached_property
-    def workers(self) -> pd.DataFrame:
-        """Votes, ability, the readiness to say "similar" in logits, and a `flag` or ""."""
-        readiness = {"readiness": self.mean("readiness")} if "readiness" in self.sites else {}
-        return super().workers.assign(**readiness, flag=self._flags())
-
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"clusters": self.clusters.to_frame(), "embedding": self.embedding} | super().tables()
 
@@ -51,10 +49,15 @@ class SimilaritiesFit(Fit):
         sizes = np.bincount(self.clusters)
         return f"{super().summary()}\nClusters: {len(sizes):,}, of {sizes[-1]:,} to {sizes[0]:,} items"
 
-    def _flags(self) -> np.ndarray:
+    def _traits(self) -> dict[str, np.ndarray]:
+        return {"readiness": self.mean("readiness")} if "readiness" in self.sites else {}
+
+    def _verdicts(self) -> pd.DataFrame:
         votes, cluster = self.table, self.clusters.to_numpy()
         if cluster.max() in (0, len(cluster) - 1):  # with nothing to tell apart, no one can be seen to fail
-            return np.full(votes.n_workers, "", dtype=object)
-        belief = others_belief(votes, cluster)
-        belief = np.where(votes.similar, belief, 1 - belief)
-        return judge_workers(votes.worker, votes.similar.astype(np.int64), belief, votes.n_workers, 2)[1]
+            belief = np.full(len(votes), float(cluster.max() == 0))
+        else:
+            belief = others_belief(votes, cluster)
+        answer = votes.similar.astype(np.int64)
+        checked = Checked.of_two_answers(votes.worker, answer, np.where(answer, belief, 1 - belief))
+        return judge_workers(checked, votes.n_workers).drop(columns="informedness")

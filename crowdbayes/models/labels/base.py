@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pyro
@@ -21,8 +21,6 @@ class LabelTask(TaskModel):
     """A model of class labels, whose program ends by observing a `SummedOut` distribution."""
 
     takes = Labels
-    #: The sites whose estimates `hedge` is given.
-    hedged_by: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
         super().__init__(votes, priors=priors)
@@ -31,16 +29,6 @@ class LabelTask(TaskModel):
                 f"{self.table.n_tasks:,} tasks of {self.table.n_classes:,} classes are past the limit of "
                 f"{MOST_PROBABILITIES:,} probabilities: unless labels are free text, fit the tasks in parts"
             )
-
-    def earned(self, ability: Tensor) -> Tensor:
-        """Ability, drawn towards typical for a worker with fewer than five votes.
-
-        Otherwise a mode blames each stray vote on a passer-by who inverts, and ends up sure of every label.
-        """
-        if self.total_votes.min() >= 5:
-            return ability
-        votes = torch.as_tensor(self.total_votes)
-        return 1 + torch.where(votes < 5, (votes - 1).clamp(min=0) / 10, 1.0) * (ability - 1)
 
     @property
     def confusion_cells(self) -> int:
@@ -60,10 +48,6 @@ class LabelTask(TaskModel):
         """The logits of the true classes' shares, drawn towards even shares as far as the votes allow."""
         with pyro.plate("classes", self.table.n_classes):
             logits: Tensor = pyro.sample("prevalence", Normal(0.0, 1.0))
-        return logits
-
-    def hedge(self, logits: np.ndarray, estimates: Mapping[str, np.ndarray]) -> np.ndarray:
-        """The fitted label logits, allowing for what the program leaves out."""
         return logits
 
     def rival_start(self) -> dict[str, Tensor] | None:

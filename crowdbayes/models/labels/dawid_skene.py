@@ -5,22 +5,20 @@ from typing import Any
 
 import pyro
 import torch
-from pyro.distributions import Distribution, Normal
+from pyro.distributions import Distribution, LogNormal, Normal
 from torch import Tensor
 
 from crowdbayes.models.labels.base import LabelTask
 from crowdbayes.models.labels.layout import Layout
 from crowdbayes.models.labels.matrix_votes import MatrixVotes
 from crowdbayes.models.labels.one_coin_votes import OneCoinVotes
-from crowdbayes.models.labels.tally import tally
+from crowdbayes.models.labels.tally import beyond_habit, tally
 
 MOST_CELLS = 1_000_000
-#: The prior spread of a worker's log odds of each mistake, around what their ability implies.
-FREEDOM = 1.8
 
 
 class DawidSkene(LabelTask):
-    """Dawid and Skene 1979. Each worker's matrix is free, with a prior that centres on their ability.
+    """Dawid and Skene 1979. Each worker's matrix departs from their ability as far as the votes show.
 
     The site "confusion" holds the log odds of each vote against the right one; its diagonal is unused.
     Past a million cells of workers x classes x classes only ability is fitted, as in `OneCoin`.
@@ -36,14 +34,13 @@ class DawidSkene(LabelTask):
     def program(self, ability: Tensor) -> None:
         """P(vote | truth) = softmax(confusion[worker, vote, truth]), with mistakes around -ability"""
         votes, wrong = self.votes, 1 - torch.eye(self.table.n_classes if self._has_matrices else 1)
-        strength = self.earned(ability) * self.typical_strength()
+        strength = ability * self.typical_strength()
         if not self._has_matrices:
             OneCoinVotes(strength, votes, self.prevalence()).observe()
             return
+        spread = pyro.sample("confusion_spread", LogNormal(0.0, 0.5))
         with pyro.plate("workers", votes.n_workers):
-            confusion = pyro.sample(
-                "confusion", Normal(-strength[:, None, None] * wrong, FREEDOM).to_event(2)
-            )
+            confusion = pyro.sample("confusion", Normal(-strength[:, None, None] * wrong, spread).to_event(2))
         MatrixVotes((confusion * wrong)[:, :, None], votes, self.prevalence()).observe()
 
     def start(self) -> dict[str, Tensor]:
@@ -52,7 +49,7 @@ class DawidSkene(LabelTask):
             return {}
         votes, n_classes = self.votes, self.table.n_classes
         by_task = Layout.of(votes, votes.label, "answer").by_task
-        belief = torch.as_tensor(tally(self.table) + 0.01)
+        belief = torch.as_tensor(tally(self.table, self.voice * beyond_habit(self.table)) + 0.01)
         for _ in range(8):
             belief /= (belief @ torch.ones(n_classes))[:, None]
             counts = (

@@ -12,10 +12,9 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from crowdbayes.models.labels.base import LabelTask, pooled
-from crowdbayes.models.labels.hedging import hedged, vote_weight
 from crowdbayes.models.labels.matrix_votes import MatrixVotes
 from crowdbayes.models.labels.one_coin_votes import OneCoinVotes
-from crowdbayes.models.labels.tally import tasks_won
+from crowdbayes.models.labels.tally import beyond_habit, tasks_won
 
 #: A task is hard, middling or easy: the three-point Gauss-Hermite rule for a standard normal.
 EASINESS, SHARES = (-math.sqrt(3), 0.0, math.sqrt(3)), (1 / 6, 2 / 3, 1 / 6)
@@ -23,7 +22,8 @@ EASINESS, SHARES = (-math.sqrt(3), 0.0, math.sqrt(3)), (1 / 6, 2 / 3, 1 / 6)
 WIDEST_EASINESS = 1.0
 #: Prior scales, in logits. The first two are only where a learned spread starts.
 BIAS, OWN_CONFUSION, CONFUSION = 0.5, 0.3, 0.2
-#: In the prior of the classes' shares, a task that the majority gives to a class counts for this much.
+#: In the prior of the classes' shares, a task that the majority gives to a class counts for this much,
+#: less the share of votes that no other checks: taking those at their word would leave no room for errors.
 ANCHOR = 0.5
 
 
@@ -38,20 +38,22 @@ class LabelModel(LabelTask):
         cb.fit(cb.Labels(frame)).labels
     """
 
-    hedged_by = ("strength", "bias", "dependence")
-
     def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
         super().__init__(votes, priors=priors)
         # Where gold contradicts the majority, the majority says nothing of the classes' shares.
-        self._won = tasks_won(self.table) * (self.rival_start() is None)
+        self._won = tasks_won(self.table, self.voice * beyond_habit(self.table)) * (
+            self.rival_start() is None
+        )
         self._has_matrices = self.confusion_cells <= np.clip(10 * len(self.table), 20_000, 400_000)
         self.bulk = self.matrix_bulk(len(SHARES)) if self._has_matrices else 1.0
 
     def prevalence(self) -> Tensor:
         """Held near the majority's shares, or a class drifts off to collect tasks that are merely hard."""
-        won = torch.as_tensor(self._won)
+        won, checked = torch.as_tensor(self._won), 1 - self.table.n_tasks / len(self.table)
         with pyro.plate("classes", len(won)):
-            logits: Tensor = pyro.sample("prevalence", Normal(won.log1p(), (1 + ANCHOR * won).rsqrt()))
+            logits: Tensor = pyro.sample(
+                "prevalence", Normal(won.log1p(), (1 + ANCHOR * max(checked, 0) * won).rsqrt())
+            )
         return logits
 
     def program(self, ability: Tensor) -> None:
@@ -59,7 +61,7 @@ class LabelModel(LabelTask):
         votes, n_classes = self.votes, self.table.n_classes
         dependence = pyro.sample("dependence_logit", Normal(0.0, 1.5)).sigmoid()
         pyro.deterministic("dependence", dependence)
-        own_strength = pyro.deterministic("strength", self.typical_strength() * self.earned(ability))
+        own_strength = pyro.deterministic("strength", self.typical_strength() * ability)
         easiness = WIDEST_EASINESS * dependence * torch.tensor(EASINESS)
         # An easy task does not help a worker who guesses, and makes one who inverts more surely wrong.
         strength = own_strength + easiness[:, None] * own_strength.tanh()
@@ -75,10 +77,6 @@ class LabelModel(LabelTask):
             lean = lean + _short_of_truth(_beyond_ability(shared), own_strength) + _beyond_ability(own)
         logits = lean[:, :, None] + strength.T[:, None, :, None] * torch.eye(n_classes)[:, None]
         MatrixVotes(logits, votes, self.prevalence(), SHARES).observe()
-
-    def hedge(self, logits: np.ndarray, estimates: Mapping[str, np.ndarray]) -> np.ndarray:
-        weight = vote_weight(estimates["strength"], estimates.get("bias"))
-        return hedged(logits, self.table, weight, float(estimates["dependence"]))
 
 
 def _beyond_ability(confusion: Tensor) -> Tensor:

@@ -21,7 +21,7 @@ class GLAD(LabelTask):
     def program(self, ability: Tensor) -> None:
         """P(right) = 1 / (1 + (K - 1) exp(-ability * easiness))"""
         votes = self.votes
-        strength = self.earned(ability) * self.typical_strength()
+        strength = ability * self.typical_strength()
         with pyro.plate("tasks", votes.n_tasks):
             easiness = pyro.sample("log_easiness", Normal(0.0, 0.5)).exp()
         by_vote = strength.index_select(0, votes.worker) * easiness.index_select(0, votes.task)

@@ -7,23 +7,51 @@ crowds with known answers. The fitted dependence decides how much of it applies.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
-from crowdbayes.models.labels.tally import tally
+from crowdbayes.models.labels.tally import softmax, tally, tasks_won
 from crowdbayes.tables import Labels
+
+#: Most real crowds are fitted above this, and simulated independent ones below half of it.
+FULL_DEPENDENCE = 0.6
 
 
 @dataclass(frozen=True)
 class Hedge:
-    """Constants that `benchmarks/tune_labels.py` fits, and checks with each real set left out in turn."""
+    """The strength of three corrections. The defaults are for a crowd of full dependence.
 
+    `benchmarks/tune_labels.py` fits them, and checks them with each real set left out in turn.
+    """
+
+    #: Workers who err together pass for bias and confusion, so the evidence is averaged 1 : this with a plain
+    #: tally, in which each vote counts for its worker's weight.
     tally: float = 3.0
-    overlap: float = 0.1
-    tail: float = 0.4
+    #: n related votes say as much as n / (1 + overlap * (n - 1)) independent ones.
+    overlap: float = 0.15
+    #: The whole crowd takes one class for another at this share of the rate at which one worker does.
+    lure: float = 0.4
 
+    def at(self, dependence: float, votes_per_task: float) -> "Hedge":
+        """A few votes a task cannot show dependence, so the last two corrections presume it there."""
+        shown = min(dependence / FULL_DEPENDENCE, 1.0) ** 2
+        presumed = max(shown, min(2 / votes_per_task, 0.75))
+        return Hedge(shown * self.tally, presumed * self.overlap, presumed * self.lure)
 
-DEFAULT = Hedge()
-#: Most real crowds are fitted above this, and simulated independent ones below half of it.
-FULL_DEPENDENCE = 0.6
+    def __call__(self, logits: np.ndarray, table: Labels, weight: np.ndarray) -> np.ndarray:
+        """Tasks x classes logits after the corrections. `weight` has one entry for each vote."""
+        shares = np.maximum(softmax(logits).mean(0), tasks_won(table, weight) / table.n_tasks)
+        chances = _capped(softmax(self.discounted(logits, table, weight)), shares)
+        lured = self.lure * _mix_ups(chances, table, abs(weight))
+        chances += chances @ (lured - sparse.diags_array(lured.sum(1)))
+        return np.asarray(np.log(chances.clip(min=1e-300, out=chances), out=chances))
+
+    def discounted(self, logits: np.ndarray, table: Labels, weight: np.ndarray) -> np.ndarray:
+        """After the first two corrections. Guessers hardly count in n, which is Kish's effective size."""
+        blend = tally(table, self.tally * weight)
+        blend += logits
+        total, square = (np.bincount(table.task, x, table.n_tasks)[:, None] for x in (abs(weight), weight**2))
+        blend /= (1 + self.tally) * (1 + self.overlap * np.maximum(total**2 / (square + 1e-12) - 1, 0))
+        return blend
 
 
 def vote_weight(strength: np.ndarray, bias: np.ndarray | None) -> np.ndarray:
@@ -39,28 +67,25 @@ def vote_weight(strength: np.ndarray, bias: np.ndarray | None) -> np.ndarray:
     return np.asarray(np.log((bias.shape[1] - 1) * right / (1 - right)))
 
 
-def hedged(
-    logits: np.ndarray, table: Labels, weight: np.ndarray, dependence: float, hedge: Hedge = DEFAULT
-) -> np.ndarray:
-    """Tasks x classes logits after three corrections, each in proportion to the dependence.
+def _capped(chances: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Doubt spreads evenly, and so would swell a rare class. None may grow much past its share."""
+    for _ in range(3):
+        chances *= np.minimum((shares + 1e-12) / (chances.mean(0) + 1e-12), 1)
+        chances /= chances.sum(1, keepdims=True)
+    return chances
 
-    1. Workers who err together pass for bias and confusion, so the evidence is averaged with a plain tally
-       in which each vote counts for its worker's `weight`.
-    2. n related votes say as much as n / (1 + overlap * (n - 1)) independent ones. Guessers hardly
-       count in n, which is Kish's effective size.
-    3. A class behind by a gap has odds (1 + tail * gap) ** (-1 / tail), which fall slower than exp(-gap).
 
-    A few votes a task cannot show dependence, so the last two presume it there. They change no label.
+def _mix_ups(chances: np.ndarray, table: Labels, weight: np.ndarray) -> sparse.csr_array:
+    """Classes x classes: the rate at which votes take the one for the other, as far as that is a lure.
+
+    It counts only mix-ups that go both ways, which keeps the classes' shares, and counts them less the more
+    classes the wrong votes scatter over.
     """
-    shown = min(dependence / FULL_DEPENDENCE, 1.0) ** 2
-    presumed = max(shown, min(2 * table.n_tasks / max(len(table), 1), 0.75))
-    weight = weight[table.worker]
-    blend = tally(table, shown * hedge.tally * weight)
-    blend += logits
-    total, square = (np.bincount(table.task, x, table.n_tasks)[:, None] for x in (abs(weight), weight**2))
-    others = np.maximum(total**2 / (square + 1e-12) - 1, 0)
-    blend /= (1 + shown * hedge.tally) * (1 + presumed * hedge.overlap * others)
-    tail = max(presumed * hedge.tail, 1e-9)
-    blend -= blend.max(1, keepdims=True)
-    blend *= -tail
-    return np.asarray(np.divide(np.log1p(blend, out=blend), -tail, out=blend))
+    likely = np.nonzero(chances > 0.1)
+    truths = sparse.csr_array((chances[likely], likely), chances.shape)
+    votes = truths.T @ sparse.csr_array((weight, (table.task, table.label)), chances.shape)
+    both_ways = sparse.coo_array(votes.minimum(votes.T) - sparse.diags_array(votes.diagonal()))
+    focus = np.sqrt(both_ways.power(2).sum(1)) / (both_ways.sum(1) + 1e-12)
+    true, said = both_ways.coords
+    rates = both_ways.data * np.minimum(focus[true], focus[said]) / (votes.sum(1)[true] + 1e-12)
+    return sparse.csr_array((rates, (true, said)), both_ways.shape)

@@ -19,7 +19,7 @@ class Layout:
     def __init__(self, votes: Batch, label: Tensor, rows: Rows) -> None:
         self.task, self.worker, self.label, self.gold = votes.task, votes.worker, label, votes.gold
         self.n_tasks, self.n_workers, self.n_classes = votes.n_tasks, votes.n_workers, votes.n_classes
-        self.rows = rows
+        self.rows, self.voice = rows, votes.voice
 
     @classmethod
     def of(cls, votes: Batch, label: Tensor, rows: Rows) -> "Layout":
@@ -49,8 +49,8 @@ class Layout:
 
     def _counts(self, group: Tensor, n_groups: int) -> Sparse:
         if self.rows == "vote":
-            return Sparse(group, torch.arange(len(group)), (n_groups, len(group)))
+            return Sparse(group, torch.arange(len(group)), (n_groups, len(group)), self.voice)
         if self.rows == "worker":
-            return Sparse(group, self.worker, (n_groups, self.n_workers))
+            return Sparse(group, self.worker, (n_groups, self.n_workers), self.voice)
         answer = self.worker.long() * self.n_classes + self.label
-        return Sparse(group, answer, (n_groups, self.n_workers * self.n_classes))
+        return Sparse(group, answer, (n_groups, self.n_workers * self.n_classes), self.voice)

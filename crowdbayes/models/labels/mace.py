@@ -27,12 +27,13 @@ class MACE(LabelTask):
     def program(self, ability: Tensor) -> None:
         """P(vote | truth) = competence * (vote == truth) + (1 - competence) * habit[vote]"""
         votes = self.votes
-        slope, level = 3 * self.earned(ability), pyro.sample("level", Normal(0.0, 1.0)) - 2.5
+        slope, level = 3 * ability, pyro.sample("level", Normal(0.0, 1.0)) - 2.5
         manner = torch.stack([level + slope, level - slope, torch.zeros_like(slope)]).log_softmax(0)
         with pyro.plate("workers", votes.n_workers):
             pyro.deterministic("competence", manner[0].exp(), event_dim=0)
-        habits = votes.n_workers if votes.n_workers * votes.n_classes <= MOST_CELLS else 1
-        habit = pyro.sample("habit", Normal(0.0, 1.0).expand([habits, votes.n_classes]).to_event(2))
+        own = votes.n_workers * votes.n_classes <= MOST_CELLS
+        with pyro.plate("workers", votes.n_workers) if own else pyro.plate("habits", 1):
+            habit = pyro.sample("habit", Normal(0.0, 1.0).expand([votes.n_classes]).to_event(1))
         KnowingOrSpamVotes(manner, habit, votes).observe()
 
 

@@ -16,5 +16,5 @@ class OneCoin(LabelTask):
 
     def program(self, ability: Tensor) -> None:
         """P(right) = 1 / (1 + (K - 1) exp(-ability))"""
-        strength = self.earned(ability) * self.typical_strength()
+        strength = ability * self.typical_strength()
         OneCoinVotes(strength, self.votes, self.prevalence()).observe()

@@ -1,8 +1,12 @@
 """Counting votes."""
 
 import numpy as np
+import pandas as pd
 
 from crowdbayes.tables import Labels
+
+#: A worker is presumed to follow the others, with the weight of one task on which those are evenly split.
+PRESUMED = 0.25
 
 
 def tally(table: Labels, weights: np.ndarray | None = None) -> np.ndarray:
@@ -11,9 +15,39 @@ def tally(table: Labels, weights: np.ndarray | None = None) -> np.ndarray:
     return np.bincount(cell, weights, table.n_tasks * table.n_classes).reshape(table.n_tasks, -1)
 
 
-def tasks_won(table: Labels) -> np.ndarray:
+def softmax(logits: np.ndarray) -> np.ndarray:
+    odds = logits - logits.max(1, keepdims=True)
+    np.exp(odds, out=odds)
+    odds /= odds.sum(1, keepdims=True)
+    return np.asarray(odds)
+
+
+def tasks_won(table: Labels, weights: np.ndarray) -> np.ndarray:
     """For each class, the tasks on which it leads. A close vote is shared."""
-    lead = tally(table).astype(np.float32)
+    lead = tally(table, weights).astype(np.float32).clip(min=0)
+    lead /= lead.max(1, keepdims=True).clip(min=1e-9)
     lead *= lead
     lead *= lead
     return np.asarray((1 / lead.sum(1).clip(min=1)) @ lead, dtype=float)
+
+
+def beyond_habit(table: Labels) -> np.ndarray:
+    """For each vote, from 0 to 1: how far its worker's giving their usual answer follows the other votes.
+
+    It is 1 for a worker with no usual answer. A tally by these weights is not swayed by a crowd of bots.
+    """
+    task, worker, n_workers = table.task, table.worker, table.n_workers
+    votes = np.bincount(worker, minlength=n_workers)
+    answer = worker.astype(np.int64) * table.n_classes + table.label
+    by_answer = pd.factorize(answer)[0]
+    is_usual = np.bincount(by_answer)[by_answer] > votes[worker] / 2
+    usual = np.full(n_workers, -1)
+    usual[worker[is_usual]] = table.label[is_usual]
+
+    others = np.maximum(np.bincount(task)[task] - 1, 1)
+    theirs = (tally(table)[task, usual[worker]] - is_usual) / others
+    mean = np.bincount(worker, theirs, n_workers) / np.maximum(votes, 1)
+    swing = theirs - mean[worker]
+    # The slope of their usual answer on the others' share of it, drawn towards 1 where that hardly varies.
+    follows, room = (np.bincount(worker, swing * x, n_workers) + PRESUMED for x in (is_usual, swing))
+    return np.asarray(np.where(usual < 0, 1, (follows / room).clip(0, 1))[worker])

@@ -4,11 +4,14 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+import pyro
 import torch
-from pyro.distributions import Distribution
+from pyro.distributions import Distribution, Normal
 from torch import Tensor
 
 from crowdbayes.models.pairings import times_shown
+from crowdbayes.models.preferences.bottlenecks import bends
 from crowdbayes.models.task import TaskModel
 from crowdbayes.tables import Preferences
 
@@ -17,10 +20,23 @@ class PreferenceTask(TaskModel):
     """A model of comparisons that gives each item a "score"."""
 
     takes = Preferences
+    particular = ("bend",)
 
     def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
         super().__init__(votes, priors=priors)
         self.shown = times_shown(self.table)
+        self.bends = self._bends()
+
+    def _bends(self) -> np.ndarray:
+        return bends(self.table)
+
+    def score_centre(self) -> Tensor:
+        """The prior mean of each score: zero, unless the design has bottlenecks, as a ladder has."""
+        if not self.bends.size:
+            return torch.zeros(())
+        with pyro.plate("bends", self.bends.shape[1]):
+            bend: Tensor = pyro.sample("bend", Normal(0.0, 1.0))
+        return torch.as_tensor(self.bends) @ bend
 
     def start(self) -> dict[str, Tensor]:
         """The logit of each item's smoothed share of wins."""

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+import numpy as np
 import pyro
 import torch
 from pyro.distributions import LogNormal, Normal
@@ -28,13 +29,21 @@ class BradleyTerry(PreferenceTask):
 
     def program(self, ability: Tensor) -> None:
         """P(left wins) = sigmoid(score[left] - score[right])"""
-        if self.shown.min() >= PLENTY and not self.priors:
+        if self._has_plenty:
             spread = pyro.deterministic("score_spread", torch.tensor(3.0))
         else:
             spread = pyro.sample("score_spread", LogNormal(0.0, 0.7))
+        centre = self.score_centre()
         with pyro.plate("items", self.table.n_items):
-            score = pyro.sample("score", Normal(0.0, spread))
+            score = pyro.sample("score", Normal(centre, spread))
         pyro.sample("wins", Tournament(score, self.pairs), obs=self.wins)
+
+    @property
+    def _has_plenty(self) -> bool:
+        return bool(self.shown.min() >= PLENTY) and not self.priors
+
+    def _bends(self) -> np.ndarray:
+        return np.zeros((self.table.n_items, 0)) if self._has_plenty else super()._bends()
 
     @cached_property
     def pairs(self) -> Pairings:

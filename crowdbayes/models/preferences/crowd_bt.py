@@ -16,13 +16,13 @@ class CrowdBT(PreferenceTask):
         cb.fit(cb.CrowdBT(frame)).scores
     """
 
-    mirror = ("score",)
+    mirror = ("score", "bend")
 
     def program(self, ability: Tensor) -> None:
         """P(left wins) = r q + (1 - r)(1 - q), r = sigmoid(2 ability), q = sigmoid(score gap)"""
-        votes = self.votes
+        votes, centre = self.votes, self.score_centre()
         with pyro.plate("items", votes.n_items):
-            score = pyro.sample("score", Logistic(0.0, 1.0))
+            score = pyro.sample("score", Logistic(centre, 1.0))
         with pyro.plate("votes", len(votes)):
             left_better = (score.index_select(0, votes.left) - score.index_select(0, votes.right)).sigmoid()
             lead = ability.tanh().index_select(0, votes.worker) * (left_better - 0.5)  # tanh is 2 r - 1

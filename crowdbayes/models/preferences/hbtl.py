@@ -13,14 +13,14 @@ class HBTL(PreferenceTask):
     cb.fit(cb.HBTL(frame)).scores
     """
 
-    mirror = ("score",)
+    mirror = ("score", "bend")
 
     def program(self, ability: Tensor) -> None:
         """P(left wins) = sigmoid(ability * (score[left] - score[right]))"""
         votes = self.votes
-        spread = pyro.sample("score_spread", LogNormal(0.0, 0.7))
+        centre, spread = self.score_centre(), pyro.sample("score_spread", LogNormal(0.0, 0.7))
         with pyro.plate("items", votes.n_items):
-            score = pyro.sample("score", Normal(0.0, spread))
+            score = pyro.sample("score", Normal(centre, spread))
         with pyro.plate("votes", len(votes)):
             margin = score.index_select(0, votes.left) - score.index_select(0, votes.right)
             pyro.sample(

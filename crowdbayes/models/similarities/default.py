@@ -13,7 +13,6 @@ from torch import Tensor
 from crowdbayes.errors import InputError
 from crowdbayes.models.linear import Sparse
 from crowdbayes.models.pairings import differences, pairings, squared_distances
-from crowdbayes.models.phasing import phased
 from crowdbayes.models.similarities.spectrum import spectral_points
 from crowdbayes.models.task import TaskModel
 from crowdbayes.tables import Similarities
@@ -34,6 +33,7 @@ class SimilarityModel(TaskModel):
 
     takes = Similarities
     ability_spread = 0.25
+    particular = ("quirk",)
 
     def __init__(
         self, votes: Any, *, dimensions: int | None = None, priors: Mapping[str, Distribution] | None = None
@@ -41,12 +41,15 @@ class SimilarityModel(TaskModel):
         if dimensions is not None and dimensions < 1:
             raise InputError(f"an embedding needs at least one dimension, not {dimensions}")
         super().__init__(votes, priors=priors)
-        self.points = spectral_points(self.table, dimensions)
+        self.points = spectral_points(self.table, dimensions, self.voice)
         self.dimensions = self.points.shape[1]
         self.bulk = max(self.dimensions / 3, 1)
         self.share = np.bincount(self.table.worker, None, self.table.n_workers) / len(self.table)
         key = self.table.left.astype(np.int64) * self.table.n_items + self.table.right
         self.repeated = np.unique(key[1:][key[1:] == key[:-1]])
+
+    def given_arguments(self) -> dict[str, Any]:
+        return super().given_arguments() | {"dimensions": self.dimensions}
 
     def program(self, ability: Tensor) -> None:
         """P(similar) = sigmoid(ability * closeness(x[left], x[right]) + readiness[worker])"""
@@ -66,7 +69,7 @@ class SimilarityModel(TaskModel):
             closeness = closeness.index_add(0, pairs.quirky, quirk.index_select(0, pairs.place))
         # Only the ratios of abilities count, or a mode would inflate them all and shrink the embedding.
         usual = (0.99 * torch.as_tensor(self.share) @ ability**2 + 0.01).sqrt()
-        slope = phased(ability / usual, self.total_votes)
+        slope = ability / usual
         with pyro.plate("votes", len(votes)):
             margin = slope.index_select(0, votes.worker) * closeness.index_select(0, pairs.of)
             pyro.sample(

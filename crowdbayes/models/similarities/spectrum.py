@@ -6,13 +6,14 @@ from scipy.sparse.linalg import eigsh
 
 from crowdbayes.models.pairings import times_shown
 from crowdbayes.tables import Similarities
+from crowdbayes.tables.places import places
 
 FEWEST_DIMENSIONS, MOST_DIMENSIONS = 2, 8
 #: In a large graph many eigenvalues of noise are all but tied with its largest.
 MARGIN = 1.02
 
 
-def spectral_points(table: Similarities, dimensions: int | None) -> np.ndarray:
+def spectral_points(table: Similarities, dimensions: int | None, voice: np.ndarray) -> np.ndarray:
     """The leading eigenvectors of the votes, less each worker's habit, with a spread of 1 on each axis.
 
     By default they are those that stand above the leading eigenvalue of the same graph with random signs.
@@ -21,9 +22,10 @@ def spectral_points(table: Similarities, dimensions: int | None) -> np.ndarray:
     habit = (np.bincount(table.worker, similar) + 2 * similar.mean()) / (np.bincount(table.worker) + 2)
     degree = times_shown(table)
     weight = (degree + degree.mean()) ** -0.5
-    surprise = (similar - habit[table.worker]) * weight[table.left] * weight[table.right]
-    sides = table.left.astype(np.int32), table.right.astype(np.int32)
-    graph = sparse.csr_array((surprise, sides), shape=(n_items, n_items))
+    surprise = voice * (similar - habit[table.worker]) * weight[table.left] * weight[table.right]
+    place = places(table)["items"].astype(np.int32)  # so that no random draw depends on the items' names
+    sides = np.sort([place[table.left], place[table.right]], axis=0)
+    graph = sparse.csr_array((surprise, tuple(sides)), shape=(n_items, n_items))
 
     random = np.random.default_rng(0)
     values, vectors = _leading(graph, dimensions or MOST_DIMENSIONS, random)
@@ -33,7 +35,7 @@ def spectral_points(table: Similarities, dimensions: int | None) -> np.ndarray:
         dimensions = max(int((values > MARGIN * noise).sum()), FEWEST_DIMENSIONS)
     points = 0.05 * random.standard_normal((n_items, dimensions))  # points that coincide would never part
     points[:, : len(values)] += vectors[:, :dimensions] * n_items**0.5
-    return points
+    return np.asarray(points[place])
 
 
 def _leading(

@@ -12,9 +12,11 @@ FLAGS = {
     "constant": "nearly always the same answer",
     "inverted": "the opposite of the rest of the crowd",
     "one-sided": "nearly always the same side",
+    "copies": "the same answers as certain others, mistakes included; together they count as one voice",
 }
 TRAITS = {
     "informedness": "the share of their votes that follow the truth and not a habit",
+    "agreement": "the share of their votes that match what the other votes imply",
     "side": "their leaning to the left item",
     "tie": "their leaning to ties",
     "readiness": "their leaning to call items similar",
@@ -73,10 +75,14 @@ def _add_workers(found: Section, workers: pd.DataFrame) -> None:
                 f"{flag.capitalize()}: {meaning}." for flag, meaning in FLAGS.items() if flag in raised
             ]
             about = " ".join([*meanings, "A flag is a reason to look at someone's work, and not proof."])
-            columns = [name for name in ("flag", "votes", "ability", "low", "high") if name in flagged]
+            columns = [
+                name
+                for name in ("flag", "votes", "ability", "low", "high", "evidence", "confuses")
+                if name in flagged
+            ]
             found.parts.append(Table("Flagged workers", about, flagged[columns], "ability"))
     about = f"{ABILITY} The most surely able come first." if "ability" in workers else ""
     about += "".join(
         f" {trait.capitalize()} is {text}." for trait, text in TRAITS.items() if trait in workers
     )
-    found.parts.append(Table("Workers", about, workers, "ability"))
+    found.parts.append(Table("Workers", about, workers.drop(columns="evidence", errors="ignore"), "ability"))

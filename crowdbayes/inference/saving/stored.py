@@ -8,13 +8,17 @@ from crowdbayes.inference.posterior import Diagnostics, Posterior
 from crowdbayes.inference.sites import Site
 
 #: A site with more numbers than this in all its draws is kept as their mean and standard deviation.
-MOST_NUMBERS = 2_000_000
+#: The second limit is for MAP, whose draws serve only for intervals.
+MOST_NUMBERS, MOST_AT_MODE = 2_000_000, 50_000
 
 
 def arrays_of(posterior: Posterior) -> dict[str, dict[str, np.ndarray]]:
     """By site: its "mode", and either its "draws" or their "mean" and "sd"."""
+    if isinstance(posterior, StoredPosterior):
+        return posterior.arrays
     mode, count = posterior.mode, posterior.n_draws
-    small = {name for name, value in mode.items() if value.size * count <= MOST_NUMBERS}
+    most = min(MOST_NUMBERS, MOST_AT_MODE) if posterior.at_mode else MOST_NUMBERS
+    small = {name for name, value in mode.items() if value.size * count <= most}
     draws = {name: np.empty((count, *mode[name].shape), mode[name].dtype) for name in small}
     sums = {name: np.zeros((2, *value.shape)) for name, value in mode.items() if name not in small}
     rows = iter(range(count))
@@ -48,7 +52,7 @@ class StoredPosterior(Posterior):
         super().__init__(
             sites, {name: kept["mode"] for name, kept in arrays.items()}, diagnostics, n_draws, at_mode
         )
-        self._arrays, self._chains = arrays, chains
+        self.arrays, self._chains = arrays, chains
 
     @property
     def chains(self) -> int:
@@ -56,10 +60,10 @@ class StoredPosterior(Posterior):
 
     def visit(self, visitor: Callable[[Mapping[str, np.ndarray]], object], site: str | None = None) -> None:
         for draw in range(self.n_draws):
-            visitor({name: self._draw(name, draw) for name in ([site] if site else self._arrays)})
+            visitor({name: self._draw(name, draw) for name in ([site] if site else self.arrays)})
 
     def _draw(self, site: str, draw: int) -> np.ndarray:
-        kept = self._arrays[site]
+        kept = self.arrays[site]
         if "draws" in kept:
             return np.asarray(kept["draws"][draw])
         noise = np.random.default_rng([draw // 2, *site.encode()]).standard_normal(kept["sd"].shape)

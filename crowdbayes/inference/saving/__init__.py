@@ -1,0 +1,180 @@
+"""Saved fits: a NumPy .npz archive of numeric arrays, one of which is a JSON header. Nothing is pickled."""
+
+import json
+import warnings
+import zipfile
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, is_dataclass
+from functools import partial
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from crowdbayes.errors import InputError
+from crowdbayes.inference.posterior import Diagnostics
+from crowdbayes.inference.results.base import Result
+from crowdbayes.inference.results.joint import JointFit
+from crowdbayes.inference.saving import format_1
+from crowdbayes.inference.saving.encoding import Encoder, Unsavable, as_bytes, decoded
+from crowdbayes.inference.saving.stored import StoredPosterior, arrays_of
+from crowdbayes.inference.sites import Site
+from crowdbayes.models.composite import Composite
+from crowdbayes.models.defaults import MODELS, built_in
+from crowdbayes.models.links import LINKS, Link
+from crowdbayes.models.task import TaskModel
+from crowdbayes.tables import KINDS
+from crowdbayes.tables.writing import replacing
+
+FORMAT, VERSION = "crowdbayes fit", 2
+
+
+def save(result: Result, path: str | PathLike[str]) -> None:
+    composite, posterior, encode = result.composite, result.posterior, Encoder()
+    task, link, arrays = getattr(result, "name", None), composite.link, arrays_of(posterior)
+    fits = dict(result) if isinstance(result, JointFit) else {task: result}
+    unsaved = list(composite.unsaved)
+
+    def savable(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+        kept = {}
+        for name, value in values.items():
+            try:
+                Encoder()(value)
+                kept[name] = value
+            except Unsavable:
+                unsaved.append(prefix + name)
+        return kept
+
+    contents = {
+        "format": FORMAT,
+        "version": VERSION,
+        "task": task,
+        "tasks": [
+            _described(name, model, composite.weights[name])
+            | {"arguments": savable(model.given_arguments(), composite.prefix(name))}
+            | {"shown": _shown(fits[name]) if name in fits else {}}
+            for name, model in composite.tasks.items()
+        ],
+        "priors": savable(composite.priors),
+        "unsaved": unsaved,
+        "link": {
+            "name": type(link).__name__,
+            "options": asdict(link) if type(link) in LINKS.values() and is_dataclass(link) else {},
+        },
+        "sites": [
+            {"name": name, "local_name": site.local_name, "task": site.task, "latent": site.latent}
+            | {"plates": list(site.plates.items()), "arrays": arrays[name]}
+            for name, site in posterior.sites.items()
+        ],
+        "diagnostics": asdict(posterior.diagnostics),
+        "draws": {"n_draws": posterior.n_draws, "chains": posterior.chains, "at_mode": posterior.at_mode},
+        "shown": _shown(result) if task is None else {},
+    }
+    header = as_bytes(encode(contents))
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        np.savez(file, header=header, **encode.arrays)  # type: ignore[arg-type]
+    if unsaved:
+        warnings.warn(
+            f"a saved fit holds no code, so {', '.join(unsaved)} was left out: the answers are whole, "
+            "and cb.load(..., arguments=, priors=) takes what is missing",
+            stacklevel=3,
+        )
+
+
+def load(
+    path: str | PathLike[str],
+    models: Iterable[type[TaskModel]] = (),
+    *,
+    arguments: Mapping[str, Any] | None = None,
+    priors: Mapping[str, Any] | None = None,
+) -> Any:
+    """Open a fit that `fit.save` wrote. No code in the file is run.
+
+    So for a fit of your own task model, pass its class in `models`. `arguments` and `priors` give back, by
+    name, any that were code and could not be saved; in a composite a name is "task.name".
+    """
+    own = {model.__name__: model for model in models}
+    try:
+        with zipfile.ZipFile(path), np.load(path, allow_pickle=False) as archive:
+            header = archive["header"].tobytes()
+            plain = json.loads(header)
+            if plain["format"] != FORMAT:
+                raise ValueError(plain["format"])
+            if plain["version"] > VERSION:
+                raise InputError(
+                    f"{path} is a fit of format version {plain['version']}: upgrade crowdbayes to open it"
+                )
+            contents = json.loads(header, object_hook=partial(decoded, arrays=archive))
+        if contents["version"] == 1:
+            format_1.upgrade(contents)
+        return _rebuilt(contents, own, arguments or {}, priors or {})
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, EOFError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is not a saved crowdbayes fit, or it is damaged") from error
+
+
+def _shown(result: Result) -> dict[str, Any]:
+    return {name: getattr(result, name) for name in result.shown}
+
+
+def _described(name: str, model: TaskModel, weight: float) -> dict[str, Any]:
+    return {
+        "name": name,
+        "model": type(model).__name__,
+        "built_in": type(model).__name__ in MODELS and type(model) is built_in(type(model).__name__),
+        "scale": {name: getattr(model, name) for name in model.scale},
+        "rings": model.rings,
+        "weight": weight,
+        "kind": model.table.kind,
+        "table": model.table.parts(),
+    }
+
+
+def _model(task: dict[str, Any], own: dict[str, type[TaskModel]], arguments: Mapping[str, Any]) -> TaskModel:
+    name, prefix = task["model"], Composite.prefix(task["name"])
+    if not (task["built_in"] or name in own):
+        raise InputError(f"this is a fit of your own model: open it with models=[{name}]")
+    given = {key.removeprefix(prefix): value for key, value in arguments.items() if key.startswith(prefix)}
+    table = KINDS[task["kind"]].from_parts(**task["table"])
+    try:
+        model = (own.get(name) or built_in(name))(table, **task["arguments"] | given)
+    except TypeError as error:
+        raise InputError(
+            f"{name} cannot be made from the saved arguments ({error}): pass arguments="
+        ) from error
+    vars(model).update({key: task["scale"][key] for key in model.scale if key in task["scale"]})
+    model.rings = task["rings"]
+    return model
+
+
+def _rebuilt(
+    contents: dict[str, Any],
+    own: dict[str, type[TaskModel]],
+    arguments: Mapping[str, Any],
+    priors: Mapping[str, Any],
+) -> Any:
+    tasks = {task["name"]: task for task in contents["tasks"]}
+    link = {link.__name__: link for link in LINKS.values()}.get(contents["link"]["name"], Link)
+    composite = Composite(
+        {name: _model(task, own, arguments) for name, task in tasks.items()},
+        link(**contents["link"]["options"]),
+        weights={name: task["weight"] for name, task in tasks.items()},
+        priors=contents["priors"] | dict(priors),
+    )
+    composite.unsaved = tuple(name for name in contents["unsaved"] if name not in {*arguments, *priors})
+    for name, model in composite.tasks.items():
+        model.priors = composite.priors_of(name)
+    sites = {
+        site["name"]: Site(
+            site["name"], site["local_name"], site["task"], dict(site["plates"]), site["latent"]
+        )
+        for site in contents["sites"]
+    }
+    arrays = {site["name"]: site["arrays"] for site in contents["sites"]}
+    posterior = StoredPosterior(sites, arrays, Diagnostics(**contents["diagnostics"]), **contents["draws"])
+    joint = JointFit(composite, posterior)
+    vars(joint).update(contents["shown"])
+    for name, fit in joint.items():
+        vars(fit).update(format_1.answers(fit) if contents["version"] == 1 else tasks[name]["shown"])
+    return joint if contents["task"] is None else joint[contents["task"]]

@@ -1,0 +1,68 @@
+"""The ways in which a ranking can bend where few votes hold it.
+
+On a ladder only neighbours meet, and in leagues few games cross over. Those who meet are then alike by design,
+so the small gaps between them say nothing of how far the ends lie apart. A prior that learned its spread
+from those gaps would flatten the whole ranking. Such designs have eigenvalues of the comparison graph's
+normalised Laplacian far below those of random pairing, and scores get a wide prior along their eigenvectors.
+"""
+
+import warnings
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import LinearOperator, lobpcg
+
+from crowdbayes.tables import Preferences
+
+#: The votes hold quicker bends than these well enough by themselves.
+MOST_BENDS = 32
+#: The prior spread of a bend, in logits, where next to nothing joins its two ends.
+WIDEST = 5.0
+DENSE_ITEMS = 300
+
+
+def bends(table: Preferences) -> np.ndarray:
+    """Items x bends, each in the size that its prior expects. A well-mixed design has none."""
+    sides = table.left.astype(np.int32), table.right.astype(np.int32)
+    graph = sparse.csr_array((np.ones(len(table)), sides), (table.n_items,) * 2)
+    graph += graph.T
+    votes = graph.sum(1).clip(min=1)
+    at_random = 1 - 2 * np.sqrt(votes.mean() - 1) / votes.mean()  # the Alon-Boppana bound
+    stiffness, shapes = _softest(graph, votes, below=at_random / 2)
+    shapes /= np.sqrt(votes)[:, None]
+    shapes /= np.abs(shapes).max(0, initial=0)
+    # A bend that moves only a few items stays small: those are merely items with few votes.
+    return np.asarray(shapes * np.sqrt(2 * (shapes**2).mean(0) / (stiffness + WIDEST**-2)))
+
+
+def _softest(graph: sparse.csr_array, votes: np.ndarray, below: float) -> tuple[np.ndarray, np.ndarray]:
+    """Eigenvalues and eigenvectors of the normalised Laplacian, less those that shift a whole component."""
+    size, root = len(votes), np.sqrt(votes)[:, None]
+    group = connected_components(graph, directed=False)[1]
+    shifts = sparse.csr_array((np.sqrt(votes / np.bincount(group, votes)[group]), (np.arange(size), group)))
+
+    def laplacian(x: np.ndarray) -> np.ndarray:
+        return np.asarray(x - graph @ (x / root) / root + shifts @ (shifts.T @ x))
+
+    def search(count: int, steps: int) -> tuple[np.ndarray, np.ndarray]:
+        operator = LinearOperator(
+            graph.shape, lambda x: laplacian(x.reshape(-1, 1)), matmat=laplacian, dtype=float
+        )
+        start = np.random.default_rng(0).standard_normal((size, count))
+        with warnings.catch_warnings(action="ignore"):  # rough vectors serve
+            found: tuple[np.ndarray, np.ndarray] = lobpcg(
+                operator, start, tol=1e-4, maxiter=steps, largest=False
+            )
+        return found
+
+    if size <= DENSE_ITEMS:
+        values, vectors = np.linalg.eigh(laplacian(np.eye(size)))
+    else:
+        values, vectors = search(1, 12)
+        if values[0] < below:
+            values, vectors = search(
+                MOST_BENDS, int(np.clip(2e8 // (MOST_BENDS * (graph.nnz + 100 * size)), 12, 200))
+            )
+    soft = np.flatnonzero(values < below)[:MOST_BENDS]
+    return values[soft], vectors[:, soft]

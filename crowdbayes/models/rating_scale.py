@@ -1,0 +1,61 @@
+"""The scale on which ratings are modelled, read off a table."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from crowdbayes.tables import Ratings
+
+
+def piled_ends(values: np.ndarray) -> tuple[float, float]:
+    """The lowest and the highest value, each only if values pile up on it, as on an end of a scale."""
+
+    def end(extreme: float, otherwise: float) -> float:
+        piled = max(1, len(values) / 100) < np.count_nonzero(values == extreme) < len(values)
+        return float(extreme) if piled else otherwise
+
+    return end(values.min(), -math.inf), end(values.max(), math.inf)
+
+
+def gold_limits(gold: np.ndarray, ends: tuple[float, float]) -> tuple[float, float]:
+    """The ends of gold's scale: the ratings' `ends` if gold keeps within them, or else those it piles up on."""
+    own = piled_ends(gold)
+    low, high = ends if ends[0] <= gold.min() and gold.max() <= ends[1] else own
+    return (low if math.isfinite(low) else own[0]), (high if math.isfinite(high) else own[1])
+
+
+def medians(table: Ratings, trusted: np.ndarray) -> np.ndarray:
+    """Each task's middle rating, of the `trusted` ones if it has any. Of two, the nearer to the usual rating."""
+    rows = trusted | (np.bincount(table.task, trusted)[table.task] == 0)
+    task, value = table.task[rows], table.value[rows]
+    value, count = value[np.lexsort([value, task])], np.bincount(task, minlength=table.n_tasks)
+    first = np.cumsum(count) - count
+    low, high = (value[(first + (count - k) // 2).clip(0, len(value) - 1)] for k in (1, 0))
+    usual = np.median(low)
+    return np.where(count > 0, np.clip(usual, low, high), usual)
+
+
+class Growth(NamedTuple):
+    """Errors that grow with what is rated, as they do for counts and prices."""
+
+    power: float = 0.0
+    small: float = 1.0
+    usual: float = 1.0
+
+    def __call__(self, middle: np.ndarray) -> np.ndarray:
+        """The log size of the errors on tasks with these middle ratings, against the usual task's."""
+        return np.asarray(self.power * np.log((abs(middle) + self.small) / (self.usual + self.small)))
+
+    @classmethod
+    def of(cls, middle: np.ndarray, miss: np.ndarray) -> "Growth":
+        """From each rating's miss of its task's `middle`: their log-log slope, if that is clearly above 0."""
+        rows = (miss != 0) & (middle != 0)
+        if rows.sum() < 10:
+            return cls()
+        linear = cls(1.0, *np.quantile(abs(middle[rows]), [0.02, 0.5]).tolist())
+        size, error = linear(middle[rows]), np.log(abs(miss[rows]))
+        size -= size.mean()
+        spread = size @ size + 1e-9
+        power = size @ error / spread
+        return linear._replace(power=float(power)) if power > 3 * error.std() / spread**0.5 else cls()
