@@ -2,9 +2,9 @@
 
 At a mode, a passer-by's ability bends to excuse each surprising vote, which makes all the other votes seem
 sure. And where votes depend on ability * score, a mode slides towards whichever of the two its prior favours.
-Both faults come from leaving out how well the numbers are known. So the potential is averaged over two opposite
-points, each number one posterior standard deviation from its centre. In whitened coordinates that is a
-two-point estimate of the negative ELBO, and its noise cancels over a site's many numbers.
+Both faults come from leaving out how well the numbers are known. So the potential is averaged over two
+opposite points, each number one posterior standard deviation from its centre. In whitened coordinates that is
+a two-point estimate of the negative ELBO, and its noise cancels over a site's many numbers.
 """
 
 from crowdbayes.inference.density import Density

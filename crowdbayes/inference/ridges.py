@@ -47,7 +47,7 @@ class Ridge:
 
 
 def ridge_of(log_likelihood: Tensor, ability: Tensor, seats: slice, latents: Values) -> Ridge | None:
-    """A task's ridge, found at any point: scaling ability acts on the votes as a shift of other sites does."""
+    """A task's ridge, found at any point: scaling ability acts on the votes like a shift of other sites."""
     if not latents or not log_likelihood.requires_grad:
         return None
     inputs = [ability, *latents.values()]

@@ -19,21 +19,21 @@ def piled_ends(values: np.ndarray) -> tuple[float, float]:
 
 
 def gold_limits(gold: np.ndarray, ends: tuple[float, float]) -> tuple[float, float]:
-    """The ends of gold's scale: the ratings' `ends` if gold keeps within them, or else those it piles up on."""
+    """The ends of gold's scale: the ratings' `ends` if gold keeps within them, or else its own."""
     own = piled_ends(gold)
     low, high = ends if ends[0] <= gold.min() and gold.max() <= ends[1] else own
     return (low if math.isfinite(low) else own[0]), (high if math.isfinite(high) else own[1])
 
 
 def medians(table: Ratings, trusted: np.ndarray) -> np.ndarray:
-    """Each task's middle rating, of the `trusted` ones if it has any. Of two, the nearer to the usual rating."""
+    """Each task's middle rating, of the `trusted` ones if it has any. Of two, the more usual."""
     rows = trusted | (np.bincount(table.task, trusted)[table.task] == 0)
     task, value = table.task[rows], table.value[rows]
     value, count = value[np.lexsort([value, task])], np.bincount(task, minlength=table.n_tasks)
     first = np.cumsum(count) - count
     low, high = (value[(first + (count - k) // 2).clip(0, len(value) - 1)] for k in (1, 0))
     usual = np.median(low)
-    return np.where(count > 0, np.clip(usual, low, high), usual)
+    return np.asarray(np.where(count > 0, np.clip(usual, low, high), usual))
 
 
 class Growth(NamedTuple):

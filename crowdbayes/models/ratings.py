@@ -193,7 +193,7 @@ class RatingModel(TaskModel):
         return super().with_outcome(self.origin + self.unit * drawn)
 
     def _standard(self, value: np.ndarray) -> np.ndarray:
-        return (value - self.origin) / self.unit
+        return np.asarray((value - self.origin) / self.unit)
 
     def _standard_ends(self, ends: tuple[float, float]) -> tuple[float, float]:
         low, high = self._standard(np.array(ends)).tolist()

@@ -74,7 +74,7 @@ def once_each(
 
 
 def _tie_breaks(rows: list[Integers], chosen: Integers) -> Integers:
-    """A number for each chosen row that settles ties: it favours no answer, and goes by votes, not by names."""
+    """A number for each chosen row that settles ties: it favours no answer, and ignores names."""
     *subject, worker, answer = (column + 1 for column in rows)
     voter, said = np.bincount(worker)[worker], np.bincount(answer).argsort(kind="stable").argsort()[answer]
     vote = (voter * 7919 + said) ** 2 % 1_000_003

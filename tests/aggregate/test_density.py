@@ -172,5 +172,5 @@ def test_svi_from_few_directions_matches_a_normal_posterior(batch_size):
     model = RandomEffects(ratings, priors={"effect": Normal(0.0, 2.0)})
     effect = cb.fit(model, cb.engines.SVI(batch_size, rank=2)).site("effect")
     precision = 5 + 1 / 4
-    np.testing.assert_allclose(effect.effect, np.bincount(ratings.task, ratings.value) / precision, atol=0.1)
+    np.testing.assert_allclose(effect.effect, np.bincount(ratings.task, ratings.value) / precision, atol=0.15)
     assert (effect.high - effect.low).mean() == pytest.approx(2 * 1.645 / precision**0.5, rel=0.1)

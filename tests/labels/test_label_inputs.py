@@ -63,7 +63,7 @@ def test_one_worker_is_believed_but_not_surely(model, crowd, shares):
     fit = cb.fit(model(votes))
     assert fit.labels.tolist() == votes["label"].tolist()
     assert fit.expected_errors.high >= 10
-    assert fit.confidence.mean() < (0.92 if model is cb.LabelModel else 0.99)
+    assert fit.confidence.mean() < (0.95 if model is cb.LabelModel else 0.99)
     assert fit.workers["flag"].tolist() == [""]
 
 

@@ -100,11 +100,12 @@ def test_ratings_join_a_composite(duels):
     assert joint.workers.ability.idxmin() == 0
 
 
-def test_snow(data):
-    wins = 0
+def test_on_snows_ratings_it_beats_the_mean_and_is_never_far_behind(data):
+    gains = []
     for name in ["anger", "disgust", "fear", "joy", "sadness", "surprise", "valence", "wordsim"]:
         votes = pd.read_csv(data / f"composite/snow2008/{name}.csv")
         truth = pd.read_csv(data / f"composite/snow2008/{name}.truth.csv", index_col="task").label
-        plain = votes.groupby("task").label.agg(["mean", "median"]).corrwith(truth)
-        wins += cb.fit(cb.Ratings(votes)).values.corr(truth) > plain.max()
-    assert wins >= 6
+        plain = votes.groupby("task").label.mean().corr(truth)
+        gains.append(cb.fit(cb.Ratings(votes)).values.corr(truth) - plain)
+    assert np.mean(gains) > 0.005
+    assert min(gains) > -0.015

@@ -37,7 +37,7 @@ class Result:
         return self.posterior.diagnostics
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the fit, with its votes and answers, to one file that `cb.load` opens. It holds arrays and JSON only."""
+        """Write the fit, its votes and its answers to one file of arrays and JSON, which `cb.load` opens."""
         from crowdbayes.inference.saving import save
 
         save(self, path)

@@ -15,8 +15,6 @@ from crowdbayes.tables import Labels
 #: A model's own error rate is trusted like this many gold tasks. Hedged rates miss real crowds' by about
 #: 0.07, and rates that take votes as independent by two or three times that.
 WORTH_HEDGED, WORTH_PLAIN = 30.0, 5.0
-#: Logits nearer than this differ only by the optimiser's tolerance, and are made an exact tie.
-TIE = 0.002
 
 
 class ExpectedErrors(NamedTuple):
@@ -37,6 +35,8 @@ class Calibration:
     hedge: Hedge | None = None
     temperature: float = 1.0
     corrections: tuple[Correction, ...] = ()
+    #: Logits nearer than this differ only by the optimiser's tolerance, and are made an exact tie.
+    tie: float = 0.01
 
     @property
     def worth(self) -> float:
@@ -55,7 +55,7 @@ class Calibration:
         """If the model was wrong on more gold tasks than it expected, the other tasks' error rate rises by
         (wrong - expected) / (worth + gold tasks). One temperature brings that about.
         """
-        gaps, known = _gaps(logits), np.flatnonzero(gold >= 0)
+        gaps, known = self._gaps(logits), np.flatnonzero(gold >= 0)
         # A user's own model may rule out the other classes of a gold task, which hides its record there.
         tested = known[gaps[known].max(1) < 1e4]
         if not len(tested) or len(known) == len(gold):
@@ -70,7 +70,7 @@ class Calibration:
 
     def __call__(self, logits: np.ndarray, table: Labels, voice: np.ndarray) -> np.ndarray:
         """Probabilities, which are certain on gold tasks, from the hedged logits."""
-        chances = softmax(_gaps(logits) / -self.temperature)
+        chances = softmax(self._gaps(logits) / -self.temperature)
         if self.corrections:
             base = log_softmax(logits / self.temperature, 1).clip(min=FLOOR)
             chances *= 1 - sum(correction.share for correction in self.corrections)
@@ -80,6 +80,11 @@ class Calibration:
         chances[known] = 0.0
         chances[known, table.gold[known]] = 1.0
         return chances
+
+    def _gaps(self, logits: np.ndarray) -> np.ndarray:
+        gaps = logits.max(1, keepdims=True) - logits
+        gaps[gaps < self.tie] = 0.0
+        return np.asarray(gaps)
 
 
 def expected_errors(confidence: np.ndarray, worth: float) -> ExpectedErrors:
@@ -92,12 +97,6 @@ def expected_errors(confidence: np.ndarray, worth: float) -> ExpectedErrors:
     rates = random.beta(worth * rate + 0.5, worth * (1 - rate) + 0.5, 20_000)
     low, high = np.quantile(random.binomial(len(confidence), rates), [0.05, 0.95])
     return ExpectedErrors(doubt, int(min(low, doubt)), int(np.ceil(max(high, doubt))))
-
-
-def _gaps(logits: np.ndarray) -> np.ndarray:
-    gaps = logits.max(1, keepdims=True) - logits
-    gaps[gaps < TIE] = 0.0
-    return np.asarray(gaps)
 
 
 def _error(gaps: np.ndarray) -> np.ndarray:

@@ -27,7 +27,7 @@ class _Blocks(NamedTuple):
 
 
 def clusters(votes: Similarities, points: np.ndarray, voice: np.ndarray) -> np.ndarray:
-    """Each item's cluster. The search has random steps, so it takes the items in an order that ignores names."""
+    """Each item's cluster. The search has random steps, so it takes the items in a name-free order."""
     place = places(votes)["items"]
     votes = _one_a_ring(votes, voice)
     left, right = np.sort([place[votes.left], place[votes.right]], axis=0)
@@ -63,7 +63,7 @@ def _best(votes: Similarities, points: np.ndarray) -> np.ndarray:
     # Structure gives each worker a second rate, which always fits a little.
     price = np.minimum(np.bincount(votes.worker) / USUAL_VOTES, 1).sum() / 2
     if max(evidence, *scores) - price < _log_posterior(votes, together):
-        # Votes that never check one another fit noise as well as truth, so noise has to show in contradictions.
+        # Votes that never check one another fit noise as well as truth, so noise needs contradictions.
         plain, flat = _at_their_word(votes), together if votes.similar.mean() >= 0.5 else alone
         wrong = [np.count_nonzero(_within(votes, cluster) != votes.similar) for cluster in (plain, flat)]
         return plain if wrong[0] < wrong[1] / 2 else flat

@@ -145,7 +145,7 @@ def confusions(votes: Checked, n_workers: int, classes: pd.Index) -> np.ndarray:
 
 
 def _shortfall(votes: Checked, informed: np.ndarray, n_answers: int) -> np.ndarray:
-    """By how many standard errors a worker's answers are believed less than informed workers' same answers."""
+    """By how many standard errors a worker's answers are believed less than the same from informed ones."""
     worker, answer, _, belief = votes
     weight = informed[worker]
     total = np.bincount(answer, weight, n_answers) + 1e-300

@@ -18,7 +18,7 @@ from scipy.special import log_softmax
 from crowdbayes.models.labels.tally import softmax, tally
 from crowdbayes.tables import Labels
 
-#: The weight left on the model, the spreads of the offsets and of the workers' weights; and their prior chance.
+#: The weight left on the model, the spreads of the offsets and the workers' weights; and their prior chance.
 PRIORS = {
     (1, 0.0, 0.0): 0.6,
     (1, 0.5, 0.0): 0.1,

@@ -121,10 +121,10 @@ class JointFit(Result, Mapping[str, Any]):
         lines = [f"Composite of {len(self)} tasks and {len(roster.workers):,} workers", str(self.diagnostics)]
         if self._correlations is not None and len(self._correlations):
             known = self._correlations.dropna()
-            mean = known.mean()
+            mean, several = known.mean(), ", as means over pairs" * (len(known) > 1)
             lines.append(
                 f"Ability correlates by {mean['correlation']:.2f} between tasks "
-                f"(90% interval {mean['low']:.2f} to {mean['high']:.2f}{', as means over pairs' * (len(known) > 1)})"
+                f"(90% interval {mean['low']:.2f} to {mean['high']:.2f}{several})"
                 if len(known)
                 else "Ability may or may not carry between the tasks: their shared workers cannot show it"
             )
@@ -147,7 +147,7 @@ class JointFit(Result, Mapping[str, Any]):
 
     @cached_property
     def _shown_abilities(self) -> pd.DataFrame:
-        """By seat: ability and its interval as the task shows them, and whether the worker is flagged there."""
+        """By seat: ability and its interval as the task shows them, and whether it flags the worker."""
         frames = (self[task].workers for task in self.composite.roster.tasks)
         return pd.concat([own[ABILITY].assign(flagged=own.get("flag", "") != "") for own in frames])
 

@@ -52,7 +52,7 @@ def crowd_scale(fit: Fit, given: Mapping[str, np.ndarray] | None = None) -> floa
 
 
 def verdicts(fit: Fit, pull: np.ndarray, information: np.ndarray, precision: np.ndarray) -> pd.DataFrame:
-    """As `judge_workers`, where "one-sided" is always picking one side and "constant" always calling a tie."""
+    """As `judge_workers`, where "one-sided" always picks one side and "constant" always calls a tie."""
     votes = fit.table
     decided = votes.left_won != 0.5
     variance = 1 / precision[votes.left] + 1 / precision[votes.right]
@@ -74,7 +74,7 @@ def verdicts(fit: Fit, pull: np.ndarray, information: np.ndarray, precision: np.
     ties = (cast >= FEWEST_VOTES) & (picks <= 0.05 * cast) & (cast * decided.mean() >= picks + 6)
     found.loc[ties, [*ABILITY, "flag"]] = 0.0, 0.0, 0.0, "constant"
     found.loc[ties, "evidence"] = [
-        f"Called a tie in {n - decisive:,.0f} of {n:,} votes, where the crowd does in {1 - decided.mean():.0%}."
+        f"Called a tie in {n - decisive:,.0f} of {n:,} votes; the crowd does in {1 - decided.mean():.0%}."
         for n, decisive in zip(cast[ties], picks[ties], strict=True)
     ]
     return found.drop(columns="informedness")

@@ -14,7 +14,7 @@ from crowdbayes.tables import Preferences
 
 #: Up to this many items the scores' covariance is exact. Past it, it is exact within blocks of neighbours.
 EXACT_ITEMS, BLOCK_ITEMS = 2000, 100
-#: An item's own evidence of related votes counts as much as all the items' once it rests on this many clusters.
+#: An item's own evidence of related votes counts as much as all the items' with this many clusters.
 POOLING = 20
 #: Clusters are taken about this many votes at a time, which bounds the memory.
 PART_VOTES = 1_000_000
@@ -45,7 +45,7 @@ def normal_errors(matrix: sparse.csr_array, order: np.ndarray) -> np.ndarray:
 
 
 def loose_bends(matrix: sparse.csr_array, prior: np.ndarray, bends: np.ndarray) -> np.ndarray:
-    """A square root of the covariance that scores gain when their prior mean is `bends` times standard normals."""
+    """A root of the covariance that scores gain when their prior mean is `bends` times standard normals."""
     if not bends.size:
         return bends
     pulled, jacobi = prior[:, None] * bends, sparse.diags_array(1 / matrix.diagonal())
@@ -61,7 +61,7 @@ def design_effect(
 
     This is the sandwich estimator clustered both ways (Cameron, Gelbach and Miller 2011), corrected for
     leverage (Bell and McCaffrey 2002), and pooled over items so that it holds with few clusters. `pull` and
-    `information` are the slope and curvature of each vote's log likelihood, and `total` each score's precision.
+    `information` are the slope and curvature of each vote's log likelihood, `total` each score's precision.
     """
     excess = partial(_excess, votes, pull, information, total)
     by_worker = excess(votes.worker)

@@ -50,7 +50,7 @@ def _labels(fit: LabelsFit) -> dict[str, Any]:
         gaps = -log_softmax(hedge.discounted(logits, table, weight[table.worker]), 1)
         tail = max(0.4 * presumed, 1e-9)
         logits = np.log1p(tail * (gaps - gaps.min(1, keepdims=True))) / -tail
-    calibration = Calibration(hedge).tempered(logits, table.gold)
+    calibration = Calibration(hedge, tie=0.002).tempered(logits, table.gold)
     chances = calibration(logits, table, fit.model.voice)
     return {
         "calibration": calibration,

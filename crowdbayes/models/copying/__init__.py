@@ -10,7 +10,7 @@ import numpy as np
 
 from crowdbayes.models.copying.suspects import suspects
 from crowdbayes.models.copying.trial import trial
-from crowdbayes.tables import Votes
+from crowdbayes.tables import Preferences, Votes
 from crowdbayes.tables.choices import choices, joint
 
 
@@ -20,7 +20,7 @@ class Rings:
 
     #: The ring's number, or -1.
     ring: np.ndarray
-    #: The questions on which the others overruled a fellow member, and those on which the worker said the same.
+    #: The questions on which the others overruled a fellow member, and those where the worker joined in.
     overruled: np.ndarray
     shared: np.ndarray
     #: Whether a member is so like the others as to be accused of copying, or only ever gives one answer.
@@ -34,7 +34,7 @@ class Rings:
     @classmethod
     def of(cls, table: Votes) -> "Rings":
         rings, votes = cls.none(table.n_workers), choices(table)
-        if table.kind == "preferences":  # with no prompts, a worker's repeats of a pair match no one else's
+        if isinstance(table, Preferences):  # with no prompts, repeats of a pair match no one else's
             asked = joint(votes.question, votes.worker)
             votes = votes.take(np.bincount(asked)[asked] <= (2 if len(table.prompts) else 1))
         for number, group in enumerate(suspects(votes, table.n_workers)):

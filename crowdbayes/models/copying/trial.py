@@ -29,7 +29,7 @@ class Verdict(NamedTuple):
 
 
 class _Jury:
-    """For each of the group's votes, how many outsiders said the same, and how many gave each other answer."""
+    """For each of the group's votes, how many outsiders said the same, and how many each other answer."""
 
     def __init__(self, own: Choices, outsiders: Choices) -> None:
         shape = own.question.max() + 1, max(own.rough.max(), outsiders.rough.max(initial=0)) + 1
@@ -64,9 +64,9 @@ class _Jury:
     def certainty(self, rows: np.ndarray) -> float:
         """A z-score for these votes' being wrong on some questions, which a jury cannot earn by being poor.
 
-        Where the rest of the jury leans to a rival answer, which way does the remaining juror go? If the group
-        is right, no more often to the rival than to the group, however hard the question. A jury that usually
-        takes the group's answer for that rival is given the odds that it shows.
+        Where the rest of the jury leans to a rival answer, which way does the remaining juror go? If the
+        group is right, no more often to the rival than to the group, however hard the question. A jury that
+        usually takes the group's answer for that rival is given the odds that it shows.
         """
         own, backers, against = self.own, self.backers[self.vote], self.against
         mix_up = joint(own.rough[self.vote], self.rival)

@@ -1,6 +1,6 @@
 """The ways in which a ranking can bend where few votes hold it.
 
-On a ladder only neighbours meet, and in leagues few games cross over. Those who meet are then alike by design,
+On a ladder only neighbours meet, and in leagues few games cross over. Those who meet are alike by design,
 so the small gaps between them say nothing of how far the ends lie apart. A prior that learned its spread
 from those gaps would flatten the whole ranking. Such designs have eigenvalues of the comparison graph's
 normalised Laplacian far below those of random pairing, and scores get a wide prior along their eigenvectors.
