@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pyro
 import pytest
+import torch
 from pyro.distributions import Bernoulli, Normal
 
 import crowdbayes as cb
@@ -116,3 +117,58 @@ def test_a_scored_batch_keeps_the_order_of_the_workers(table):
     fit = cb.fit(table)
     scored = fit.score(table.frame.iloc[::4])
     assert scored.workers.ability.corr(fit.workers.ability) > 0.9
+
+
+class Handicaps(Duels):
+    def __init__(self, votes, handicap, link=None, *, priors=None):
+        super().__init__(votes, priors=priors)
+        self.handicap = torch.as_tensor(handicap)
+
+    def program(self, ability):
+        with pyro.plate("items", self.votes.n_items):
+            score = pyro.sample("score", Normal(0.0, 1.0)) - self.handicap
+        margin = ability[self.votes.worker] * (score[self.votes.left] - score[self.votes.right])
+        pyro.sample("won", Bernoulli(logits=margin).to_event(1), obs=self.votes.left_won)
+
+
+def test_an_array_argument_is_saved_and_follows_its_items_into_a_new_batch(tmp_path):
+    handicap = np.linspace(-2, 2, DUELS.n_items)
+    again = reopened(cb.fit(Handicaps(DUELS, handicap)), tmp_path, models=[Handicaps])
+    np.testing.assert_array_equal(again.model.handicap, handicap)
+    batch = DUELS.frame[(DUELS.left > 2) & (DUELS.right > 2)]
+    np.testing.assert_array_equal(again.score(batch).model.handicap, handicap[3:])
+    strangers = pd.DataFrame({"worker": ["w00"], "left": "p", "right": "q", "label": "p"})
+    with pytest.raises(cb.InputError, match="handicap="):
+        again.score(strangers)
+    assert again.score(strangers, handicap=[0.0, 1.0]).model.handicap.tolist() == [0, 1]
+
+
+def test_item_priors_are_saved_and_follow_their_items_into_a_new_batch(tmp_path):
+    known = torch.linspace(-3, 3, DUELS.n_items)
+    again = reopened(cb.fit(cb.HBTL(DUELS, priors={"score": Normal(known, 0.01)})), tmp_path)
+    scored = again.score(DUELS.frame[(DUELS.left > 2) & (DUELS.right > 2)])
+    np.testing.assert_allclose(scored.mode("score"), known[3:], atol=0.02)
+
+
+def test_an_argument_that_is_code_is_named_and_not_dropped_in_silence(tmp_path):
+    fit = cb.fit(Handicaps(DUELS, np.zeros(DUELS.n_items), link=abs))
+    with pytest.warns(UserWarning, match="link was left out"):
+        again = reopened(fit, tmp_path, models=[Handicaps])
+    assert_same_tables(fit, again)
+    with pytest.raises(cb.InputError, match="link"):
+        again.score(DUELS)
+    assert cb.load(tmp_path / "fit.npz", [Handicaps], arguments={"link": abs}).score(DUELS).scores.size == 8
+
+
+def test_a_file_holds_its_answers_whatever_the_code_would_now_make_of_them(tmp_path, monkeypatch):
+    fit = cb.fit(cb.Labels(LABELS.frame, gold=pd.Series("c0", LABELS.tasks[:5])))
+    fit.save(tmp_path / "fit.npz")
+    monkeypatch.setattr(type(fit), "logits", lambda self: np.zeros((40, 3)))
+    again = cb.load(tmp_path / "fit.npz")
+    assert_same_tables(fit, again)
+    assert again.calibration.temperature == fit.calibration.temperature != 1
+
+
+def test_a_fit_of_5000_votes_takes_under_two_megabytes(tmp_path):
+    cb.fit(simulated.labels(simulated.abilities(50)[0], 1000, votes_per_task=5).votes).save(tmp_path / "f")
+    assert (tmp_path / "f").stat().st_size < 2e6

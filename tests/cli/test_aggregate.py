@@ -92,6 +92,33 @@ def test_a_rerun_replaces_only_its_own_files(run):
 
 
 @pytest.mark.parametrize(
+    ("name", "text"),
+    [("report.html", "<h1>My notes</h1>"), ("workers.csv", "worker,votes,paid\na,4,yes\n")],
+)
+def test_a_users_file_that_looks_like_a_result_is_kept(run, name, text):
+    Path(name).write_text(text)
+    before = files()
+    assert f"{name} is not an earlier result" in run("pets.csv --out .", fails=True)
+    assert files() == before
+
+
+def test_a_result_that_the_user_edited_is_kept(run):
+    run("pets.csv --out out --no-report")
+    Path("out/labels.csv").write_text(Path("out/labels.csv").read_text().replace("dog", "wolf"))
+    before = files()
+    assert "labels.csv has changed" in run("pets.csv --out out --no-report", fails=True)
+    assert files() == before
+
+
+def test_a_rerun_leaves_no_stale_result(run):
+    run("pets.csv duels.csv --out out --next 2")
+    Path("out/notes.txt").write_text("mine")
+    run("duels.csv --out out --no-report")
+    left = {path.name for path in Path("out").rglob("*")}
+    assert left == {".crowdbayes.json", "notes.txt", "ranking.csv", "workers.csv"}
+
+
+@pytest.mark.parametrize(
     ("line", "message"),
     [
         ("absent.csv --out out", "absent.csv: No such file"),

@@ -32,10 +32,8 @@ def clusters(votes: Similarities, points: np.ndarray, voice: np.ndarray) -> np.n
     votes = _one_a_ring(votes, voice)
     left, right = np.sort([place[votes.left], place[votes.right]], axis=0)
     rows = sort_rows(left, right, votes.worker, votes.similar.astype(np.int8))
-    return _best(
-        votes.replace(**dict(zip(("left", "right", "worker", "similar"), rows, strict=True))),
-        points[place.argsort()],
-    )[place]
+    placed = votes.replace(**dict(zip(("left", "right", "worker", "similar"), rows, strict=True)))
+    return np.take(_best(placed, points[place.argsort()]), place)
 
 
 def _one_a_ring(votes: Similarities, voice: np.ndarray) -> Similarities:

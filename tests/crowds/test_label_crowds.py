@@ -1,0 +1,145 @@
+"""Ordinary crowds, on which the labels must be no worse than a majority's and their confidence true."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import crowdbayes as cb
+
+
+def assert_sound(votes, truth, gold=0, least_gain=-0.015, gap=0.08, bad=(), model=cb.LabelModel):
+    fit, rest = cb.fit(model(cb.Labels(votes, gold=truth[:gold] if gold else None))), truth[gold:]
+    backing = votes.value_counts(["task", "label"]).rename("n").reset_index().query("task >= @gold")
+    leaders = backing[backing.n == backing.groupby("task").n.transform("max")]
+    majority = (leaders.label == leaders.task.map(truth)).groupby(leaders.task).mean().mean()
+    right = (fit.labels[rest.index] == rest).mean()
+    assert right - majority >= least_gain
+    assert fit.confidence[rest.index].mean() == pytest.approx(right, abs=gap)
+    assert (fit.workers.flag.drop(list(bad)) != "").mean() <= 0.05
+    return fit
+
+
+def copying(votes, ring, sheet):
+    return votes.assign(label=np.where(votes.worker.isin(ring), sheet[votes.task], votes.label))
+
+
+@pytest.mark.parametrize(("classes", "each"), [(2, 3), (3, 7), (5, 4), (40, 3), (150, 3)])
+def test_a_plain_crowd(crowds, classes, each):
+    assert_sound(*crowds.labels(1000, classes, each, accuracy=(0.6, 0.9)))
+
+
+@pytest.mark.parametrize("model", [cb.LabelModel, cb.GLAD, cb.OneCoin, cb.DawidSkene, cb.MACE])
+def test_passers_by_of_three_votes_each(crowds, model):
+    assert_sound(*crowds.labels(1000, 2, 3, workers=1000, accuracy=(0.6, 0.85)), model=model)
+
+
+def test_careful_workers_are_not_flagged_where_a_class_is_rare(crowds):
+    assert_sound(*crowds.labels(2000, 2, accuracy=(0.88, 0.97), shares=[0.993, 0.007]))
+
+
+def test_a_rare_class_keeps_its_share(crowds):
+    votes, rare = crowds.shifts(6000, 3, 10), crowds.random.random(6000) < 0.025
+    ticked = crowds.random.random(len(votes)) < np.where(rare[votes.task], 0.8, 0.005)
+    fit = cb.fit(cb.Labels(votes.assign(label=ticked * 1)))
+    assert 0.7 < fit.probabilities[1].sum() / rare.sum() < 1.4
+    assert set(fit.workers.flag) == {""}
+
+
+def test_a_few_stray_votes_for_a_new_class_change_little(crowds):
+    votes, _ = crowds.labels(1000, 2, 6, workers=6, accuracy=(0.8, 0.95), shares=[0.8, 0.2])
+    strayed = votes.assign(label=votes.label.mask(votes.index.isin([10, 2000, 4000]), 2))
+    before, after = (cb.fit(cb.Labels(frame)).confidence for frame in (votes, strayed))
+    assert (before - after).abs().mean() < 0.01
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_constant_bots_do_not_outvote_fewer_honest_workers(crowds, classes):
+    votes, truth = crowds.labels(classes=classes, each=7, accuracy=(0.8, 0.95))
+    bots = range(18)
+    fit = assert_sound(copying(votes, bots, np.zeros(500, int)), truth, least_gain=0.25, bad=bots)
+    assert set(fit.workers.flag[bots]) == {"constant"}
+    assert (fit.workers.ability[bots] == 0).all()
+
+
+@pytest.mark.parametrize("gold", [0, 50])
+@pytest.mark.parametrize("sheet_accuracy", [0.35, 0.6])
+def test_a_shared_answer_sheet_is_one_voice(crowds, sheet_accuracy, gold):
+    (votes, truth), ring = crowds.labels(), range(11)
+    votes = copying(votes, ring, crowds.answers(truth, sheet_accuracy, 3))
+    workers = assert_sound(votes, truth, gold, least_gain=0.02, bad=ring).workers
+    assert set(workers.flag[ring]) == {"copies"}
+    assert workers.evidence[ring].str.contains("Gave the same answer as").all()
+
+
+@pytest.mark.parametrize("others", [(0.4, 0.6), (0.65, 0.8)])
+def test_experts_who_agree_are_not_taken_for_copies(crowds, others):
+    votes, truth = crowds.labels(each=7, accuracy=others)
+    votes.loc[votes.worker < 8, "label"] = pd.Series(crowds.answers(truth[votes.task], 0.98, 3))
+    fit = cb.fit(cb.Labels(votes))
+    assert "copies" not in set(fit.workers.flag)
+    assert fit.workers.ability[:8].min() > fit.workers.ability[8:].max()
+
+
+def test_gold_finds_the_one_judge_who_resists_a_lure(crowds):
+    truth = pd.Series(crowds.random.integers(2, size=400))
+    votes, lure = crowds.shifts(400, 6, 6), crowds.answers(truth, 0.5, 2)
+    follows = np.where(votes.worker == 5, truth[votes.task], lure[votes.task])
+    votes["label"] = crowds.answers(follows, 0.9, 2)
+    assert_sound(votes, truth, gold=50, least_gain=0.2, gap=0.1, bad=range(5))
+
+
+def test_gold_does_no_harm_to_a_sound_crowd(crowds):
+    votes, truth = crowds.labels(1500)
+    without, with_gold = (cb.fit(cb.Labels(votes, gold=gold)).labels for gold in (None, truth[:50]))
+    assert (with_gold == truth)[50:].mean() >= (without == truth)[50:].mean() - 0.005
+
+
+def test_ability_intervals_cover_the_models_own_simulations(crowds):
+    model, covered = cb.GLAD(crowds.labels(workers=15)[0]), []
+    for seed in crowds.random.integers(10_000, size=30):
+        drawn = model.simulate(seed=int(seed))
+        workers = cb.fit(cb.GLAD(drawn.table)).workers
+        covered.append(pd.Series(drawn.truth["ability"], workers.index).between(workers.low, workers.high))
+    assert 0.82 <= np.mean(covered) <= 0.98
+
+
+@pytest.mark.parametrize("model", [cb.LabelModel, cb.GLAD, cb.OneCoin])
+def test_a_simulated_guesser_of_few_votes_guesses(crowds, model):
+    table = cb.Labels(crowds.labels(1500, 2, 2, workers=2000)[0])
+    drawn = model(table).simulate(seed=1, given={"ability": np.zeros(table.n_workers)})
+    agree = drawn.table.label == np.asarray(drawn.truth["truth"])[drawn.table.task]
+    assert agree.mean() == pytest.approx(0.5, abs=0.04)
+
+
+@pytest.mark.parametrize("classes", [3, 4])
+def test_mixing_up_two_classes_is_not_guessing(crowds, classes):
+    votes, _ = crowds.labels(600, classes, workers=12, accuracy=(0.85, 0.95))
+    votes.loc[votes.worker == 0, "label"] = votes.label.replace({0: 1, 1: 0})
+    muddled = cb.fit(cb.Labels(votes)).workers.loc[0]
+    assert muddled.flag == ""
+    assert muddled.confuses.startswith(("Said 1 for 0", "Said 0 for 1"))
+
+
+def test_llm_judges_are_corrected_by_gold(data):
+    votes = pd.read_csv(data / "judges/llmbar/labels.csv")
+    truth = pd.read_csv(data / "judges/llmbar/truth.csv", index_col="task").label
+    accuracy = []
+    for seed in range(5):
+        gold = truth.sample(50, random_state=seed)
+        rest = truth.drop(gold.index)
+        accuracy.append((cb.fit(cb.Labels(votes, gold=gold)).labels[rest.index] == rest).mean())
+    assert np.mean(accuracy) >= 0.8
+
+
+@pytest.mark.parametrize("tag", ["hate", "aggressive", "offensive"])
+def test_annotators_of_rare_tags_in_hsbrexit_are_not_flagged(data, tag):
+    votes = pd.read_csv(data / "tags/hsbrexit/labels.csv.gz")
+    assert set(cb.fit(cb.Labels(votes[["task", "worker"]].assign(label=votes[tag]))).workers.flag) == {""}
+
+
+def test_annotators_of_rare_tags_in_convabuse_are_not_flagged(data):
+    votes = pd.read_csv(data / "tags/convabuse/labels.csv.gz")
+    tags = votes.label.str.get_dummies("|")
+    fits = (cb.fit(cb.Labels(votes[["task", "worker"]].assign(label=tags[tag]))) for tag in tags)
+    assert tags.shape[1] > 5
+    assert {flag for fit in fits for flag in fit.workers.flag} == {""}

@@ -1,0 +1,108 @@
+"""Ordinary designs, on which a ranking must be no worse than plain Bradley-Terry's and its intervals true."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+import crowdbayes as cb
+
+MODELS = [cb.PreferenceModel, cb.BradleyTerry, cb.HBTL, cb.CrowdBT]
+
+
+def against_plain(votes, quality, model=cb.PreferenceModel):
+    """The gain in Kendall's tau over a logistic regression, and the intervals' coverage."""
+    ranking, truth = cb.fit(model(votes)).ranking.sort_index(), pd.Series(quality - quality.mean())
+    design = np.eye(len(quality))[votes.left] - np.eye(len(quality))[votes.right]
+    plain = LogisticRegression(C=25, fit_intercept=False, tol=1e-7, max_iter=2000)
+    plain.fit(design, votes.label == votes.left)
+    ours, theirs = (truth.corr(x, method="kendall") for x in (ranking.score, pd.Series(plain.coef_[0])))
+    return ours - theirs, truth.between(ranking.low, ranking.high).mean()
+
+
+def ladder(crowds, items, reach):
+    lower = crowds.random.integers(items - reach, size=100 * items)
+    quality = np.linspace(-2, 2, items)
+    sides = crowds.either_side(lower, lower + crowds.random.integers(1, reach + 1, len(lower)))
+    return crowds.duels(quality, *sides), quality
+
+
+def round_robin(prompts, items):
+    prompt, left, right = np.indices((prompts, items, items)).reshape(3, -1)
+    return prompt[left != right], left[left != right], right[left != right]
+
+
+def test_random_pairs(crowds):
+    results = []
+    for items in (15, 30, 60):
+        quality = crowds.random.normal(size=items)
+        votes = crowds.duels(quality, *crowds.random.integers(items, size=(2, 60 * items)))
+        results.append(against_plain(votes, quality))
+    gain, coverage = np.mean(results, 0)
+    assert gain > -0.03 and coverage > 0.8
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_ladder_on_which_only_neighbours_meet(crowds, model):
+    sizes = [(25, 1), (40, 2), (60, 3), (60, 1), (30, 3), (50, 2)]
+    gain, coverage = np.mean([against_plain(*ladder(crowds, *size), model) for size in sizes], 0)
+    assert gain > -0.05 and coverage > 0.65
+
+
+def test_the_planner_does_not_claim_a_ladder_that_it_lacks(crowds):
+    misses = []
+    for _ in range(4):
+        votes, quality = ladder(crowds, 50, 1)
+        fit = cb.fit(cb.Preferences(votes))
+        right = (1 + fit.scores.sort_index().corr(pd.Series(quality), method="kendall")) / 2
+        misses.append(cb.planners.PairPlanner(tolerance=0).expected_accuracy(fit) - right)
+        assert len(cb.planners.PairPlanner().next(fit, 10))
+    assert np.mean(misses) < 0.15
+
+
+def test_leagues_that_seldom_meet_keep_their_distance(crowds):
+    quality = np.repeat([-2.0, 0.0, 2.0], 10) + crowds.random.normal(0, 0.3, 30)
+    within = crowds.random.integers(10, size=(2, 4000)) + 10 * crowds.random.integers(3, size=4000)
+    below = crowds.random.integers(20, size=120)
+    sides = np.hstack([within, crowds.either_side(below, below + 10)])
+    scores = cb.fit(cb.Preferences(crowds.duels(quality, *sides))).scores.sort_index()
+    assert scores[20:].mean() - scores[:10].mean() == pytest.approx(4, abs=1.5)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_newcomer_who_beats_the_best_ranks_high(crowds, model):
+    quality = np.linspace(2, -2, 60)
+    shown = np.exp(quality) / np.exp(quality).sum()
+    votes = crowds.duels(quality, *crowds.random.choice(60, (2, 10_000), p=shown))
+    rivals = np.arange(12) % 10
+    debut = pd.DataFrame({"worker": range(12), "left": 60, "right": rivals, "label": [60] * 9 + [9, 0, 1]})
+    assert cb.fit(model(pd.concat([votes, debut]))).ranking.at[60, "rank"] <= 10
+
+
+def test_a_judge_who_sees_both_orders_casts_two_votes(crowds):
+    prompt, left, right = round_robin(200, 5)
+    votes = crowds.duels(np.zeros(5), left, right, workers=1, edge=1.0).assign(prompt=prompt)
+    fit = cb.fit(cb.Preferences(votes))
+    assert len(fit.table) == len(votes)
+    assert np.ptp(fit.scores) < 0.3
+    assert fit.side_advantage == pytest.approx(1.0, abs=0.15)
+
+
+def test_intervals_allow_for_votes_that_share_a_prompt(crowds):
+    (prompt, left, right), covered = round_robin(40, 8), []
+    for _ in range(15):
+        knack = crowds.random.normal(size=(40, 8))
+        votes = crowds.duels(np.zeros(8), left, right, 200, knack[prompt, left] - knack[prompt, right])
+        ranking = cb.fit(cb.Preferences(votes.assign(prompt=prompt))).ranking
+        covered.append((ranking.low < 0) & (ranking.high > 0))
+    assert 0.8 <= np.mean(covered) <= 0.97
+
+
+def test_judges_who_copy_one_another_are_one_voice(crowds):
+    (prompt, left, right), quality = round_robin(15, 6), np.linspace(-2, 2, 6)
+    honest = [crowds.duels(quality, left, right).assign(worker=k) for k in range(5)]
+    sheet = crowds.duels(np.zeros(6), left, right)
+    votes = pd.concat([*honest, *(sheet.assign(worker=k) for k in range(5, 12))])
+    fit = cb.fit(cb.Preferences(votes.assign(prompt=np.tile(prompt, 12))))
+    assert fit.workers.flag.tolist() == [""] * 5 + ["copies"] * 7
+    assert fit.scores.sort_index().is_monotonic_increasing

@@ -1,0 +1,73 @@
+"""Ordinary ratings, whose values must be no worse than their means, and duplicates."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+import crowdbayes as cb
+
+
+def error(values, truth):
+    return np.sqrt(np.mean((values.sort_index() - truth) ** 2))
+
+
+@pytest.mark.parametrize("skew", [0.8, 1.5])
+def test_counts_with_a_long_tail(crowds, skew):
+    ratios = []
+    for _ in range(3):
+        log_truth = crowds.random.normal(3, skew, 300)
+        votes = crowds.ratings(log_truth, 0.1).eval("label = exp(label)").round()
+        fit, truth = cb.fit(cb.Ratings(votes)), np.exp(log_truth)
+        ratios.append(error(fit.values, truth) / error(votes.groupby("task").label.mean(), truth))
+        assert set(fit.workers.flag) == {""}
+    assert np.mean(ratios) < 1.15
+
+
+def test_raters_who_agree_on_a_far_value_are_believed(crowds):
+    truth = np.r_[2000, crowds.random.normal(50, 15, 199)]
+    assert cb.fit(cb.Ratings(crowds.ratings(truth, 6))).values[0] == pytest.approx(2000, abs=15)
+
+
+def test_one_pasted_number_harms_no_value_and_no_worker(crowds):
+    truth = crowds.random.normal(50, 15, 300)
+    votes = crowds.ratings(truth, 6).round()
+    clean = votes.groupby("task").label.mean()
+    votes.loc[7, "label"] = 4_412_345_678
+    fit = cb.fit(cb.Ratings(votes))
+    assert error(fit.values, truth) < 1.1 * error(clean, truth)
+    assert set(fit.workers.flag) == {""}
+
+
+def test_gold_keeps_values_on_the_scale(crowds):
+    level = crowds.random.normal(4.6, 0.8, 400)
+    votes = crowds.ratings(level - 1.2, 0.6, each=4, workers=6)
+    votes["label"] = votes.label.round().clip(1, 5)
+    ratings = cb.fit(cb.Ratings(votes, gold=pd.Series(level[:80]).clip(1, 5))).ratings
+    assert ratings.low.min() >= 1 and ratings.high.max() <= 5
+    assert error(ratings.value, level.clip(1, 5)) < 0.35
+
+
+@pytest.mark.parametrize("noise", [0.35, 0.8])
+def test_intervals_on_stars_cover(crowds, noise):
+    level = crowds.random.normal(3, 0.6, 400)
+    votes = crowds.ratings(level, noise)
+    ratings = cb.fit(cb.Ratings(votes.assign(label=votes.label.round().clip(1, 5)))).ratings
+    assert 0.82 < pd.Series(level).between(ratings.low, ratings.high).mean() < 0.97
+
+
+def test_raters_who_copy_one_another_are_one_voice(crowds):
+    level, sheet = crowds.random.normal(3, 1, (2, 400))
+    votes = crowds.ratings(level, 0.4, each=7)
+    votes["label"] = np.where(votes.worker < 7, sheet[votes.task], votes.label).round().clip(1, 5)
+    fit = cb.fit(cb.Ratings(votes))
+    assert fit.workers.flag.tolist() == ["copies"] * 7 + [""] * 13
+    assert error(fit.values, level.clip(1, 5)) < 0.35
+
+
+@pytest.mark.parametrize("others", [80, 500])
+def test_one_right_vote_a_pair_finds_the_duplicates(crowds, others):
+    left, right = np.hstack([[range(200), range(200, 400)], crowds.random.integers(400, size=(2, others))])
+    votes = pd.DataFrame({"left": left, "right": right, "label": left % 200 == right % 200})[left != right]
+    clusters = cb.fit(cb.Similarities(votes.assign(worker=votes.index % 10))).clusters
+    assert adjusted_rand_score(clusters.index % 200, clusters) > 0.9
