@@ -10,21 +10,31 @@ from torch import Tensor
 from torch.special import log_ndtr, ndtr
 
 LOG_ROOT_TAU = math.log(math.tau) / 2
+#: Errors beyond this many standard deviations are all alike, or one pasted number would set the tails.
+WILD = 30.0
 
 
 class Clipped(TorchDistribution):  # type: ignore[misc]
     """loc + error / exp(log_sharpness), held between the ends of the rating scale.
 
     The error is standard normal, or else tail * asinh(error / tail) is, which makes large errors likelier.
+    A value stands for all that would round to it, so each squared error gains the variance of `rounding`.
+    Otherwise raters who agree on a whole number would seem to have no noise at all.
     """
 
     arg_constraints: ClassVar[dict[str, Any]] = {}
     support = constraints.real
 
     def __init__(
-        self, loc: Tensor, log_sharpness: Tensor, tail: Tensor | None, ends: tuple[float, float]
+        self,
+        loc: Tensor,
+        log_sharpness: Tensor,
+        tail: Tensor | None,
+        ends: tuple[float, float],
+        rounding: float = 0.0,
     ) -> None:
         self.loc, self.log_sharpness, self.tail, self.ends = loc, log_sharpness, tail, ends
+        self.rounding = rounding
         super().__init__(loc.shape)
 
     @cached_property
@@ -33,16 +43,20 @@ class Clipped(TorchDistribution):  # type: ignore[misc]
 
     def log_prob(self, value: Tensor) -> Tensor:
         # Written with no quotient and no negation, each of which costs autograd more passes over the votes.
-        short, log_slope = (self.loc - value) * self.log_sharpness.exp(), self.log_sharpness
-        if self.tail is not None:
-            ratio = short / self.tail
-            short, log_slope = self.tail * ratio.asinh(), log_slope - (ratio * ratio).log1p() / 2
-        inside = (log_slope - LOG_ROOT_TAU).add(short * short, alpha=-0.5)
-        if not any(map(math.isfinite, self.ends)):
-            return inside
+        short, log_slope = self.loc - value, self.log_sharpness
         at_end = ((value <= self.ends[0]) | (value >= self.ends[1])).nonzero()[:, 0]
+        square = (short * short + self.rounding**2) * (2 * log_slope).exp()
+        if self.tail is not None:
+            ratio = square.clamp(1e-12, WILD**2) / self.tail**2
+            square, log_slope = (self.tail * ratio.sqrt().asinh()) ** 2, log_slope - ratio.log1p() / 2
+        inside = (log_slope - LOG_ROOT_TAU).add(square, alpha=-0.5)
+        if not len(at_end):
+            return inside
         outwards = 2.0 * (value.index_select(0, at_end) >= self.ends[1]) - 1.0
-        return inside.scatter(0, at_end, log_ndtr(outwards * short.index_select(0, at_end)))
+        past = outwards * short.index_select(0, at_end) * self.log_sharpness.index_select(0, at_end).exp()
+        if self.tail is not None:
+            past = self.tail * (past.clamp(-WILD, WILD) / self.tail).asinh()
+        return inside.scatter(0, at_end, log_ndtr(past))
 
     def sample(self, sample_shape: tuple[int, ...] = ()) -> Tensor:
         normal = torch.randn(*sample_shape, *self.batch_shape)

@@ -36,6 +36,11 @@ def medians(table: Ratings, trusted: np.ndarray) -> np.ndarray:
     return np.asarray(np.where(count > 0, np.clip(usual, low, high), usual))
 
 
+def rounding(miss: np.ndarray) -> float:
+    """The standard deviation of rounding, to a step that is the least by which ratings often miss."""
+    return float(np.quantile(abs(miss[miss != 0]), 0.1)) / math.sqrt(12) if miss.any() else 0.0
+
+
 class Growth(NamedTuple):
     """Errors that grow with what is rated, as they do for counts and prices."""
 

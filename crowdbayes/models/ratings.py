@@ -13,13 +13,15 @@ from torch import Tensor
 
 from crowdbayes.models.linear import Sparse
 from crowdbayes.models.rating_noise import Clipped, MeasuredNormal
-from crowdbayes.models.rating_scale import Growth, gold_limits, medians, piled_ends
+from crowdbayes.models.rating_scale import Growth, gold_limits, medians, piled_ends, rounding
 from crowdbayes.models.recording import recording
 from crowdbayes.models.task import TaskModel
 from crowdbayes.tables import Ratings, Votes
 
 #: Raters often work in teams on the same tasks, whose levels a wider prior would take for bias.
 WIDEST_BIAS = 0.3
+#: Left free, difficulty grows until it explains away the tasks' differences in level.
+WIDEST_DIFFICULTY = 0.5
 #: In standard deviations of the usual ratings: few levels would lie further out if they were normal.
 FAR = 3.0
 
@@ -37,7 +39,7 @@ class RatingModel(TaskModel):
     """
 
     takes = Ratings
-    scale = ("origin", "unit", "ends", "piled", "gold_ends", "growth")
+    scale = ("origin", "unit", "ends", "piled", "gold_ends", "growth", "rounding")
     mirror = ("level",)
     # Raters share errors, so a learned spread would trust too much those who agree most.
     ability_spread = 0.2
@@ -55,6 +57,7 @@ class RatingModel(TaskModel):
         middle = self.medians[table.task[trusted]]
         miss = table.value[trusted] - middle
         self.growth = Growth.of(middle, miss) if math.isinf(self.ends[1]) else Growth()
+        self.rounding = rounding(miss) / self.unit
         miss = np.abs(miss[miss != 0]) / np.exp(self.growth(middle[miss != 0]))
         self.usual_miss = float(np.median(miss)) / self.unit if len(miss) else 0.4
         farthest = max(np.abs(value - self.origin).max(), miss.max(initial=0) / self.usual_miss / 2)
@@ -81,7 +84,7 @@ class RatingModel(TaskModel):
             else pyro.deterministic("crowd_bias", torch.zeros(()))
         )
         bias_spread = pyro.sample("bias_spread", Uniform(0.0, WIDEST_BIAS))
-        difficulty_spread = pyro.sample("difficulty_spread", LogNormal(-1.2, 0.5))
+        difficulty_spread = pyro.sample("difficulty_spread", Uniform(0.0, WIDEST_DIFFICULTY))
         crowd_noise = pyro.sample("crowd_noise", Normal(-0.5, 0.7)).exp() + 1e-3
         tail = pyro.sample("tail", LogNormal(1.0, 0.5)) if self.has_outliers else None
         # Flat near 1 and steep by 0: honest raters count nearly alike, and guessers not at all.
@@ -96,9 +99,8 @@ class RatingModel(TaskModel):
         log_size = self.log_size
 
         with pyro.plate("tasks", votes.n_tasks):
-            log_clarity = (
-                -self.redundancy * pyro.sample("difficulty", Normal(0.0, difficulty_spread)) - log_size
-            )
+            difficulty = pyro.sample("difficulty", Normal(0.0, difficulty_spread))
+            log_clarity = -self.redundancy * difficulty - log_size
             precision = (self.worth @ (slope / worker_noise) ** 2) * (2 * log_clarity).exp()
             known = ~votes.gold.isnan()
             if self.has_gold:
@@ -125,7 +127,8 @@ class RatingModel(TaskModel):
             else:
                 centre = of_worker(crowd_bias + bias) + of_worker(slope) * of_task(level)
             log_sharpness = of_worker(-worker_noise.log()) + of_task(log_clarity)
-            pyro.sample("rating", Clipped(centre, log_sharpness, tail, self.ends), obs=self.standard)
+            rating = Clipped(centre, log_sharpness, tail, self.ends, self.rounding)
+            pyro.sample("rating", rating, obs=self.standard)
 
     def as_value(self, standard: Tensor) -> Tensor:
         """In the ratings' own units, and on their scale or gold's."""

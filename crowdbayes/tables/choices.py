@@ -47,7 +47,12 @@ def choices(table: Any) -> Choices:
     )
     answer = (2 * np.where(swap, 1 - table.left_won, table.left_won)).astype(np.int64)
     pair = np.minimum(table.left, table.right), np.maximum(table.left, table.right)
-    return _choices(table.worker, joint(*pair, table.prompt + 1), answer, answer, unknown)
+    question = joint(*pair, table.prompt + 1)
+    # Where one worker sees a pair twice, its two orders are two questions.
+    asked = joint(question, table.worker)
+    twice = np.bincount(question, np.bincount(asked)[asked] > 1) > 0
+    question = joint(question, twice[question] & (table.left > table.right))
+    return _choices(table.worker, question, answer, answer, unknown)
 
 
 def _choices(worker: Integers, question: Integers, answer: Integers, rough: Integers, gold: Any) -> Choices:

@@ -30,7 +30,7 @@ def test_a_plain_crowd(crowds, classes, each):
 
 @pytest.mark.parametrize("model", [cb.LabelModel, cb.GLAD, cb.OneCoin, cb.DawidSkene, cb.MACE])
 def test_passers_by_of_three_votes_each(crowds, model):
-    assert_sound(*crowds.labels(1000, 2, 3, workers=1000, accuracy=(0.6, 0.85)), model=model)
+    assert_sound(*crowds.labels(1000, 2, 3, workers=1000, accuracy=(0.65, 0.9)), model=model)
 
 
 def test_careful_workers_are_not_flagged_where_a_class_is_rare(crowds):

@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import bdtrc
+from scipy.special import bdtrc, ndtr
 
 from crowdbayes.inference.results.informedness import FEWEST_VOTES, LEVELS, informedness
 from crowdbayes.models.copying import Rings
 from crowdbayes.tables.choices import joint
 
-#: A flag needs the worker to agree less than the informed crowd does, by this many standard errors.
-SHORTFALL = 2.0
+#: A flag needs the worker to agree less than the informed crowd does, by this many standard errors, and by
+#: so many that chance would explain at most this share of such workers (Benjamini and Hochberg 1995).
+SHORTFALL, BY_CHANCE = 2.0, 0.1
 #: Whoever recognises some one answer more often than luck would this seldom is not flagged.
 LUCK = 0.002
 ALWAYS = 0.95
@@ -58,7 +59,8 @@ def judge_workers(
         posterior[:, levels].sum(1) for levels in (LEVELS < 0, (LEVELS >= 0) & (LEVELS < 0.2))
     )
     suspect = (cast >= FEWEST_VOTES) & (inverts + guesses > 0.5)
-    suspect &= _shortfall(votes, mean.clip(min=1e-9), len(truths)) > SHORTFALL
+    shortfall = _shortfall(votes, mean.clip(min=1e-9), len(truths))
+    suspect &= shortfall >= _bar(shortfall[cast >= FEWEST_VOTES])
     cell = joint(worker, answer)
     favourite = np.zeros(n_workers)
     np.maximum.at(favourite, worker, np.bincount(cell)[cell].astype(float))
@@ -153,6 +155,13 @@ def _shortfall(votes: Checked, informed: np.ndarray, n_answers: int) -> np.ndarr
     variance = (np.bincount(answer, weight * gap**2, n_answers) / total)[answer]
     short, noise = (np.bincount(worker, x, len(informed)) for x in (gap, variance))
     return np.asarray(short / np.sqrt(noise + 1e-9))
+
+
+def _bar(shortfalls: np.ndarray) -> float:
+    """The least shortfall that counts among so many workers."""
+    ranked = -np.sort(-shortfalls)
+    beyond_chance = ndtr(-ranked) * len(ranked) <= BY_CHANCE * np.arange(1, len(ranked) + 1)
+    return max(SHORTFALL, ranked[beyond_chance].min(initial=np.inf))
 
 
 def _recognisers(record: pd.DataFrame) -> np.ndarray:

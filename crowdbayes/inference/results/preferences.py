@@ -85,7 +85,7 @@ class PreferencesFit(Fit):
     @property
     def side_advantage(self) -> float:
         """The logits that an item gains by being shown on the left; 0 in a model without sides."""
-        return float(self.mean("crowd_side")) if "crowd_side" in self.sites else 0.0
+        return float(self.mean("side")[self.table.worker].mean()) if "side" in self.sites else 0.0
 
     def _traits(self) -> dict[str, np.ndarray]:
         return {site: self.mean(site) for site in ("side", "tie") if site in self.sites}

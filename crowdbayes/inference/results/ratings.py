@@ -12,6 +12,7 @@ from crowdbayes.inference.results.flags import Checked, judge_workers
 from crowdbayes.models.batch import Batch
 from crowdbayes.models.rating_noise import Clipped
 from crowdbayes.models.ratings import RatingModel
+from crowdbayes.tables import Ratings
 
 #: The prior spread of the log ratio of two variances: the noise's and the levels'.
 NOISE_SHARE_SPREAD = 2.0
@@ -94,9 +95,7 @@ class RatingsFit(Fit):
     def _verdicts(self) -> pd.DataFrame:
         """Judge each rating as high or low for its worker, against the same of the task's other raters."""
         votes = self.table
-        rank = pd.Series(votes.value).rank().to_numpy()  # which no wild rating can sway
-        usual = np.bincount(votes.worker, rank) / np.maximum(np.bincount(votes.worker), 1)
-        high = rank > 0.99 * usual[votes.worker] + 0.01 * rank.mean()  # the crowd settles a constant rating
+        high = _is_high(votes)
         slope = self.mode("slope") if "slope" in self.sites else np.ones(votes.n_workers)
         weight, said = np.abs(slope)[votes.worker] * self.model.voice, high == (slope > 0)[votes.worker]
 
@@ -109,3 +108,12 @@ class RatingsFit(Fit):
         rows = np.bincount(votes.task)[votes.task] > 1
         checked = Checked.of_two_answers(votes.worker[rows], high.view(np.int8)[rows], belief[rows])
         return judge_workers(checked, votes.n_workers, varied=True).drop(columns="informedness")
+
+
+def _is_high(votes: Ratings) -> np.ndarray:
+    """Whether each rating is above its worker's usual one, by rank, which no wild rating can sway."""
+    rank, ordered = pd.Series(votes.value).rank().to_numpy(), np.sort(votes.value)
+    usual = np.bincount(votes.worker, rank) / np.maximum(np.bincount(votes.worker), 1)
+    # Workers whose usual rating is the crowd's must all count it the same way.
+    usual[ordered[(usual - 1).astype(int)] == ordered[(len(votes) - 1) // 2]] = rank.mean()
+    return np.asarray(rank > 0.99 * usual[votes.worker] + 0.01 * rank.mean())  # this settles a constant rater

@@ -36,7 +36,7 @@ class Rings:
         rings, votes = cls.none(table.n_workers), choices(table)
         if isinstance(table, Preferences):  # with no prompts, repeats of a pair match no one else's
             asked = joint(votes.question, votes.worker)
-            votes = votes.take(np.bincount(asked)[asked] <= (2 if len(table.prompts) else 1))
+            votes = votes.take(np.bincount(asked)[asked] == 1)
         for number, group in enumerate(suspects(votes, table.n_workers)):
             members, *found = trial(votes, group, rings.ring)
             for column, values in zip(vars(rings).values(), (number, *found), strict=True):
