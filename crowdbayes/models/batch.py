@@ -53,7 +53,7 @@ class Batch:
         return value
 
     def _part_of(self, name: str, array: np.ndarray) -> np.ndarray:
-        if name == "gold":
+        if name in ("gold", "checks"):
             return array[self.task_range or slice(None)]
         if name == "task" and self.task_range is not None:
             return np.asarray(array[self.rows] - self.task_range.start)

@@ -55,7 +55,8 @@ class Clipped(TorchDistribution):  # type: ignore[misc]
         outwards = 2.0 * (value.index_select(0, at_end) >= self.ends[1]) - 1.0
         past = outwards * short.index_select(0, at_end) * self.log_sharpness.index_select(0, at_end).exp()
         if self.tail is not None:
-            past = self.tail * (past.clamp(-WILD, WILD) / self.tail).asinh()
+            tail = self.tail.expand_as(value).index_select(0, at_end)
+            past = tail * (past.clamp(-WILD, WILD) / tail).asinh()
         return inside.scatter(0, at_end, log_ndtr(past))
 
     def sample(self, sample_shape: tuple[int, ...] = ()) -> Tensor:

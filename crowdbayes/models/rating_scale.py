@@ -4,25 +4,48 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from crowdbayes.tables import Ratings
 
+MOST_POINTS = 11
+
 
 def piled_ends(values: np.ndarray) -> tuple[float, float]:
-    """The lowest and the highest value, each only if values pile up on it, as on an end of a scale."""
+    """The lowest and the highest value, each only if values pile up on it or keep to a few points."""
+    is_short_scale = 1 < len(pd.unique(values)) <= min(MOST_POINTS, len(values) / 20)
 
     def end(extreme: float, otherwise: float) -> float:
         piled = max(1, len(values) / 100) < np.count_nonzero(values == extreme) < len(values)
-        return float(extreme) if piled else otherwise
+        return float(extreme) if piled or is_short_scale else otherwise
 
     return end(values.min(), -math.inf), end(values.max(), math.inf)
 
 
-def gold_limits(gold: np.ndarray, ends: tuple[float, float]) -> tuple[float, float]:
-    """The ends of gold's scale: the ratings' `ends` if gold keeps within them, or else its own."""
-    own = piled_ends(gold)
-    low, high = ends if ends[0] <= gold.min() and gold.max() <= ends[1] else own
-    return (low if math.isfinite(low) else own[0]), (high if math.isfinite(high) else own[1])
+def without_slips(values: np.ndarray, middles: np.ndarray) -> np.ndarray:
+    """Less those outside the range of the usual ratings and the tasks' `middles` by more than its width."""
+    low, high = np.quantile(values, [0.02, 0.98], method="nearest")
+    low, high = min(low, middles.min()), max(high, middles.max())
+    return values[(values >= 2 * low - high) & (values <= 2 * high - low)] if high > low else values
+
+
+def gold_limits(gold: np.ndarray, values: np.ndarray) -> tuple[float, float]:
+    """The ends of gold's scale: the ratings' own, if gold keeps within them.
+
+    A little gold piles up anywhere, so its own end must be the ratings' extreme, or well piled past it.
+    """
+    ends, own = piled_ends(values), piled_ends(gold)
+    within = ends[0] <= gold.min() and gold.max() <= ends[1]
+
+    def limit(side: int, outwards: int) -> float:
+        if within and math.isfinite(ends[side]):
+            return ends[side]
+        past = outwards * own[side] - (outwards * values).max()
+        return (
+            own[side] if past == 0 or (past > 0 and np.sum(gold == own[side]) >= 10) else outwards * math.inf
+        )
+
+    return limit(0, -1), limit(1, 1)
 
 
 def medians(table: Ratings, trusted: np.ndarray) -> np.ndarray:

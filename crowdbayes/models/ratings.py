@@ -13,7 +13,7 @@ from torch import Tensor
 
 from crowdbayes.models.linear import Sparse
 from crowdbayes.models.rating_noise import Clipped, MeasuredNormal
-from crowdbayes.models.rating_scale import Growth, gold_limits, medians, piled_ends, rounding
+from crowdbayes.models.rating_scale import Growth, gold_limits, medians, piled_ends, rounding, without_slips
 from crowdbayes.models.recording import recording
 from crowdbayes.models.task import TaskModel
 from crowdbayes.tables import Ratings, Votes
@@ -51,18 +51,21 @@ class RatingModel(TaskModel):
         usual = value.clip(*np.quantile(value, [0.05, 0.95], method="nearest"))
         self.origin = float(usual.mean())
         self.unit = float(usual.std() if np.ptp(usual) else value.std() if np.ptp(value) else 1.0)
-        self.piled = piled_ends(value)
-        self.ends = self._standard_ends(self.piled)
         self.medians = medians(table, trusted)
+        sound = without_slips(value, self.medians)
+        self.piled = piled_ends(sound)
+        self.ends = self._standard_ends(self.piled)
         middle = self.medians[table.task[trusted]]
         miss = table.value[trusted] - middle
         self.growth = Growth.of(middle, miss) if math.isinf(self.ends[1]) else Growth()
         self.rounding = rounding(miss) / self.unit
-        miss = np.abs(miss[miss != 0]) / np.exp(self.growth(middle[miss != 0]))
-        self.usual_miss = float(np.median(miss)) / self.unit if len(miss) else 0.4
+        # One rating of each task is its middle, and misses nothing.
+        miss = np.sort(np.hypot(miss, self.rounding * self.unit) / np.exp(self.growth(middle)))
+        miss = miss[table.n_tasks :]
+        self.usual_miss = float(np.median(miss)) / self.unit if miss.any() else 0.4
         farthest = max(np.abs(value - self.origin).max(), miss.max(initial=0) / self.usual_miss / 2)
         self.has_outliers = bool(farthest > 10 * self.unit)
-        self.gold_ends = gold_limits(known, self.piled) if len(known) else None
+        self.gold_ends = gold_limits(known, sound) if len(known) else None
 
     @property
     def has_gold(self) -> bool:
@@ -112,8 +115,8 @@ class RatingModel(TaskModel):
                 value = shift + stretch * Clipped(crowd_bias + level, -noise.log(), None, self.ends).mean
                 pyro.deterministic("value", self.as_value(value))
             if self.has_gold:
-                truth = Clipped(value, -gap.log().expand_as(value), None, self._standard_ends(self.limits))
-                pyro.factor("gold", known * truth.log_prob(self.standard_gold))
+                truth = Clipped(value, -gap.log().expand_as(value), None, self.gold_reach)
+                pyro.factor("gold", known * truth.log_prob(self.standard_gold.clamp(*self.gold_reach)))
         with pyro.plate("votes", len(votes)):
             of_worker = partial(torch.index_select, dim=0, index=votes.worker)
             of_task = partial(torch.index_select, dim=0, index=votes.task)
@@ -143,8 +146,9 @@ class RatingModel(TaskModel):
         """gold ~ Normal(shift + stretch * the crowd's rating, gap): the whole crowd can be off."""
         if not self.has_gold:
             return 0.0, 1.0, 1.0
-        shift = pyro.sample("gold_shift", Cauchy(0.0, 0.3))
-        stretch = pyro.sample("gold_stretch", Cauchy(0.0, 0.3)).exp()
+        # A sharp peak and heavy tails: a little gold changes nothing, unless the crowd is clearly off.
+        shift = pyro.sample("gold_shift", Cauchy(0.0, 0.1))
+        stretch = pyro.sample("gold_stretch", Cauchy(0.0, 0.1)).exp()
         gap = stretch * pyro.sample("crowd_error", LogNormal(-1.2, 0.7))
         return shift, stretch, pyro.deterministic("gold_gap", gap)
 
@@ -160,6 +164,13 @@ class RatingModel(TaskModel):
     def log_size(self) -> Tensor:
         middle = self.medians[self.votes.task_range or slice(None)]
         return torch.as_tensor(self.growth(middle))
+
+    @cached_property
+    def gold_reach(self) -> tuple[float, float]:
+        """Gold at an end of its scale stands for all beyond these: whole stars call 4.5 a 5."""
+        steps = np.diff(np.unique(self.table.gold[~np.isnan(self.table.gold)]))
+        half = steps.min() / 2 if len(steps) else 0.0
+        return self._standard_ends((self.limits[0] + half, self.limits[1] - half))
 
     @cached_property
     def standard_gold(self) -> Tensor:

@@ -28,7 +28,7 @@ class Choices(NamedTuple):
 def choices(table: Any) -> Choices:
     unknown = np.broadcast_to(-1, len(table))
     if table.kind == "labels":
-        return _choices(table.worker, table.task, table.label, table.label, table.gold[table.task])
+        return _choices(table.worker, table.task, table.label, table.label, table.checks[table.task])
     if table.kind == "ratings":
         middle, gold = np.median(table.value), table.gold[table.task]
         middle += 1e-9 * (np.mean(table.value < middle) < np.mean(table.value > middle))

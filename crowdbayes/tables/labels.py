@@ -1,5 +1,6 @@
 """Votes that put an item in a class."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from crowdbayes.errors import InputError
 from crowdbayes.tables import gold as golden
 from crowdbayes.tables.anonymous import name_anonymous
 from crowdbayes.tables.columns import Columns, select
+from crowdbayes.tables.corrections import are_corrections
 from crowdbayes.tables.ids import Coded, Integers, encode, shared
 from crowdbayes.tables.rows import once_each, usable
 from crowdbayes.tables.spelling import encode_classes, fold, listed
@@ -51,6 +53,15 @@ class Labels(Votes):
         self.tasks, self.classes = task.ids, label.ids
         self.task, voter, self.label = once_each(self.notes, [task.codes], worker.codes, label.codes)
         self.worker, self.workers = name_anonymous(self.notes, voter, worker.ids)
+        if self.checks is not self.gold:
+            self.notes.append(
+                "The gold seems to correct wrong labels, so it is kept but does not judge the crowd."
+            )
+
+    @cached_property
+    def checks(self) -> Integers:
+        """The gold that tests the votes: all of it, or none if it was entered because they were wrong."""
+        return np.full_like(self.gold, -1) if are_corrections(self) else self.gold
 
     def _with_gold_classes(self, label: Coded, truth: Coded) -> list[Coded]:
         """Votes and gold over one set of classes, spelled as the votes spell them."""

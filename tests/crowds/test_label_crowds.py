@@ -94,6 +94,46 @@ def test_gold_does_no_harm_to_a_sound_crowd(crowds):
     assert (with_gold == truth)[50:].mean() >= (without == truth)[50:].mean() - 0.005
 
 
+@pytest.mark.parametrize(("classes", "count"), [(2, 20), (2, 50), (3, 30)])
+def test_gold_that_only_corrects_wrong_labels_does_not_condemn_the_crowd(crowds, classes, count):
+    votes, truth = crowds.labels(1000, classes, 3)
+    before = cb.fit(cb.Labels(votes))
+    gold = truth[before.labels != truth][:count]
+    after = cb.fit(cb.Labels(votes, gold=gold))
+    assert "correct wrong labels" in after.table.notes[0]
+    assert (after.labels[gold.index] == gold).all()
+    np.testing.assert_allclose(after.confidence.drop(gold.index), before.confidence.drop(gold.index))
+
+
+def test_gold_on_the_doubtful_tasks_still_tests_the_crowd(crowds):
+    votes, truth = crowds.labels(1000, 3, 3)
+    table = cb.Labels(votes, gold=truth[cb.fit(cb.Labels(votes)).doubtful(100).index])
+    assert np.count_nonzero(table.checks >= 0) == 100
+
+
+def test_gold_of_one_class_does_not_swell_that_class(crowds):
+    votes, truth = crowds.labels(1000, 2, 3)
+    fit = cb.fit(cb.Labels(votes, gold=truth[truth == 0][:100]))
+    assert fit.probabilities[0].mean() == pytest.approx((truth == 0).mean(), abs=0.05)
+
+
+@pytest.mark.parametrize("model", [cb.LabelModel, cb.DawidSkene, cb.MACE])
+@pytest.mark.parametrize(("classes", "purity"), [(2, 1.0), (2, 0.9), (5, 0.9)])
+def test_batches_that_are_mostly_of_one_class(crowds, classes, purity, model):
+    truth = pd.Series(crowds.answers(np.arange(1000) // 50 % classes, purity, classes))
+    teams = crowds.shifts(20, 3, 60).rename(columns={"task": "batch"})
+    votes = pd.DataFrame({"task": truth.index, "batch": truth.index // 50}).merge(teams).drop(columns="batch")
+    assert_sound(votes.assign(label=crowds.answers(truth[votes.task], 0.9, classes)), truth, model=model)
+
+
+def test_experts_who_resist_a_common_trap_are_not_accused(crowds):
+    (votes, truth), trap = crowds.labels(1000, 4, 9, 9), crowds.random.random(1000) < 0.15
+    expert = votes.worker < 3
+    seen = (truth[votes.task] + (trap[votes.task] & ~expert).to_numpy()) % 4
+    fit = cb.fit(cb.Labels(votes.assign(label=crowds.answers(seen, np.where(expert, 0.99, 0.8), 4))))
+    assert set(fit.workers.flag) == {""}
+
+
 def test_ability_intervals_cover_the_models_own_simulations(crowds):
     model, covered = cb.GLAD(crowds.labels(workers=15)[0]), []
     for seed in crowds.random.integers(10_000, size=30):

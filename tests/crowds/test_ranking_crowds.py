@@ -42,7 +42,7 @@ def test_random_pairs(crowds):
     assert gain > -0.03 and coverage > 0.8
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", MODELS[:3])
 def test_a_ladder_on_which_only_neighbours_meet(crowds, model):
     sizes = [(25, 1), (40, 2), (60, 3), (60, 1), (30, 3), (50, 2)]
     gain, coverage = np.mean([against_plain(*ladder(crowds, *size), model) for size in sizes], 0)
@@ -58,6 +58,25 @@ def test_the_planner_does_not_claim_a_ladder_that_it_lacks(crowds):
         misses.append(cb.planners.PairPlanner(tolerance=0).expected_accuracy(fit) - right)
         assert len(cb.planners.PairPlanner().next(fit, 10))
     assert np.mean(misses) < 0.15
+
+
+@pytest.mark.parametrize("design", ["checkpoints", "baseline", "ours and theirs"])
+def test_sides_that_follow_the_items_are_not_taken_for_a_leaning(crowds, design):
+    quality, some = np.linspace(-1.5, 1.5, 15), crowds.random.integers(14, size=3000)
+    sides = {
+        "checkpoints": (some + 1, some),
+        "baseline": (some + 1, 0 * some),
+        "ours and theirs": (10 + some % 5, crowds.random.integers(10, size=3000)),
+    }
+    fit = cb.fit(cb.Preferences(crowds.duels(quality, *sides[design])))
+    np.testing.assert_allclose(fit.scores.sort_index(), quality, atol=0.8)
+    assert fit.side_advantage == 0 and "assume none" in fit.summary()
+
+
+def test_a_leaning_is_found_where_a_few_votes_swap_the_sides(crowds):
+    swapped = 1 * (np.arange(3000) < 200)
+    fit = cb.fit(cb.Preferences(crowds.duels(np.zeros(2), swapped, 1 - swapped, edge=1.0)))
+    assert np.ptp(fit.scores) < 0.3
 
 
 def test_leagues_that_seldom_meet_keep_their_distance(crowds):

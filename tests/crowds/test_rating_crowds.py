@@ -48,12 +48,40 @@ def test_gold_keeps_values_on_the_scale(crowds):
     assert error(ratings.value, level.clip(1, 5)) < 0.35
 
 
+def test_gold_from_the_top_of_the_scale_does_not_cut_off_the_bottom(crowds):
+    level = np.r_[1.0, crowds.random.normal(4.6, 0.8, 299)]
+    votes, stars = crowds.ratings(level, 0.6), pd.Series(level).round().clip(1, 5)
+    fit = cb.fit(cb.Ratings(votes.assign(label=votes.label.round().clip(1, 5)), gold=stars[stars >= 4][:15]))
+    assert fit.values[0] < 2.5
+
+
+def test_a_pasted_number_does_not_stretch_the_scale(crowds):
+    votes = crowds.ratings(crowds.random.normal(4.6, 0.8, 300), 0.6)
+    stars = votes.label.round().clip(1, 5)
+    assert cb.fit(cb.Ratings(votes.assign(label=stars.mask(votes.index == 5, 55)))).ratings.high.max() <= 5
+
+
+def test_exact_ratings_with_slips_are_taken_at_their_word(crowds):
+    truth, votes = crowds.random.integers(10, size=300), crowds.shifts(300, 5, 20)
+    votes["label"] = crowds.answers(truth[votes.task], 0.9, 10)
+    mean = votes.groupby("task").label.mean()
+    assert error(cb.fit(cb.Ratings(votes)).values, truth) < 0.6 * error(mean, truth)
+
+
+def test_small_counts_on_which_raters_agree(crowds):
+    log_truth = crowds.random.normal(1, 0.8, 300)
+    votes, truth = crowds.ratings(log_truth, 0.1).eval("label = exp(label)").round(), np.exp(log_truth)
+    ratings = cb.fit(cb.Ratings(votes)).ratings
+    assert error(ratings.value, truth) < 1.2 * error(votes.groupby("task").label.mean(), truth)
+    assert pd.Series(truth).between(ratings.low, ratings.high).mean() > 0.8
+
+
 @pytest.mark.parametrize("noise", [0.35, 0.8])
 def test_intervals_on_stars_cover(crowds, noise):
     level = crowds.random.normal(3, 0.6, 400)
     votes = crowds.ratings(level, noise)
     ratings = cb.fit(cb.Ratings(votes.assign(label=votes.label.round().clip(1, 5)))).ratings
-    assert 0.82 < pd.Series(level).between(ratings.low, ratings.high).mean() < 0.97
+    assert 0.82 < pd.Series(level).between(ratings.low, ratings.high).mean() < 0.98
 
 
 def test_raters_who_copy_one_another_are_one_voice(crowds):

@@ -47,7 +47,7 @@ def against_the_others(table: Labels, probabilities: np.ndarray, voice: np.ndarr
     second = odds.argmax(1)
     rival = np.where(label == first[task], second[task], first[task])
     expected = np.where(without >= np.where(label == first[task], odds[tasks, second][task], 1), label, rival)
-    gold = table.gold[task]
+    gold = table.checks[task]
     known, rows = gold >= 0, (np.bincount(task)[task] > 1) | (gold >= 0)
     columns = worker, label, np.where(known, gold, expected), np.where(known, gold == label, belief)
     return Checked(*(columns if rows.all() else (column[rows] for column in columns)))

@@ -44,7 +44,7 @@ class Calibration:
 
     def with_gold(self, logits: np.ndarray, table: Labels, voice: np.ndarray) -> Self:
         """Fitted to the gold tasks, given the hedged logits."""
-        if (tempered := self.tempered(logits, table.gold)) is self:
+        if (tempered := self.tempered(logits, table.checks)) is self:
             return self
         return replace(
             tempered,

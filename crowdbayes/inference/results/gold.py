@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
-from scipy.special import log_softmax
+from scipy.special import bdtrc, log_softmax
 
 from crowdbayes.models.labels.tally import softmax, tally
 from crowdbayes.tables import Labels
@@ -26,6 +26,8 @@ PRIORS = {
     (0.5, 0.3, 0.6): 0.1,
     (0, 0.3, 1.2): 0.1,
 }
+#: Gold whose classes are less likely than this in a random sample was picked. Its offsets are then left free.
+PICKED, FREE = 0.002, 3.0
 #: A class is never ruled out by more than this many logits, so that one slip in the gold does little.
 FLOOR = -8.0
 #: The regression takes the workers and classes that gold tests most, and so many gold tasks x classes.
@@ -58,9 +60,11 @@ def corrections(log_chances: np.ndarray, table: Labels, voice: np.ndarray) -> li
     base = log_chances[tasks].clip(min=FLOOR)
     design = sparse.hstack([offsets[:, classes], votes[:, workers]], "csr")
 
+    # Gold that was picked by class, as known positives are, shows nothing of the classes' shares.
+    picked = _is_lopsided(np.exp(log_chances[tasks]), np.exp(log_chances).mean(0))
     fits = []
     for trust, offset, weight in PRIORS:
-        spread = np.r_[np.full(len(classes), offset), np.full(len(workers), weight)]
+        spread = np.r_[np.full(len(classes), FREE if picked else offset), np.full(len(workers), weight)]
         coefficients, evidence = _regression(
             design @ sparse.diags_array(spread), trust * base, table.gold[tasks]
         )
@@ -70,8 +74,14 @@ def corrections(log_chances: np.ndarray, table: Labels, voice: np.ndarray) -> li
     for share, (trust, terms, _) in zip(shares[1:], fits[1:], strict=True):
         by_class, by_worker = np.zeros(table.n_classes), np.zeros(table.n_workers)
         by_class[classes], by_worker[workers] = np.split(terms, [len(classes)])
-        found.append(Correction(float(share), trust, by_class, by_worker))
+        found.append(Correction(float(share), trust, by_class * (not picked), by_worker))
     return found
+
+
+def _is_lopsided(chances: np.ndarray, usual: np.ndarray) -> bool:
+    """Whether the votes put more of these tasks in some class than a random sample would have."""
+    surprise = bdtrc(chances.sum(0).round() - 1, len(chances), usual.clip(max=1))
+    return bool(surprise.min() * len(usual) < PICKED)
 
 
 def _most_tested(codes: np.ndarray, fewest: int) -> np.ndarray:

@@ -30,7 +30,7 @@ class LabelsFit(Fit):
     def calibration(self) -> Calibration:
         """How `probabilities` departs from the model's own."""
         calibration = Calibration(self._hedge)
-        has_gold = (self.table.gold >= 0).any()
+        has_gold = (self.table.checks >= 0).any()
         return calibration.with_gold(self._hedged, self.table, self.model.voice) if has_gold else calibration
 
     @cached_property
@@ -73,8 +73,8 @@ class LabelsFit(Fit):
     @cached_property
     def expected_errors(self) -> ExpectedErrors:
         """How many labels are wrong: `.estimate`, and a 90% interval from `.low` to `.high`."""
-        known = self.table.gold >= 0
-        return expected_errors(self.confidence.to_numpy()[~known], self.calibration.worth + known.sum())
+        worth = self.calibration.worth + np.count_nonzero(self.table.checks >= 0)
+        return expected_errors(self.confidence.to_numpy()[self.table.gold < 0], worth)
 
     @cached_property
     def agreement(self) -> float:

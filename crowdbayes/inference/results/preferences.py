@@ -141,6 +141,8 @@ class PreferencesFit(Fit):
             lines.append(
                 f"The items fall into {count + 1:,} groups that no vote connects: each is ranked by itself"
             )
+        if isinstance(self.model, PreferenceModel) and not self.model.knows_sides:
+            lines.append("The votes cannot tell a leaning to one side from merit, so the scores assume none")
         if abs(self.side_advantage) >= 0.1:
             lines.append(f"Between equals, the left item wins {expit(self.side_advantage):.0%} of the time")
         return "\n".join(lines)

@@ -24,6 +24,7 @@ def upgrade(contents: dict[str, Any]) -> None:
         table = task["table"]
         task.update(arguments=task["options"], rings=Rings.none(len(table["workers"])), shown={})
         if task["kind"] == "preferences":
+            task["scale"]["knows_sides"] = True
             table.update(prompts=pd.Index([]), prompt=np.full(len(table["worker"]), -1, np.int8))
         if task["built_in"] and task["kind"] == "ratings":
             task["scale"]["growth"] = Growth()

@@ -8,8 +8,11 @@ from scipy.special import betaln, rel_entr
 
 from crowdbayes.tables.choices import Choices, joint
 
-#: The others must overrule the group by this many standard errors.
-OVERRULED = 3.0
+#: The others must overrule the group by this many standard errors. The second bar is for a group that agrees
+#: as only copies or flawless workers do, in the share `EXACT` of its meetings.
+OVERRULED, OVERRULED_IF_EXACT, EXACT = 3.0, 1.5, 0.995
+#: Experts are overruled too, where the crowd shares a misconception, but on fewer of their votes than this.
+POOR = 0.25
 #: The share of a fellow's overruled answers that a worker joins in, beyond what their own habits explain.
 #: On hard questions honest workers err alike too, and the closest groups in real crowds come near the second.
 #: From there a group counts as one voice, and from the third it is accused of copying.
@@ -112,9 +115,19 @@ def trial(votes: Choices, group: np.ndarray, ring: np.ndarray) -> Verdict:
 
     guilty = alike | constant
     rows = np.isin(own.worker, group[guilty])
-    guilty &= guilty.sum() > 1 and jury.certainty(rows) >= OVERRULED and not jury.is_refuted(rows)
-    columns = group, overruled.round(), shared.round(), alike & (share >= COPYING), constant
+    exact = _agreement(own.take(rows)) >= EXACT
+    bar = OVERRULED_IF_EXACT if exact and alike.any() else OVERRULED
+    guilty &= guilty.sum() > 1 and jury.certainty(rows) >= bar and not jury.is_refuted(rows)
+    heard = rows & (jury.size > 1)
+    no_experts = exact or wrong[heard].sum() >= POOR * heard.sum() or (wrong & rows & (own.gold >= 0)).any()
+    columns = group, overruled.round(), shared.round(), alike & (share >= COPYING and no_experts), constant
     return Verdict(*(column[guilty] for column in columns))
+
+
+def _agreement(votes: Choices) -> float:
+    """The share of two votes on one question that give the same answer."""
+    alike, met = (np.square(np.bincount(codes)).sum() - len(codes) for codes in (votes.cell, votes.question))
+    return float(alike / max(met, 1))
 
 
 def _share(answer: np.ndarray, group: np.ndarray, otherwise: np.ndarray | float = 0.0) -> np.ndarray:

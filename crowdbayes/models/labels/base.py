@@ -11,10 +11,12 @@ from pyro.distributions import Distribution, LogNormal, Normal
 from torch import Tensor
 
 from crowdbayes.errors import InputError
+from crowdbayes.models.labels.tally import sorted_by_class
 from crowdbayes.models.task import TaskModel
 from crowdbayes.tables import Labels
 
 MOST_PROBABILITIES = 2_000_000_000
+MOST_SORTED = 0.1
 
 
 class LabelTask(TaskModel):
@@ -35,6 +37,11 @@ class LabelTask(TaskModel):
         """The size of a table of workers x classes x classes."""
         return int(self.table.n_workers * self.table.n_classes**2)
 
+    @property
+    def shows_habits(self) -> bool:
+        """False where tasks went out in batches of one class, which would pass for their workers' habit."""
+        return sorted_by_class(self.table) < MOST_SORTED
+
     def matrix_bulk(self, states: int) -> float:
         """`bulk` under `MatrixVotes`, which holds a number for each task, class and state."""
         return max(self.table.n_tasks * self.table.n_classes * states / (3.5 * len(self.table)), 1.0)
@@ -53,7 +60,7 @@ class LabelTask(TaskModel):
     def rival_start(self) -> dict[str, Tensor] | None:
         """Abilities as gold shows them, if it contradicts the crowd as a whole or many of its workers."""
         table = self.table
-        known = table.gold[table.task]
+        known = table.checks[table.task]
         if not self.has_ability or table.n_classes == 1 or (known < 0).all():
             return None
         worker, right = table.worker[known >= 0], (table.label == known)[known >= 0]

@@ -21,14 +21,15 @@ class DawidSkene(LabelTask):
     """Dawid and Skene 1979. Each worker's matrix departs from their ability as far as the votes show.
 
     The site "confusion" holds the log odds of each vote against the right one; its diagonal is unused.
-    Past a million cells of workers x classes x classes only ability is fitted, as in `OneCoin`.
+    Only ability is fitted, as in `OneCoin`, past a million cells of workers x classes x classes, or where
+    tasks went out in batches of one class.
 
         cb.fit(cb.DawidSkene(frame)).labels
     """
 
     def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
         super().__init__(votes, priors=priors)
-        self._has_matrices = self.confusion_cells <= MOST_CELLS
+        self._has_matrices = self.confusion_cells <= MOST_CELLS and self.shows_habits
         self.bulk = self.matrix_bulk(1) if self._has_matrices else 1.0
 
     def program(self, ability: Tensor) -> None:

@@ -31,7 +31,8 @@ class LabelModel(LabelTask):
     """Worker ability, task easiness, each worker's favourite classes, and confusions between classes.
 
     Easiness is summed out with the label, and each worker effect is shrunk as far as the votes allow.
-    Where a table of workers x classes x classes would outweigh the votes, bias and confusion are left out.
+    Bias and confusion are left out where a table of workers x classes x classes would outweigh the votes,
+    or where tasks went out in batches of one class.
     The site "dependence" runs from 0, where votes on a task err independently, to 1, as in most real crowds.
     It sets how far stated confidence is hedged.
 
@@ -44,7 +45,8 @@ class LabelModel(LabelTask):
         self._won = tasks_won(self.table, self.voice * beyond_habit(self.table)) * (
             self.rival_start() is None
         )
-        self._has_matrices = self.confusion_cells <= np.clip(10 * len(self.table), 20_000, 400_000)
+        most_cells = np.clip(10 * len(self.table), 20_000, 400_000)
+        self._has_matrices = self.confusion_cells <= most_cells and self.shows_habits
         self.bulk = self.matrix_bulk(len(SHARES)) if self._has_matrices else 1.0
 
     def prevalence(self) -> Tensor:

@@ -17,7 +17,7 @@ class Layout:
     """Index arrays for one set of labels on a batch's tasks and workers, and a table with these `rows`."""
 
     def __init__(self, votes: Batch, label: Tensor, rows: Rows) -> None:
-        self.task, self.worker, self.label, self.gold = votes.task, votes.worker, label, votes.gold
+        self.task, self.worker, self.label, self.gold = votes.task, votes.worker, label, votes.checks
         self.n_tasks, self.n_workers, self.n_classes = votes.n_tasks, votes.n_workers, votes.n_classes
         self.rows, self.voice = rows, votes.voice
 

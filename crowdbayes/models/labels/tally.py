@@ -2,11 +2,13 @@
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from crowdbayes.tables import Labels
 
 #: A worker is presumed to follow the others, with the weight of one task on which those are evenly split.
 PRESUMED = 0.25
+SAMPLE = 200_000
 
 
 def tally(table: Labels, weights: np.ndarray | None = None) -> np.ndarray:
@@ -51,3 +53,22 @@ def beyond_habit(table: Labels) -> np.ndarray:
     # The slope of their usual answer on the others' share of it, drawn towards 1 where that hardly varies.
     follows, room = (np.bincount(worker, swing * x, n_workers) + PRESUMED for x in (is_usual, swing))
     return np.asarray(np.where(usual < 0, 1, (follows / room).clip(0, 1))[worker])
+
+
+def sorted_by_class(table: Labels) -> float:
+    """From 0, where tasks were dealt out at random, to 1, where each worker's tasks are all of one class.
+
+    It is the kappa between a worker's answer on one task and their colleagues' answers on another.
+    """
+    paired = (np.bincount(table.task)[table.task] > 1) & (table.task % (1 + len(table) // SAMPLE) == 0)
+    task, worker, label = table.task[paired], table.worker[paired], table.label[paired]
+    counts, others = tally(table.take(paired)).astype(float), np.bincount(task)[task] - 1
+    votes = np.bincount(worker, minlength=table.n_workers)
+    if not (votes > 1).any():
+        return 0.0
+    met = sparse.csr_array((1 / others, (worker, task)), (table.n_workers, table.n_tasks))
+    answer = worker.astype(np.int64) * table.n_classes + label
+    colleagues = (met @ counts).ravel()[answer] - np.bincount(answer, 1 / others)[answer]
+    elsewhere = (colleagues - (counts[task, label] - 1) / others) / (votes[worker] - 1).clip(min=1)
+    chance = np.square(np.bincount(label) / len(label)).sum()
+    return float((elsewhere[votes[worker] > 1].mean() - chance) / (1 - chance + 1e-9))

@@ -22,10 +22,15 @@ WIDEST = 5.0
 DENSE_ITEMS = 300
 
 
+def meetings(table: Preferences) -> sparse.csr_array:
+    """Left item x right item: the votes."""
+    sides = table.left.astype(np.int32), table.right.astype(np.int32)
+    return sparse.csr_array((np.ones(len(table)), sides), (table.n_items,) * 2)
+
+
 def bends(table: Preferences) -> np.ndarray:
     """Items x bends, each in the size that its prior expects. A well-mixed design has none."""
-    sides = table.left.astype(np.int32), table.right.astype(np.int32)
-    graph = sparse.csr_array((np.ones(len(table)), sides), (table.n_items,) * 2)
+    graph = meetings(table)
     graph += graph.T
     votes = graph.sum(1).clip(min=1)
     at_random = 1 - 2 * np.sqrt(votes.mean() - 1) / votes.mean()  # the Alon-Boppana bound

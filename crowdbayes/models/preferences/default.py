@@ -8,7 +8,9 @@ from pyro.distributions import Bernoulli, Distribution, Gamma, LogNormal, Normal
 from torch import Tensor
 
 from crowdbayes.models.preferences.base import PreferenceTask
+from crowdbayes.models.preferences.bottlenecks import meetings
 from crowdbayes.models.preferences.outcomes import Davidson
+from crowdbayes.models.preferences.sides import can_be_told
 
 
 class PreferenceModel(PreferenceTask):
@@ -23,10 +25,12 @@ class PreferenceModel(PreferenceTask):
     """
 
     mirror = ("score", "bend")
+    scale = ("knows_sides",)
 
     def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
         super().__init__(votes, priors=priors)
         self.has_ties, self.has_sides = bool((self.table.left_won == 0.5).any()), self.table.has_sides
+        self.knows_sides = any("side" in site for site in self.priors) or can_be_told(meetings(self.table))
 
     def program(self, ability: Tensor) -> None:
         """P(left wins | no tie) = sigmoid(ability * (score[left] - score[right]) + side[worker])"""
@@ -45,7 +49,7 @@ class PreferenceModel(PreferenceTask):
 
         gap = score.index_select(0, votes.left) - score.index_select(0, votes.right)
         margin = ability.index_select(0, votes.worker) * gap
-        if self.has_sides:
+        if self.has_sides and self.knows_sides:
             margin = margin + habit("side", Normal(0.0, 0.5), Gamma(2.0, 6.0))
         if self.has_ties:
             outcome = Davidson(margin, habit("tie", Normal(0.0, 2.0), Gamma(2.0, 3.0)))

@@ -1,0 +1,54 @@
+"""Whether gold was entered because the votes were wrong, and so is no fair test of them."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+FEWEST = 3
+#: In standard errors: how much more divided corrections are than other tasks, and how much more often wrong
+#: than that explains.
+DIVIDED, WRONG = 2.5, 2.0
+#: Where gold overrules this share of the clear majorities, the only other account is a crowd that inverts.
+#: That is rare unless the crowd has a second camp, so the bar drops to half the usual gap for each gold task.
+NEARLY_ALL, HALF_GAP = 0.7, 0.35
+#: The share of the votes that makes a camp.
+CAMP = 0.15
+
+
+def are_corrections(table: Any) -> bool:
+    """A crowd that is wrong together is wrong on typical tasks. Corrections gather where it was divided.
+
+    Gold that was chosen for being in doubt gathers there too, but is wrong no more often than the votes say.
+    """
+    task, gold = table.task, table.gold
+    if np.count_nonzero(gold >= 0) < FEWEST:
+        return False
+    cell = pd.factorize(task.astype(np.int64) * table.n_classes + table.label)[0]
+    votes, backers, lead = (
+        np.bincount(task, minlength=len(gold)),
+        np.bincount(cell)[cell],
+        np.zeros_like(gold),
+    )
+    np.maximum.at(lead, task, backers)
+    known = (gold >= 0) & (votes > 0) & (np.bincount(task, backers == lead[task], len(gold)) == lead)
+    wrong = (np.bincount(task, table.label == gold[task], len(gold)) < lead)[known]
+    if len(wrong) < FEWEST or votes[known].max() == 1:  # a lone vote cannot show division
+        return bool(len(wrong) >= FEWEST and wrong.all())
+
+    share = lead / votes.clip(min=1)
+    rank, expected = pd.Series(share).rank().to_numpy(), 1 - share[known]
+    root = np.sqrt(np.count_nonzero(gold >= 0))
+    bar = DIVIDED
+    if wrong.mean() >= NEARLY_ALL and not _has_two_camps(
+        table, (backers - 1) / (votes[task] - 1).clip(min=1)
+    ):
+        bar = min(bar, HALF_GAP * root)
+    divided = (rank.mean() - rank[gold >= 0].mean()) * root > bar * rank.std()
+    return bool(divided and (wrong - expected).sum() > WRONG * np.sqrt(expected @ (1 - expected)))
+
+
+def _has_two_camps(table: Any, agreement: np.ndarray) -> bool:
+    """Whether many of the votes are from workers who agree with the others less than chance would."""
+    chance = np.square(np.bincount(table.label) / len(table)).sum()
+    return bool(np.mean(np.bincount(table.worker, agreement - chance)[table.worker] < 0) > CAMP)
