@@ -10,7 +10,7 @@ import numpy as np
 import pair_peers as peers
 import pandas as pd
 from common import DATA
-from pair_decisions import coverage, flags, planner
+from pair_decisions import coverage, flags, planner, prompts
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
@@ -43,16 +43,11 @@ def held_out() -> Iterator[dict]:
 
 
 def readinglevel() -> Iterator[dict]:
-    """Share of the truly ordered pairs of readinglevel in the right order (target: 0.70)."""
+    """Share of the truly ordered pairs of readinglevel in the right order."""
     votes = pd.read_csv(DATA / "preference/readinglevel/labels.csv")
     truth = pd.read_csv(DATA / "preference/readinglevel/truth.csv", index_col="item").score
-    from pyro.distributions import Normal
-
     scores = {
         "default": cb.fit(cb.Preferences(votes)).scores,
-        "default, no exposure trend": cb.fit(
-            cb.PreferenceModel(votes, priors={"exposure_trend": Normal(0.0, 1e-4)})
-        ).scores,
         **{
             f"`{model.__name__}`": cb.fit(model(votes)).scores
             for model in (cb.HBTL, cb.CrowdBT, cb.BradleyTerry)
@@ -66,7 +61,7 @@ def readinglevel() -> Iterator[dict]:
 
 
 def dogs() -> Iterator[dict]:
-    """Adjusted Rand index on dogs3, which has three breeds (target: 0.65)."""
+    """Adjusted Rand index on dogs3, which has three breeds."""
     from sklearn.linear_model import LogisticRegression
 
     votes = cb.read(DATA / "similarity/dogs3/labels.csv")
@@ -99,7 +94,7 @@ def product() -> Iterator[dict]:
 
 
 def ratings() -> Iterator[dict]:
-    """Correlation with the truth in snow2008 (target: above the mean and the median on six of eight)."""
+    """Correlation with the truth in snow2008."""
     for name in RATINGS:
         votes = pd.read_csv(DATA / f"composite/snow2008/{name}.csv")
         truth = pd.read_csv(DATA / f"composite/snow2008/{name}.truth.csv", index_col="task").label
@@ -112,7 +107,7 @@ def ratings() -> Iterator[dict]:
 
 
 def main(names: list[str]) -> None:
-    for section in (held_out, readinglevel, coverage, dogs, product, ratings, flags, planner):
+    for section in (held_out, readinglevel, coverage, prompts, dogs, product, ratings, flags, planner):
         if not names or section.__name__ in names:
             rows = list(section())
             print(f"{section.__doc__}\n\n| {' | '.join(rows[0])} |\n|{'---|' * len(rows[0])}")

@@ -1,6 +1,6 @@
 """How often 90% intervals hold the truth, on votes simulated from each model with every latent drawn.
 
-`python benchmarks/coverage.py [engine ...] [model ...]`
+`python benchmarks/interval_coverage.py [engine ...] [model ...]`
 """
 
 import sys

@@ -1,5 +1,7 @@
 """The real and simulated label sets that the benchmarks share, and their scores."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from common import DATA
@@ -10,10 +12,10 @@ FOLDER = DATA / "categorical"
 NAMES = sorted(path.parent.name for path in FOLDER.glob("*/labels.csv"))
 
 
-def real(name: str) -> tuple[pd.DataFrame, pd.Series]:
+def real(name: str, folder: Path = FOLDER) -> tuple[pd.DataFrame, pd.Series]:
     """A set's votes, and the truth of the voted tasks that have one."""
-    votes = pd.read_csv(FOLDER / name / "labels.csv")
-    truth = pd.read_csv(FOLDER / name / "truth.csv", index_col="task").iloc[:, 0]
+    votes = pd.read_csv(folder / name / "labels.csv")
+    truth = pd.read_csv(folder / name / "truth.csv", index_col="task").iloc[:, 0]
     return votes, truth[truth.index.isin(votes["task"])]
 
 

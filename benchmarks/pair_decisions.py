@@ -54,6 +54,20 @@ def coverage() -> Iterator[dict]:
         yield {"workers": workers, "spread of taste": f"{taste:g}", **shares}
 
 
+def prompts() -> Iterator[dict]:
+    """vicuna80: how often 90% intervals hold the scores from all 80 prompts, when those are resampled."""
+    votes = pd.read_csv(DATA / "judges/vicuna80/labels.csv.gz")
+    for who, own in {"all": votes, "models": votes.query("judge != 'human'")}.items():
+        whole, covered = cb.fit(cb.Preferences(own)).scores, []
+        by_prompt = [rows for _, rows in own.groupby("question_id")]
+        for seed in range(100):
+            drawn = np.random.default_rng(seed).integers(len(by_prompt), size=len(by_prompt))
+            sample = pd.concat(by_prompt[prompt].assign(question_id=k) for k, prompt in enumerate(drawn))
+            ranking = cb.fit(cb.Preferences(sample)).ranking.loc[whole.index]
+            covered.append(whole.between(ranking.low, ranking.high).mean())
+        yield {"judges": who, "coverage": np.mean(covered)}
+
+
 def flags() -> Iterator[dict]:
     """Share flagged of planted and of honest simulated workers (targets: at least 0.90, at most 0.02)."""
     for name, path in FLAGGED_SETS.items():

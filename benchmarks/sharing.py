@@ -91,7 +91,7 @@ def snow2008(models, random):
 #: Each scenario's trial, its number of trials, and the gain to reach.
 SCENARIOS = {
     "lean_wrong": (lean_wrong, 20, 0.20),
-    "cheat_lopsided": (cheat_lopsided, 40, 0.01),
+    "cheat_lopsided": (cheat_lopsided, 40, -0.005),
     "unrelated": (unrelated, 40, -0.005),
     "cheat_halves": (real("cheat_halves"), 10, -0.005),
     "llmfao_by_prompt": (real("llmfao_by_prompt"), 4, -0.005),

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from crowdbayes.tables.ids import Integers
+from crowdbayes.tables.ids import Integers, Mask
 
 
 class Choices(NamedTuple):
@@ -20,6 +20,8 @@ class Choices(NamedTuple):
     gold: Integers
     #: The question and the answer together.
     cell: Integers
+    #: Whether a preference's answer is 2 where the right item wins, and not the left.
+    turned: Mask
 
     def take(self, rows: Any) -> "Choices":
         return Choices(*(column[rows] for column in self))
@@ -52,11 +54,13 @@ def choices(table: Any) -> Choices:
     asked = joint(question, table.worker)
     twice = np.bincount(question, np.bincount(asked)[asked] > 1) > 0
     question = joint(question, twice[question] & (table.left > table.right))
-    return _choices(table.worker, question, answer, answer, unknown)
+    return _choices(table.worker, question, answer, answer, unknown)._replace(turned=swap)
 
 
 def _choices(worker: Integers, question: Integers, answer: Integers, rough: Integers, gold: Any) -> Choices:
-    return Choices(worker, question, answer, rough, gold, joint(question, answer))
+    return Choices(
+        worker, question, answer, rough, gold, joint(question, answer), np.broadcast_to(False, len(worker))
+    )
 
 
 def joint(first: Any, *others: Integers) -> Integers:

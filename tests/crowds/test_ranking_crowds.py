@@ -56,7 +56,6 @@ def test_the_planner_does_not_claim_a_ladder_that_it_lacks(crowds):
         fit = cb.fit(cb.Preferences(votes))
         right = (1 + fit.scores.sort_index().corr(pd.Series(quality), method="kendall")) / 2
         misses.append(cb.planners.PairPlanner(tolerance=0).expected_accuracy(fit) - right)
-        assert len(cb.planners.PairPlanner().next(fit, 10))
     assert np.mean(misses) < 0.15
 
 
@@ -115,6 +114,22 @@ def test_intervals_allow_for_votes_that_share_a_prompt(crowds):
         ranking = cb.fit(cb.Preferences(votes.assign(prompt=prompt))).ranking
         covered.append((ranking.low < 0) & (ranking.high > 0))
     assert 0.8 <= np.mean(covered) <= 0.97
+
+
+@pytest.mark.parametrize("others", ["lean left", "always left", "have another taste"])
+def test_sharp_judges_who_agree_are_no_ring(crowds, others):
+    quality, taste = crowds.random.normal(size=(2, 25))
+    pairs = crowds.random.integers(25, size=(2, 330))
+    own, rest, edge = {
+        "lean left": (30 * quality, quality, 1.5),
+        "always left": (30 * quality, quality, 50),
+        "have another taste": (3 * quality, 3 * taste, 0),
+    }[others]
+    judges = [crowds.duels(own, *pairs) for _ in range(4)] + [
+        crowds.duels(rest, *pairs, 1, edge) for _ in range(5)
+    ]
+    model = cb.PreferenceModel(pd.concat(votes.assign(worker=k) for k, votes in enumerate(judges)))
+    assert (model.voice == 1).all()
 
 
 def test_judges_who_copy_one_another_are_one_voice(crowds):

@@ -11,7 +11,7 @@ import pandas as pd
 
 from crowdbayes.errors import InputError
 from crowdbayes.inference.posterior import Diagnostics, Posterior
-from crowdbayes.inference.results.flags import ABILITY, with_copies
+from crowdbayes.inference.results.flags import ABILITY, belied, with_copies
 from crowdbayes.models.composite import Composite
 
 if TYPE_CHECKING:
@@ -114,7 +114,7 @@ class Fit(Result):
         """Votes, ability with its 90% interval, agreement with the others, and any flag with its evidence.
 
         Ability is 1 for a typical worker, 0 for one who guesses, and below 0 for one who inverts. A prior
-        draws it towards 1, so a flagged worker has instead the ability that the flag's own evidence shows.
+        draws it towards 1. Where that would belie a flag, it is what the flag's own evidence shows.
         """
         votes = np.bincount(self.table.worker, minlength=self.table.n_workers)
         workers = pd.DataFrame({"votes": votes}, self.ids("workers"))
@@ -122,7 +122,7 @@ class Fit(Result):
         if self.model.has_ability:
             workers = workers.join(self.site("ability"))
             if "ability" in verdicts:
-                workers.update(verdicts.loc[verdicts["flag"] != "", ABILITY])
+                workers.update(verdicts.loc[belied(workers["ability"], verdicts["flag"]), ABILITY])
         workers = workers.assign(**self._traits()).join(verdicts.drop(columns=ABILITY, errors="ignore"))
         return with_copies(workers, self.model.rings) if self.model.has_ability else workers
 

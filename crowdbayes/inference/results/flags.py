@@ -15,9 +15,11 @@ from crowdbayes.tables.choices import joint
 SHORTFALL, BY_CHANCE = 2.0, 0.1
 #: Whoever recognises some one answer more often than luck would this seldom is not flagged.
 LUCK = 0.002
-ALWAYS = 0.95
+ALWAYS, SORTED = 0.95, 0.3
 ABILITY = ["ability", "low", "high"]
 NAMED = 3
+#: An ability nearer to 0 than this is a guesser's.
+FAINT = 0.3
 
 
 class Checked(NamedTuple):
@@ -72,9 +74,8 @@ def judge_workers(
         )
     if suspect.any():
         rows = suspect[worker]
-        suspect[
-            _recognisers(pd.DataFrame({name: column[rows] for name, column in votes._asdict().items()}))
-        ] = False
+        record = pd.DataFrame({name: column[rows] for name, column in votes._asdict().items()})
+        suspect[_recognisers(record, truths)] = False
     flag = np.select(
         [~suspect, favourite >= ALWAYS * cast, inverts > guesses], ["", same, "inverted"], "guessing"
     )
@@ -101,6 +102,12 @@ def judge_workers(
             "evidence": evidence,
         }
     )
+
+
+def belied(ability: pd.Series, flag: pd.Series) -> pd.Series:
+    """Whether each worker has a flag that the model's estimate of their ability does not bear out."""
+    borne_out = ((flag == "guessing") & (ability.abs() < FAINT)) | ((flag == "inverted") & (ability < -FAINT))
+    return (flag != "") & ~borne_out
 
 
 def with_copies(workers: pd.DataFrame, rings: Rings) -> pd.DataFrame:
@@ -164,10 +171,13 @@ def _bar(shortfalls: np.ndarray) -> float:
     return max(SHORTFALL, ranked[beyond_chance].min(initial=np.inf))
 
 
-def _recognisers(record: pd.DataFrame) -> np.ndarray:
+def _recognisers(record: pd.DataFrame, truths: np.ndarray) -> np.ndarray:
     """The workers who give some answer where it is expected far more often than they give it elsewhere."""
     hits = record.assign(hit=record["answer"] == record["expected"]).groupby(["worker", "expected"])["hit"]
     times, chances = hits.sum(), hits.size()
     habit = record.groupby("worker")["answer"].value_counts(normalize=True).reindex(times.index, fill_value=0)
+    # Someone who was given mostly tasks of one class is right to have that habit.
+    usual = truths[times.index.get_level_values("expected")]
+    habit = habit.mask(chances / chances.groupby("worker").transform("sum") > usual + SORTED, usual)
     luck = bdtrc(times - 1, chances, habit.to_numpy()) * chances.groupby("worker").transform("size")
     return np.asarray(times.index.get_level_values("worker")[luck < LUCK])

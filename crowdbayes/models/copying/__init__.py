@@ -9,9 +9,9 @@ from dataclasses import astuple, dataclass, replace
 import numpy as np
 
 from crowdbayes.models.copying.suspects import suspects
-from crowdbayes.models.copying.trial import trial
+from crowdbayes.models.copying.trial import ALWAYS, trial
 from crowdbayes.tables import Preferences, Votes
-from crowdbayes.tables.choices import choices, joint
+from crowdbayes.tables.choices import Choices, choices, joint
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,10 @@ class Rings:
     @classmethod
     def of(cls, table: Votes) -> "Rings":
         rings, votes = cls.none(table.n_workers), choices(table)
-        if isinstance(table, Preferences):  # with no prompts, repeats of a pair match no one else's
-            asked = joint(votes.question, votes.worker)
-            votes = votes.take(np.bincount(asked)[asked] == 1)
+        if isinstance(table, Preferences):
+            votes = votes.take(_are_comparable(table, votes))
         for number, group in enumerate(suspects(votes, table.n_workers)):
-            members, *found = trial(votes, group, rings.ring)
+            members, *found = trial(votes, group, rings.ring, not isinstance(table, Preferences))
             for column, values in zip(vars(rings).values(), (number, *found), strict=True):
                 column[members] = values
         return rings
@@ -65,3 +64,12 @@ class Rings:
         voice = np.ones(len(table))
         voice[rows] = ~self.constant[worker] / np.bincount(turn, 1 / np.bincount(own)[own])[turn]
         return voice
+
+
+def _are_comparable(table: Preferences, votes: Choices) -> np.ndarray:
+    """Not repeats of a pair, which match no one else's, nor the votes of those who always pick one side."""
+    asked = joint(votes.question, votes.worker)
+    lean = abs(np.bincount(table.worker, table.left_won - 0.5)) / np.bincount(table.worker).clip(min=1)
+    return np.asarray(
+        (np.bincount(asked)[asked] == 1) & ((lean < ALWAYS - 0.5)[table.worker] | (not table.has_sides))
+    )

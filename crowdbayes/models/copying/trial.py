@@ -69,11 +69,12 @@ class _Jury:
 
         Where the rest of the jury leans to a rival answer, which way does the remaining juror go? If the
         group is right, no more often to the rival than to the group, however hard the question. A jury that
-        usually takes the group's answer for that rival is given the odds that it shows.
+        usually takes the group's class or side for that rival is given the odds that it shows.
         """
         own, backers, against = self.own, self.backers[self.vote], self.against
-        mix_up = joint(own.rough[self.vote], self.rival)
-        agreeing = np.bincount(own.rough, self.backers)[own.rough[self.vote]]
+        said = np.where(own.turned, 2 - own.rough, own.rough)
+        mix_up = joint(said[self.vote], np.where(own.turned[self.vote], 2 - self.rival, self.rival))
+        agreeing = np.bincount(said, self.backers)[said[self.vote]]
         odds = np.maximum(np.bincount(mix_up, against)[mix_up] / (agreeing + 1), 1)
         question = own.question[self.vote]
         weight = (
@@ -89,8 +90,11 @@ class _Jury:
         return float(max(scores))
 
 
-def trial(votes: Choices, group: np.ndarray, ring: np.ndarray) -> Verdict:
-    """The members who share the group's mistakes. The jury is everyone else but the rings already found."""
+def trial(votes: Choices, group: np.ndarray, ring: np.ndarray, has_classes: bool) -> Verdict:
+    """The members who share the group's mistakes. The jury is everyone else but the rings already found.
+
+    Preferences have no classes: none to give throughout, and a camp with its own taste is no ring.
+    """
     inside = np.isin(np.arange(len(ring)), group)
     own = votes.take(inside[votes.worker])
     asked = np.zeros(votes.question.max() + 1, bool)
@@ -107,11 +111,12 @@ def trial(votes: Choices, group: np.ndarray, ring: np.ndarray) -> Verdict:
         np.bincount(own.worker, x, len(ring))[group]
         for x in (theirs, joined, joined * habit, joined * np.maximum(habit, confusion))
     )
-    constant = (always > ALWAYS**2 * overruled) & (shared >= 5)
+    constant = has_classes & (always > ALWAYS**2 * overruled) & (shared >= 5)
     joins, chances = shared - by_habit, overruled - by_habit
     alike = ~constant & (joins > chances / 2)
     share = joins[alike].sum() / (chances[alike].sum() + 1e-9)
-    alike &= share >= ONE_VOICE and _beyond_chance(share, chances[alike].sum(), alike.sum(), len(ring))
+    alike &= share >= (ONE_VOICE if has_classes else COPYING)
+    alike &= _beyond_chance(share, chances[alike].sum(), alike.sum(), len(ring))
 
     guilty = alike | constant
     rows = np.isin(own.worker, group[guilty])
