@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy import sparse
 
 from crowdbayes.tables.choices import Choices
 
@@ -45,13 +44,18 @@ def _meetings(votes: Choices, busy: np.ndarray, n_workers: int) -> list[np.ndarr
     rows = place[votes.worker] >= 0
     if (step := 1 + (np.bincount(votes.question[rows]) ** 2).sum() // MOST_PAIRS) > 1:
         rows &= votes.question % step == 0
-    worker, counts = place[votes.worker[rows]], []
-    for column in (votes.question[rows], votes.cell[rows]):
-        shape = column.max(initial=0) + 1, len(busy)
-        given = sparse.csr_array((np.ones(len(column), np.float32), (column.astype(np.int32), worker)), shape)
-        counts.append((given.T.tocsr() @ given).toarray())
-        np.fill_diagonal(counts[-1], 0)
-    return counts
+    order = np.flatnonzero(rows)[votes.question[rows].argsort(kind="stable")]
+    worker, answer, question = place[votes.worker[order]], votes.answer[order], votes.question[order]
+    # Each vote meets those that follow it on its question. One count tells agreement from disagreement.
+    first, later, codes = np.arange(len(order)), np.bincount(question).cumsum()[question], []
+    while len(first := first[first + len(codes) + 1 < later[first]]):
+        second = first + len(codes) + 1
+        codes.append((worker[first] * len(busy) + worker[second]) * 2 + (answer[first] == answer[second]))
+    counts = np.bincount(np.concatenate([order[:0], *codes]), minlength=2 * len(busy) ** 2).astype(np.float32)
+    differed, agreed = (x + x.T for x in counts.reshape(len(busy), -1, 2).transpose(2, 0, 1))
+    np.fill_diagonal(differed, 0)
+    np.fill_diagonal(agreed, 0)
+    return [differed + agreed, agreed]
 
 
 def _evidence(met: np.ndarray, agreed: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from pyro.distributions import Distribution, Normal
 from torch import Tensor
 
 from crowdbayes.models.pairings import times_shown
-from crowdbayes.models.preferences.bottlenecks import bends
+from crowdbayes.models.preferences.bottlenecks import bends, meetings
 from crowdbayes.models.task import TaskModel
 from crowdbayes.tables import Preferences
 
@@ -39,8 +39,14 @@ class PreferenceTask(TaskModel):
         return torch.as_tensor(self.bends) @ bend
 
     def start(self) -> dict[str, Tensor]:
-        """The logit of each item's smoothed share of wins."""
-        return {"score": ((self.wins + 2) / torch.as_tensor(self.shown + 4)).logit()}
+        """Each item's smoothed log odds of winning, and a Newton step along the slow bends."""
+        start = {"score": ((self.wins + 2) / torch.as_tensor(self.shown + 4)).logit()}
+        if not self.bends.size:
+            return start
+        across = self.bends.T @ (meetings(self.table) @ self.bends)
+        curvature = (self.bends.T * self.shown @ self.bends - across - across.T) / 4 + np.eye(len(across))
+        bend = np.linalg.solve(curvature, self.bends.T @ (self.wins.cpu().numpy() - self.shown / 2))
+        return {"score": start["score"] + torch.as_tensor(self.bends @ bend), "bend": torch.as_tensor(bend)}
 
     @cached_property
     def wins(self) -> Tensor:

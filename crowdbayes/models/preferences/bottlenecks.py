@@ -10,6 +10,7 @@ import warnings
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import eigh
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, lobpcg
 
@@ -19,7 +20,8 @@ from crowdbayes.tables import Preferences
 MOST_BENDS = 32
 #: The prior spread of a bend, in logits, where next to nothing joins its two ends.
 WIDEST = 5.0
-DENSE_ITEMS = 300
+#: Past the first, a quick search for one bend comes first. Past the second, the search for all is rough.
+FEW_ITEMS, DENSE_ITEMS = 200, 1200
 
 
 def meetings(table: Preferences) -> sparse.csr_array:
@@ -61,13 +63,12 @@ def _softest(graph: sparse.csr_array, votes: np.ndarray, below: float) -> tuple[
             )
         return found
 
+    if size > FEW_ITEMS and search(1, 12)[0][0] >= below:
+        return np.zeros(0), np.zeros((size, 0))
     if size <= DENSE_ITEMS:
-        values, vectors = np.linalg.eigh(laplacian(np.eye(size)))
+        values, vectors = eigh(laplacian(np.eye(size)), subset_by_index=(0, min(MOST_BENDS, size) - 1))
     else:
-        values, vectors = search(1, 12)
-        if values[0] < below:
-            values, vectors = search(
-                MOST_BENDS, int(np.clip(2e8 // (MOST_BENDS * (graph.nnz + 100 * size)), 12, 200))
-            )
-    soft = np.flatnonzero(values < below)[:MOST_BENDS]
+        steps = np.clip(2e8 // (MOST_BENDS * (graph.nnz + 100 * size)), 12, 200)
+        values, vectors = search(MOST_BENDS, int(steps))
+    soft = values < below
     return values[soft], vectors[:, soft]
