@@ -163,7 +163,12 @@ class Fit(Result):
         return xarray.Dataset(variables)
 
     def summary(self) -> str:
-        return f"{type(self.model).__name__} on {self.table.describe()}\n{self.diagnostics}"
+        lines = [f"{type(self.model).__name__} on {self.table.describe()}", str(self.diagnostics)]
+        if copiers := np.count_nonzero((self.model.rings.ring >= 0) & ~self.model.rings.constant):
+            lines.append(
+                f"{copiers:,} workers share their mistakes, so each group of them counts as one voice"
+            )
+        return "\n".join(lines)
 
     def preview(self) -> pd.DataFrame:
         return next(iter(self.tables().values()))

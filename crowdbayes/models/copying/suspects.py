@@ -47,7 +47,8 @@ def _meetings(votes: Choices, busy: np.ndarray, n_workers: int) -> list[np.ndarr
     order = np.flatnonzero(rows)[votes.question[rows].argsort(kind="stable")]
     worker, answer, question = place[votes.worker[order]], votes.answer[order], votes.question[order]
     # Each vote meets those that follow it on its question. One count tells agreement from disagreement.
-    first, later, codes = np.arange(len(order)), np.bincount(question).cumsum()[question], []
+    first, later = np.arange(len(order)), np.bincount(question).cumsum()[question]
+    codes: list[np.ndarray] = []
     while len(first := first[first + len(codes) + 1 < later[first]]):
         second = first + len(codes) + 1
         codes.append((worker[first] * len(busy) + worker[second]) * 2 + (answer[first] == answer[second]))
