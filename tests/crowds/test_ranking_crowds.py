@@ -59,6 +59,18 @@ def test_the_planner_does_not_claim_a_ladder_that_it_lacks(crowds):
     assert np.mean(misses) < 0.15
 
 
+def test_the_planners_own_design_keeps_intervals_true(crowds):
+    planner, covered = cb.planners.PairPlanner(accuracy=1.0, tolerance=0), []
+    for _ in range(3):
+        quality, rounds = crowds.random.normal(0, 1.5, 40), []
+        asked = planner.first(range(40), 400)
+        for _ in range(8):
+            rounds.append(crowds.duels(quality, asked.left.to_numpy(), asked.right.to_numpy()))
+            asked = planner.next(cb.fit(cb.Preferences(votes := pd.concat(rounds))), 400)
+        covered.append(against_plain(votes, quality)[1])
+    assert np.mean(covered) > 0.75
+
+
 @pytest.mark.parametrize("design", ["checkpoints", "baseline", "ours and theirs"])
 def test_sides_that_follow_the_items_are_not_taken_for_a_leaning(crowds, design):
     quality, some = np.linspace(-1.5, 1.5, 15), crowds.random.integers(14, size=3000)

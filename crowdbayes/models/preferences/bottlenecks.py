@@ -20,6 +20,8 @@ from crowdbayes.tables import Preferences
 MOST_BENDS = 32
 #: The prior spread of a bend, in logits, where next to nothing joins its two ends.
 WIDEST = 5.0
+#: A design that has narrowed by this factor has no bends, if a prior without them keeps this share of one.
+NARROWED, KEPT = 1.5, 0.45
 #: Past the first, a quick search for one bend comes first. Past the second, the search for all is rough.
 FEW_ITEMS, DENSE_ITEMS = 200, 1200
 
@@ -37,10 +39,37 @@ def bends(table: Preferences) -> np.ndarray:
     votes = graph.sum(1).clip(min=1)
     at_random = 1 - 2 * np.sqrt(votes.mean() - 1) / votes.mean()  # the Alon-Boppana bound
     stiffness, shapes = _softest(graph, votes, below=at_random / 2)
+    # A planner's design is soft too, but it began with pairs from far apart, and narrowed only once the votes
+    # held the bend. The bend's shape is then the votes' own noise, which a prior along it would lock in.
+    narrowed = len(stiffness) and _has_narrowed(graph, shapes[:, stiffness.argmin()] / np.sqrt(votes))
+    if narrowed and _share_kept(table, votes, stiffness, shapes) > KEPT:
+        return shapes[:, :0]
     shapes /= np.sqrt(votes)[:, None]
     shapes /= np.abs(shapes).max(0, initial=0)
     # A bend that moves only a few items stays small: those are merely items with few votes.
     return np.asarray(shapes * np.sqrt(2 * (shapes**2).mean(0) / (stiffness + WIDEST**-2)))
+
+
+def _has_narrowed(graph: sparse.csr_array, shape: np.ndarray) -> bool:
+    """Whether the pairs that ever met lie much further apart along this bend than the usual vote's."""
+    pairs = graph.tocoo()
+    apart = np.square(shape[pairs.row] - shape[pairs.col])
+    return bool(apart.mean() > NARROWED * np.average(apart, weights=pairs.data))
+
+
+def _share_kept(table: Preferences, votes: np.ndarray, stiffness: np.ndarray, shapes: np.ndarray) -> float:
+    """How much of the softest bend survives under one learned spread, to first order in the scores."""
+    lead = table.left_won - 0.5
+    wins = np.bincount(table.left, lead, table.n_items) - np.bincount(table.right, lead, table.n_items)
+    slope = 2 * wins / np.sqrt(votes)
+    soft = (shapes.T @ slope) ** 2
+    variance = np.geomspace(1e-3, 10, 60)[:, None] * votes.mean() / 4
+    # All the other directions are taken to be as stiff as random pairing makes them.
+    energy, stiff = np.r_[soft, slope @ slope - soft.sum()], np.r_[stiffness, 1.0]
+    count = np.r_[np.ones(len(soft)), len(votes) - len(soft)]
+    evidence = (energy * variance / (1 + variance * stiff) - count * np.log1p(variance * stiff)).sum(1)
+    signal = variance[evidence.argmax(), 0] * stiffness.min()
+    return float(signal / (1 + signal))
 
 
 def _softest(graph: sparse.csr_array, votes: np.ndarray, below: float) -> tuple[np.ndarray, np.ndarray]:
