@@ -39,7 +39,7 @@ class RatingModel(TaskModel):
     """
 
     takes = Ratings
-    scale = ("origin", "unit", "ends", "piled", "gold_ends", "growth", "rounding")
+    scale = ("origin", "unit", "ends", "piled", "gold_ends", "growth", "rounding", "is_checked", "is_binary")
     mirror = ("level",)
     # Raters share errors, so a learned spread would trust too much those who agree most.
     ability_spread = 0.2
@@ -54,17 +54,20 @@ class RatingModel(TaskModel):
         self.medians = medians(table, trusted)
         sound = without_slips(value, self.medians)
         self.piled = piled_ends(sound)
-        self.ends = self._standard_ends(self.piled)
+        # With nothing between the ends, clipping would leave the size of the noise open.
+        self.is_binary = bool(np.isin(sound, self.piled).all())
+        self.ends = (-math.inf, math.inf) if self.is_binary else self._standard_ends(self.piled)
+        self.is_checked = len(table) > table.n_tasks or len(known) > 0
         middle = self.medians[table.task[trusted]]
         miss = table.value[trusted] - middle
-        self.growth = Growth.of(middle, miss) if math.isinf(self.ends[1]) else Growth()
-        self.rounding = rounding(miss) / self.unit
+        self.growth = Growth.of(middle, miss) if math.isinf(self.piled[1]) else Growth()
+        self.rounding = 0.0 if self.is_binary else rounding(miss) / self.unit
         # One rating of each task is its middle, and misses nothing.
         miss = np.sort(np.hypot(miss, self.rounding * self.unit) / np.exp(self.growth(middle)))
         miss = miss[table.n_tasks :]
-        self.usual_miss = float(np.median(miss)) / self.unit if miss.any() else 0.4
+        self.usual_miss = float(np.median(miss) if len(miss) else 0) / self.unit or 0.4
         farthest = max(np.abs(value - self.origin).max(), miss.max(initial=0) / self.usual_miss / 2)
-        self.has_outliers = bool(farthest > 10 * self.unit)
+        self.has_outliers = bool(farthest > 10 * self.unit) and self.is_checked and not self.is_binary
         self.gold_ends = gold_limits(known, sound) if len(known) else None
 
     @property
@@ -115,8 +118,7 @@ class RatingModel(TaskModel):
                 value = shift + stretch * Clipped(crowd_bias + level, -noise.log(), None, self.ends).mean
                 pyro.deterministic("value", self.as_value(value))
             if self.has_gold:
-                truth = Clipped(value, -gap.log().expand_as(value), None, self.gold_reach)
-                pyro.factor("gold", known * truth.log_prob(self.standard_gold.clamp(*self.gold_reach)))
+                pyro.factor("gold", known * Normal(value, gap).log_prob(self.standard_gold))
         with pyro.plate("votes", len(votes)):
             of_worker = partial(torch.index_select, dim=0, index=votes.worker)
             of_task = partial(torch.index_select, dim=0, index=votes.task)
@@ -166,13 +168,6 @@ class RatingModel(TaskModel):
         return torch.as_tensor(self.growth(middle))
 
     @cached_property
-    def gold_reach(self) -> tuple[float, float]:
-        """Gold at an end of its scale stands for all beyond these: whole stars call 4.5 a 5."""
-        steps = np.diff(np.unique(self.table.gold[~np.isnan(self.table.gold)]))
-        half = steps.min() / 2 if len(steps) else 0.0
-        return self._standard_ends((self.limits[0] + half, self.limits[1] - half))
-
-    @cached_property
     def standard_gold(self) -> Tensor:
         return torch.as_tensor(
             self._standard(self.table.gold[self.votes.task_range or slice(None)])
@@ -187,8 +182,12 @@ class RatingModel(TaskModel):
 
     @cached_property
     def redundancy(self) -> Tensor:
-        """The share of a task's ratings that can show its difficulty: one of them goes to its level."""
-        return 1 - 1 / torch.bincount(self.votes.task, minlength=self.votes.n_tasks).clamp(min=1).double()
+        """The share of a task's ratings that can show its difficulty: one of them goes to its level.
+
+        Ratings of 0 and 1 show none, since their scatter follows from their mean.
+        """
+        count = torch.bincount(self.votes.task, minlength=self.votes.n_tasks).clamp(min=1).double()
+        return (1 - 1 / count) * (not self.is_binary)
 
     def start(self) -> dict[str, Tensor]:
         level = torch.as_tensor(self._standard(self.medians))

@@ -11,7 +11,9 @@ FEWEST = 3
 DIVIDED, WRONG = 2.5, 2.0
 #: Where gold overrules this share of the clear majorities, the only other account is a crowd that inverts.
 #: That is rare unless the crowd has a second camp, so the bar drops to half the usual gap for each gold task.
-NEARLY_ALL, HALF_GAP = 0.7, 0.35
+MOST, HALF_GAP = 0.5, 0.35
+#: Lone votes cannot show division. Gold corrects them if it overrules this share, and chance does better.
+LONE = 0.6
 #: The share of the votes that makes a camp.
 CAMP = 0.15
 
@@ -33,16 +35,14 @@ def are_corrections(table: Any) -> bool:
     np.maximum.at(lead, task, backers)
     known = (gold >= 0) & (votes > 0) & (np.bincount(task, backers == lead[task], len(gold)) == lead)
     wrong = (np.bincount(task, table.label == gold[task], len(gold)) < lead)[known]
-    if len(wrong) < FEWEST or votes[known].max() == 1:  # a lone vote cannot show division
-        return bool(len(wrong) >= FEWEST and wrong.all())
+    if len(wrong) < FEWEST or votes[known].max() == 1:
+        return bool(len(wrong) >= FEWEST and wrong.mean() >= max(LONE, 1 - 1 / table.n_classes))
 
     share = lead / votes.clip(min=1)
     rank, expected = pd.Series(share).rank().to_numpy(), 1 - share[known]
     root = np.sqrt(np.count_nonzero(gold >= 0))
     bar = DIVIDED
-    if wrong.mean() >= NEARLY_ALL and not _has_two_camps(
-        table, (backers - 1) / (votes[task] - 1).clip(min=1)
-    ):
+    if wrong.mean() >= MOST and not _has_two_camps(table, (backers - 1) / (votes[task] - 1).clip(min=1)):
         bar = min(bar, HALF_GAP * root)
     divided = (rank.mean() - rank[gold >= 0].mean()) * root > bar * rank.std()
     return bool(divided and (wrong - expected).sum() > WRONG * np.sqrt(expected @ (1 - expected)))

@@ -126,6 +126,25 @@ def test_batches_that_are_mostly_of_one_class(crowds, classes, purity, model):
     assert_sound(votes.assign(label=crowds.answers(truth[votes.task], 0.9, classes)), truth, model=model)
 
 
+@pytest.mark.parametrize("model", [cb.LabelModel, cb.DawidSkene, cb.OneCoin, cb.MACE])
+def test_with_one_vote_a_task_the_labels_are_the_votes(crowds, model):
+    votes, truth = crowds.labels(1000, 2, 1, 20, accuracy=(0.85, 0.95))
+    votes = copying(votes, range(3), np.zeros(1000, int))
+    assert cb.fit(model(votes)).labels.tolist() == votes.label.tolist()
+    with_gold = cb.fit(model(cb.Labels(votes, gold=truth[truth == 1][:30]))).labels
+    assert (with_gold == truth).mean() >= (votes.label == truth).mean() - 0.02
+
+
+@pytest.mark.parametrize("shares", [[0.5, 0.5], [0.9, 0.1]])
+@pytest.mark.parametrize(("corrected", "confirmed"), [(6, 0), (20, 10)])
+def test_a_few_corrections_leave_the_other_labels_sound(crowds, shares, corrected, confirmed):
+    votes, truth = crowds.labels(500, 2, 3, 20, shares=shares)
+    right = cb.fit(cb.Labels(votes)).labels == truth
+    gold = pd.concat([truth[~right][:corrected], truth[right][:confirmed]])
+    after = cb.fit(cb.Labels(votes, gold=gold)).labels == truth
+    assert after.drop(gold.index).mean() >= right.drop(gold.index).mean() - 0.04
+
+
 def test_experts_who_resist_a_common_trap_are_not_accused(crowds):
     (votes, truth), trap = crowds.labels(1000, 4, 9, 9), crowds.random.random(1000) < 0.15
     expert = votes.worker < 3

@@ -84,6 +84,13 @@ def test_sides_that_follow_the_items_are_not_taken_for_a_leaning(crowds, design)
     assert fit.side_advantage == 0 and "assume none" in fit.summary()
 
 
+def test_the_favourite_on_the_left_of_a_sparse_table(crowds):
+    quality = np.sort(crowds.random.normal(size=150))
+    worse, better = np.sort(crowds.random.integers(150, size=(2, 1200)), axis=0)
+    gain, coverage = against_plain(crowds.duels(quality, better, worse), quality)
+    assert gain > -0.03 and coverage > 0.75
+
+
 def test_a_leaning_is_found_where_a_few_votes_swap_the_sides(crowds):
     swapped = 1 * (np.arange(3000) < 200)
     fit = cb.fit(cb.Preferences(crowds.duels(np.zeros(2), swapped, 1 - swapped, edge=1.0)))

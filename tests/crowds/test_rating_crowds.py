@@ -55,6 +55,31 @@ def test_gold_from_the_top_of_the_scale_does_not_cut_off_the_bottom(crowds):
     assert fit.values[0] < 2.5
 
 
+def test_gold_from_both_ends_of_the_scale(crowds):
+    level = pd.Series(crowds.random.normal(3, 1, 200))
+    votes = crowds.ratings(level.to_numpy(), 0.7, each=3)
+    gold = pd.concat([0 * level.nlargest(10) + 5, 0 * level.nsmallest(10) + 1])
+    fit = cb.fit(cb.Ratings(votes.assign(label=votes.label.round().clip(1, 5)), gold=gold))
+    assert error(fit.values, level.clip(1, 5)) < 0.55
+
+
+@pytest.mark.parametrize("each", [3, 10])
+def test_ratings_of_0_and_1(crowds, each):
+    share, votes = crowds.random.random(400), crowds.shifts(400, each, 20)
+    votes["label"] = 1.0 * (crowds.random.random(len(votes)) < share[votes.task])
+    ratings = cb.fit(cb.Ratings(votes)).ratings
+    assert error(ratings.value, share) < error(votes.groupby("task").label.mean(), share)
+    assert pd.Series(share).between(ratings.low, ratings.high).mean() > 0.8
+
+
+def test_prices_with_one_rating_each(crowds):
+    log_truth = crowds.random.normal(4, 1.5, 200)
+    votes, truth = crowds.ratings(log_truth, 0.2, each=1).eval("label = exp(label)"), np.exp(log_truth)
+    values = cb.fit(cb.Ratings(votes)).values
+    assert values.min() > 0
+    assert error(values, truth) < 1.1 * error(votes.label, truth)
+
+
 def test_a_pasted_number_does_not_stretch_the_scale(crowds):
     votes = crowds.ratings(crowds.random.normal(4.6, 0.8, 300), 0.6)
     stars = votes.label.round().clip(1, 5)

@@ -15,7 +15,7 @@ from crowdbayes.tables.choices import joint
 SHORTFALL, BY_CHANCE = 2.0, 0.1
 #: Whoever recognises some one answer more often than luck would this seldom is not flagged.
 LUCK = 0.002
-ALWAYS, SORTED = 0.95, 0.3
+ALWAYS, SORTED = 0.95, 0.2
 ABILITY = ["ability", "low", "high"]
 NAMED = 3
 #: An ability nearer to 0 than this is a guesser's.

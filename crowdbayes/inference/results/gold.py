@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
-from scipy.special import bdtrc, log_softmax
+from scipy.special import bdtrc, betaln, log_softmax
 
 from crowdbayes.models.labels.tally import softmax, tally
 from crowdbayes.tables import Labels
@@ -28,6 +28,8 @@ PRIORS = {
 }
 #: Gold whose classes are less likely than this in a random sample was picked. Its offsets are then left free.
 PICKED, FREE = 0.002, 3.0
+#: The prior odds that gold favours the tasks whose labels are wrong. It then calls for no correction.
+PICKED_WHEN_WRONG = 0.1
 #: A class is never ruled out by more than this many logits, so that one slip in the gold does little.
 FLOOR = -8.0
 #: The regression takes the workers and classes that gold tests most, and so many gold tasks x classes.
@@ -51,6 +53,8 @@ def corrections(log_chances: np.ndarray, table: Labels, voice: np.ndarray) -> li
     """One for each prior but the first. What their shares leave of 1 belongs to the model as it stands."""
     tasks = np.flatnonzero(table.gold >= 0)
     tasks = tasks[:: 1 + len(tasks) * table.n_classes // MOST_CELLS]
+    if np.ptp(table.gold[tasks]) == 0:  # one class shows only that it was picked
+        return []
     rows = np.flatnonzero(np.isin(table.task, tasks))
     cell = np.searchsorted(tasks, table.task[rows]) * table.n_classes + table.label[rows]
     cells = len(tasks) * table.n_classes
@@ -61,7 +65,7 @@ def corrections(log_chances: np.ndarray, table: Labels, voice: np.ndarray) -> li
     design = sparse.hstack([offsets[:, classes], votes[:, workers]], "csr")
 
     # Gold that was picked by class, as known positives are, shows nothing of the classes' shares.
-    picked = _is_lopsided(np.exp(log_chances[tasks]), np.exp(log_chances).mean(0))
+    picked = _is_lopsided(log_chances.argmax(1), tasks, table.n_classes)
     fits = []
     for trust, offset, weight in PRIORS:
         spread = np.r_[np.full(len(classes), FREE if picked else offset), np.full(len(workers), weight)]
@@ -69,7 +73,8 @@ def corrections(log_chances: np.ndarray, table: Labels, voice: np.ndarray) -> li
             design @ sparse.diags_array(spread), trust * base, table.gold[tasks]
         )
         fits.append((trust, spread * coefficients, evidence))
-    shares = softmax(np.array([[evidence for *_, evidence in fits]]) + np.log(list(PRIORS.values())))[0]
+    evidences = [*(evidence for *_, evidence in fits), _if_picked_when_wrong(base, table.gold[tasks])]
+    shares = softmax(np.array([evidences]) + np.log([*PRIORS.values(), PICKED_WHEN_WRONG]))[0, :-1]
     found = []
     for share, (trust, terms, _) in zip(shares[1:], fits[1:], strict=True):
         by_class, by_worker = np.zeros(table.n_classes), np.zeros(table.n_workers)
@@ -78,10 +83,17 @@ def corrections(log_chances: np.ndarray, table: Labels, voice: np.ndarray) -> li
     return found
 
 
-def _is_lopsided(chances: np.ndarray, usual: np.ndarray) -> bool:
+def _is_lopsided(labels: np.ndarray, tasks: np.ndarray, n_classes: int) -> bool:
     """Whether the votes put more of these tasks in some class than a random sample would have."""
-    surprise = bdtrc(chances.sum(0).round() - 1, len(chances), usual.clip(max=1))
-    return bool(surprise.min() * len(usual) < PICKED)
+    own, usual = (np.bincount(x, minlength=n_classes) for x in (labels[tasks], labels))
+    return bool(bdtrc(own - 1, len(tasks), usual / len(labels)).min() * n_classes < PICKED)
+
+
+def _if_picked_when_wrong(base: np.ndarray, gold: np.ndarray) -> float:
+    """The log marginal likelihood of gold that overrules the model at some rate, whoever voted."""
+    wrong, others = base.argmax(1) != gold, np.sort(np.exp(base), 1)[:, :-1].sum(1)
+    which = (base[np.arange(len(gold)), gold] - np.log(others))[wrong].sum()
+    return float(betaln(1 + wrong.sum(), 1 + (~wrong).sum()) + which)
 
 
 def _most_tested(codes: np.ndarray, fewest: int) -> np.ndarray:

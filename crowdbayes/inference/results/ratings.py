@@ -26,8 +26,12 @@ class RatingsFit(Fit):
     @cached_property
     def values(self) -> pd.Series:
         """The rating to expect of a typical worker. With gold, the gold or its estimate."""
-        gold = self.table.gold
-        return pd.Series(np.where(np.isnan(gold), self.mean("value"), gold), self.ids("tasks"), name="value")
+        votes, value = self.table, self.mean("value")
+        if isinstance(self.model, RatingModel) and not self.model.is_checked and len(votes) == len(value):
+            # With one rating a task, only the prior would say how far to shrink it.
+            unbiased = votes.value - self.model.unit * self.mean("bias")[votes.worker]
+            value = unbiased.clip(votes.value.min(), votes.value.max())
+        return pd.Series(np.where(np.isnan(votes.gold), value, votes.gold), self.ids("tasks"), name="value")
 
     @cached_property
     def ratings(self) -> pd.DataFrame:

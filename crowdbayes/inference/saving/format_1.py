@@ -27,7 +27,7 @@ def upgrade(contents: dict[str, Any]) -> None:
             task["scale"]["knows_sides"] = True
             table.update(prompts=pd.Index([]), prompt=np.full(len(table["worker"]), -1, np.int8))
         if task["built_in"] and task["kind"] == "ratings":
-            task["scale"]["growth"] = Growth()
+            task["scale"].update(growth=Growth(), is_checked=True)
 
 
 def answers(fit: Any) -> dict[str, Any]:

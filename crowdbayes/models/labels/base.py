@@ -16,13 +16,14 @@ from crowdbayes.models.task import TaskModel
 from crowdbayes.tables import Labels
 
 MOST_PROBABILITIES = 2_000_000_000
-MOST_SORTED = 0.1
+FEWEST_CHECKS, MOST_SORTED = 0.1, 0.1
 
 
 class LabelTask(TaskModel):
     """A model of class labels, whose program ends by observing a `SummedOut` distribution."""
 
     takes = Labels
+    scale = ("is_checked", "shows_habits")
 
     def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
         super().__init__(votes, priors=priors)
@@ -31,16 +32,15 @@ class LabelTask(TaskModel):
                 f"{self.table.n_tasks:,} tasks of {self.table.n_classes:,} classes are past the limit of "
                 f"{MOST_PROBABILITIES:,} probabilities: unless labels are free text, fit the tasks in parts"
             )
+        #: Where next to no task has two votes, no share or habit can be told from error, and none is fitted.
+        self.is_checked = len(self.table) > (1 + FEWEST_CHECKS) * self.table.n_tasks
+        #: Nor can a habit where tasks went out in batches of one class.
+        self.shows_habits = self.is_checked and sorted_by_class(self.table) < MOST_SORTED
 
     @property
     def confusion_cells(self) -> int:
         """The size of a table of workers x classes x classes."""
         return int(self.table.n_workers * self.table.n_classes**2)
-
-    @property
-    def shows_habits(self) -> bool:
-        """False where tasks went out in batches of one class, which would pass for their workers' habit."""
-        return sorted_by_class(self.table) < MOST_SORTED
 
     def matrix_bulk(self, states: int) -> float:
         """`bulk` under `MatrixVotes`, which holds a number for each task, class and state."""
@@ -53,6 +53,8 @@ class LabelTask(TaskModel):
 
     def prevalence(self) -> Tensor:
         """The logits of the true classes' shares, drawn towards even shares as far as the votes allow."""
+        if not self.is_checked:
+            return torch.zeros(self.table.n_classes)
         with pyro.plate("classes", self.table.n_classes):
             logits: Tensor = pyro.sample("prevalence", Normal(0.0, 1.0))
         return logits

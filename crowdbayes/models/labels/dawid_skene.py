@@ -22,15 +22,18 @@ class DawidSkene(LabelTask):
 
     The site "confusion" holds the log odds of each vote against the right one; its diagonal is unused.
     Only ability is fitted, as in `OneCoin`, past a million cells of workers x classes x classes, or where
-    tasks went out in batches of one class.
+    the design cannot show more.
 
         cb.fit(cb.DawidSkene(frame)).labels
     """
 
     def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
         super().__init__(votes, priors=priors)
-        self._has_matrices = self.confusion_cells <= MOST_CELLS and self.shows_habits
         self.bulk = self.matrix_bulk(1) if self._has_matrices else 1.0
+
+    @property
+    def _has_matrices(self) -> bool:
+        return self.shows_habits and self.confusion_cells <= MOST_CELLS
 
     def program(self, ability: Tensor) -> None:
         """P(vote | truth) = softmax(confusion[worker, vote, truth]), with mistakes around -ability"""

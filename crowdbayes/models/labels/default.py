@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import pyro
 import torch
 from pyro.distributions import Distribution, Normal
@@ -32,7 +31,7 @@ class LabelModel(LabelTask):
 
     Easiness is summed out with the label, and each worker effect is shrunk as far as the votes allow.
     Bias and confusion are left out where a table of workers x classes x classes would outweigh the votes,
-    or where tasks went out in batches of one class.
+    or where the design cannot show them.
     The site "dependence" runs from 0, where votes on a task err independently, to 1, as in most real crowds.
     It sets how far stated confidence is hedged.
 
@@ -45,12 +44,16 @@ class LabelModel(LabelTask):
         self._won = tasks_won(self.table, self.voice * beyond_habit(self.table)) * (
             self.rival_start() is None
         )
-        most_cells = np.clip(10 * len(self.table), 20_000, 400_000)
-        self._has_matrices = self.confusion_cells <= most_cells and self.shows_habits
         self.bulk = self.matrix_bulk(len(SHARES)) if self._has_matrices else 1.0
+
+    @property
+    def _has_matrices(self) -> bool:
+        return self.shows_habits and self.confusion_cells <= min(max(10 * len(self.table), 20_000), 400_000)
 
     def prevalence(self) -> Tensor:
         """Held near the majority's shares, or a class drifts off to collect tasks that are merely hard."""
+        if not self.is_checked:
+            return super().prevalence()
         won, checked = torch.as_tensor(self._won), 1 - self.table.n_tasks / len(self.table)
         with pyro.plate("classes", len(won)):
             logits: Tensor = pyro.sample(

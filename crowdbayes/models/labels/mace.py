@@ -1,12 +1,10 @@
 """MACE: a worker either knows the answer, or spams with a habit of their own."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
 
 import pyro
 import torch
-from pyro.distributions import Categorical, Distribution, Normal
+from pyro.distributions import Categorical, Normal
 from torch import Tensor
 
 from crowdbayes.models.batch import Batch
@@ -19,16 +17,12 @@ MOST_CELLS = 1_000_000
 class MACE(LabelTask):
     """Hovy et al. 2013, where a worker of negative ability knows the answer and gives another.
 
-    All share one habit past a million cells of workers x classes, or where tasks went out sorted by class.
+    All share one habit past a million cells of workers x classes, or where the design cannot show more.
 
         cb.fit(cb.MACE(frame)).site("competence")
     """
 
     mirror = ()
-
-    def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
-        super().__init__(votes, priors=priors)
-        self._own_habits = self.table.n_workers * self.table.n_classes <= MOST_CELLS and self.shows_habits
 
     def program(self, ability: Tensor) -> None:
         """P(vote | truth) = competence * (vote == truth) + (1 - competence) * habit[vote]"""
@@ -37,7 +31,8 @@ class MACE(LabelTask):
         manner = torch.stack([level + slope, level - slope, torch.zeros_like(slope)]).log_softmax(0)
         with pyro.plate("workers", votes.n_workers):
             pyro.deterministic("competence", manner[0].exp(), event_dim=0)
-        with pyro.plate("workers", votes.n_workers) if self._own_habits else pyro.plate("habits", 1):
+        own = self.shows_habits and votes.n_workers * votes.n_classes <= MOST_CELLS
+        with pyro.plate("workers", votes.n_workers) if own else pyro.plate("habits", 1):
             habit = pyro.sample("habit", Normal(0.0, 1.0).expand([votes.n_classes]).to_event(1))
         KnowingOrSpamVotes(manner, habit, votes).observe()
 

@@ -6,6 +6,8 @@ from scipy.sparse.linalg import cg
 
 #: The most error, in logits, that the doubt in a side advantage may add to the scores.
 MOST_ERROR = 0.15
+#: The most weight that a prior of unit spread may have in a side advantage, against that of the votes.
+MOST_SHRUNK = 0.1
 
 
 def can_be_told(lefts: sparse.csr_array) -> bool:
@@ -18,5 +20,9 @@ def can_be_told(lefts: sparse.csr_array) -> bool:
     laplacian = sparse.diags_array(on_left + on_right + 1e-6) - lefts - lefts.T
     jacobi = sparse.diags_array(1 / laplacian.diagonal())
     mimic = cg(laplacian, on_left - on_right, rtol=1e-4, maxiter=300, M=jacobi)[0]
-    unexplained = on_left.sum() - mimic @ (on_left - on_right)
-    return bool(4 * np.var(mimic) <= MOST_ERROR**2 * unexplained)
+    explained, size = mimic @ (on_left - on_right), len(mimic)
+    information = (on_left.sum() - explained) / 4
+    # Where sides follow the items more than chance would, what a prior shrinks from scores goes to the side.
+    is_planned = explained > size + 4 * np.sqrt(2 * size)
+    shrunk = is_planned and size * np.var(mimic) > MOST_SHRUNK * information
+    return bool(np.var(mimic) <= MOST_ERROR**2 * information and not shrunk)
