@@ -33,6 +33,8 @@ def assert_shows(whole, expected):
             assert getattr(fit, name).tolist() == shown[name]
         for name in {"confidence", "scores", "values"} & set(shown):
             assert getattr(fit, name).tolist() == pytest.approx(shown[name], rel=1e-5)
+        if "workers" in shown:
+            assert fit.workers.round(6).to_csv(lineterminator="\n") == shown["workers"]
         if "win_probability" in shown:
             chance = fit.win_probability(*fit.table.items[:2], fit.table.workers[0])
             assert chance == pytest.approx(shown["win_probability"], abs=0.02)

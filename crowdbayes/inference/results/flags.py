@@ -15,7 +15,11 @@ from crowdbayes.tables.choices import joint
 SHORTFALL, BY_CHANCE = 2.0, 0.1
 #: Whoever recognises some one answer more often than luck would this seldom is not flagged.
 LUCK = 0.002
-ALWAYS, SORTED = 0.95, 0.2
+#: Informedness under this is guessing.
+GUESSING = 0.2
+ALWAYS = 0.95
+#: A worker's tasks were sorted if one class has this much more of them than of all the tasks.
+SORTED = 0.2
 ABILITY = ["ability", "low", "high"]
 NAMED = 3
 #: An ability nearer to 0 than this is a guesser's.
@@ -58,10 +62,11 @@ def judge_workers(
     mean = posterior @ LEVELS
     cast, agreed = (np.bincount(worker, x, n_workers) for x in (None, answer == expected))
     inverts, guesses = (
-        posterior[:, levels].sum(1) for levels in (LEVELS < 0, (LEVELS >= 0) & (LEVELS < 0.2))
+        posterior[:, levels].sum(1) for levels in (LEVELS < 0, (LEVELS >= 0) & (LEVELS < GUESSING))
     )
     suspect = (cast >= FEWEST_VOTES) & (inverts + guesses > 0.5)
-    shortfall = _shortfall(votes, mean.clip(min=1e-9), len(truths))
+    # All who do better than guess count alike in the standard, or the lucky would set it.
+    shortfall = _shortfall(votes, mean.clip(1e-9, GUESSING), len(truths))
     suspect &= shortfall >= _bar(shortfall[cast >= FEWEST_VOTES])
     cell = joint(worker, answer)
     favourite = np.zeros(n_workers)
