@@ -49,6 +49,18 @@ def test_a_ladder_on_which_only_neighbours_meet(crowds, model):
     assert gain > -0.05 and coverage > 0.65
 
 
+def test_a_ladder_that_is_only_roughly_in_order(crowds):
+    results = []
+    for _ in range(5):
+        quality, lower = (
+            crowds.random.normal(np.linspace(-2, 2, 40), 0.4),
+            crowds.random.integers(39, size=4000),
+        )
+        results.append(against_plain(crowds.duels(quality, *crowds.either_side(lower, lower + 1)), quality))
+    gain, coverage = np.mean(results, 0)
+    assert gain > -0.05 and coverage > 0.65
+
+
 def test_the_planner_does_not_claim_a_ladder_that_it_lacks(crowds):
     misses = []
     for _ in range(4):

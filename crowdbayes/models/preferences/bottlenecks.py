@@ -22,6 +22,8 @@ MOST_BENDS = 32
 WIDEST = 5.0
 #: A design that has narrowed by this factor has no bends, if a prior without them keeps this share of one.
 NARROWED, KEPT = 1.5, 0.45
+#: The spread at which items that meet are unlike; and the rivals an item up to which a design is a chain.
+UNLIKE, CHAIN = 0.3, 2.5
 #: Past the first, a quick search for one bend comes first. Past the second, the search for all is rough.
 FEW_ITEMS, DENSE_ITEMS = 200, 1200
 
@@ -37,12 +39,8 @@ def bends(table: Preferences) -> np.ndarray:
     graph = meetings(table)
     graph += graph.T
     votes = graph.sum(1).clip(min=1)
-    at_random = 1 - 2 * np.sqrt(votes.mean() - 1) / votes.mean()  # the Alon-Boppana bound
-    stiffness, shapes = _softest(graph, votes, below=at_random / 2)
-    # A planner's design is soft too, but it began with pairs from far apart, and narrowed only once the votes
-    # held the bend. The bend's shape is then the votes' own noise, which a prior along it would lock in.
-    narrowed = len(stiffness) and _has_narrowed(graph, shapes[:, stiffness.argmin()] / np.sqrt(votes))
-    if narrowed and _share_kept(table, votes, stiffness, shapes) > KEPT:
+    stiffness, shapes = _softest(graph, votes, below=_at_random(votes.mean()) / 2)
+    if len(stiffness) and _one_spread_serves(table, graph, stiffness, shapes):
         return shapes[:, :0]
     shapes /= np.sqrt(votes)[:, None]
     shapes /= np.abs(shapes).max(0, initial=0)
@@ -50,26 +48,42 @@ def bends(table: Preferences) -> np.ndarray:
     return np.asarray(shapes * np.sqrt(2 * (shapes**2).mean(0) / (stiffness + WIDEST**-2)))
 
 
-def _has_narrowed(graph: sparse.csr_array, shape: np.ndarray) -> bool:
-    """Whether the pairs that ever met lie much further apart along this bend than the usual vote's."""
-    pairs = graph.tocoo()
-    apart = np.square(shape[pairs.row] - shape[pairs.col])
-    return bool(apart.mean() > NARROWED * np.average(apart, weights=pairs.data))
+def _at_random(degree: float) -> float:
+    """The stiffness of the softest bend under random pairing: the Alon-Boppana bound."""
+    return float(1 - 2 * np.sqrt(degree - 1) / degree)
 
 
-def _share_kept(table: Preferences, votes: np.ndarray, stiffness: np.ndarray, shapes: np.ndarray) -> float:
-    """How much of the softest bend survives under one learned spread, to first order in the scores."""
-    lead = table.left_won - 0.5
-    wins = np.bincount(table.left, lead, table.n_items) - np.bincount(table.right, lead, table.n_items)
-    slope = 2 * wins / np.sqrt(votes)
+def _one_spread_serves(
+    table: Preferences, graph: sparse.csr_array, stiffness: np.ndarray, shapes: np.ndarray
+) -> bool:
+    """Whether the design is soft for another reason than that items which are alike were set to meet.
+
+    This goes to first order in the scores, and takes all but the soft directions to have a stiffness of 1.
+    """
+    votes, others = graph.sum(1).clip(min=1), table.n_items - len(stiffness)
+    slope = 2 * _lead(table) / np.sqrt(votes)
     soft = (shapes.T @ slope) ** 2
+    stiff = slope @ slope - soft.sum()
+    # A few pairs that were drawn at random are soft by chance, and those who meet there differ.
+    rivals = graph.nnz / len(votes)
+    by_chance = rivals > CHAIN and stiffness.min() > _at_random(rivals) / 2
+    if by_chance and 4 * (stiff / others - 1) / votes.mean() > UNLIKE**2:
+        return True
+    # A planner begins with pairs from far apart, and narrows only once the votes hold the bend. The bend's
+    # shape is then the votes' own noise, which a prior along it would lock in.
+    pairs, softest = graph.tocoo(), shapes[:, stiffness.argmin()] / np.sqrt(votes)
+    apart = np.square(softest[pairs.row] - softest[pairs.col])
     variance = np.geomspace(1e-3, 10, 60)[:, None] * votes.mean() / 4
-    # All the other directions are taken to be as stiff as random pairing makes them.
-    energy, stiff = np.r_[soft, slope @ slope - soft.sum()], np.r_[stiffness, 1.0]
-    count = np.r_[np.ones(len(soft)), len(votes) - len(soft)]
-    evidence = (energy * variance / (1 + variance * stiff) - count * np.log1p(variance * stiff)).sum(1)
-    signal = variance[evidence.argmax(), 0] * stiffness.min()
-    return float(signal / (1 + signal))
+    signal = variance * np.r_[stiffness, 1.0]
+    evidence = variance / (1 + signal) @ np.r_[soft, stiff] - np.log1p(signal) @ np.r_[soft**0, others]
+    kept = 1 - 1 / (1 + signal[evidence.argmax()].min())
+    return bool(apart.mean() > NARROWED * np.average(apart, weights=pairs.data) and kept > KEPT)
+
+
+def _lead(table: Preferences) -> np.ndarray:
+    """Half of each item's wins less its losses."""
+    lead = table.left_won - 0.5
+    return np.bincount(table.left, lead, table.n_items) - np.bincount(table.right, lead, table.n_items)
 
 
 def _softest(graph: sparse.csr_array, votes: np.ndarray, below: float) -> tuple[np.ndarray, np.ndarray]:
