@@ -48,6 +48,8 @@ def paper_preset(tasks: Mapping[str, TaskModel], link: str = "euclidean", roundi
     composite = Composite(tasks, links[link], weights=weights, priors=priors)
     for model in composite.tasks.values():
         model.rings = Rings.none(model.table.n_workers)
+        if isinstance(model, HBTL | CrowdBT):
+            model.bends = model.bends[:, :0]
     return composite
 
 

@@ -22,8 +22,8 @@ MOST_BENDS = 32
 WIDEST = 5.0
 #: A design that has narrowed by this factor has no bends, if a prior without them keeps this share of one.
 NARROWED, KEPT = 1.5, 0.45
-#: The spread at which items that meet are unlike; and the rivals an item up to which a design is a chain.
-UNLIKE, CHAIN = 0.3, 2.5
+#: The spread at which items that meet are unlike; and the share with three rivals past which it is no chain.
+UNLIKE, FORKS = 0.3, 0.2
 #: Past the first, a quick search for one bend comes first. Past the second, the search for all is rough.
 FEW_ITEMS, DENSE_ITEMS = 200, 1200
 
@@ -65,8 +65,8 @@ def _one_spread_serves(
     soft = (shapes.T @ slope) ** 2
     stiff = slope @ slope - soft.sum()
     # A few pairs that were drawn at random are soft by chance, and those who meet there differ.
-    rivals = graph.nnz / len(votes)
-    by_chance = rivals > CHAIN and stiffness.min() > _at_random(rivals) / 2
+    rivals = np.diff(graph.indptr).clip(min=1)
+    by_chance = np.mean(rivals > 2) > FORKS and stiffness.min() > _at_random(rivals.mean()) / 2
     if by_chance and 4 * (stiff / others - 1) / votes.mean() > UNLIKE**2:
         return True
     # A planner begins with pairs from far apart, and narrows only once the votes hold the bend. The bend's
