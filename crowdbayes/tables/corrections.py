@@ -16,6 +16,8 @@ MOST, HALF_GAP = 0.5, 0.35
 LONE = 0.6
 #: The share of the votes that makes a camp.
 CAMP = 0.15
+#: In standard errors.
+STANDS_OUT = 4.0
 
 
 def are_corrections(table: Any) -> bool:
@@ -45,7 +47,17 @@ def are_corrections(table: Any) -> bool:
     if wrong.mean() >= MOST and not _has_two_camps(table, (backers - 1) / (votes[task] - 1).clip(min=1)):
         bar = min(bar, HALF_GAP * root)
     divided = (rank.mean() - rank[gold >= 0].mean()) * root > bar * rank.std()
-    return bool(divided and (wrong - expected).sum() > WRONG * np.sqrt(expected @ (1 - expected)))
+    overruled = (wrong - expected).sum() > WRONG * np.sqrt(expected @ (1 - expected))
+    return bool(divided and overruled and not _sides_with_someone(table))
+
+
+def _sides_with_someone(table: Any) -> bool:
+    """Whether some worker is right on the gold so much more than the rest that it shows whom to trust."""
+    rows = table.gold[table.task] >= 0
+    worker, right = table.worker[rows], table.label[rows] == table.gold[table.task[rows]]
+    tried, hits = np.bincount(worker), np.bincount(worker, right)
+    rate = max(right.mean(), 0.5)
+    return bool((hits - rate * tried > STANDS_OUT * np.sqrt(tried * rate * (1 - rate))).any())
 
 
 def _has_two_camps(table: Any, agreement: np.ndarray) -> bool:

@@ -105,6 +105,15 @@ def test_gold_that_only_corrects_wrong_labels_does_not_condemn_the_crowd(crowds,
     np.testing.assert_allclose(after.confidence.drop(gold.index), before.confidence.drop(gold.index))
 
 
+def test_gold_that_sides_with_one_judge_is_not_taken_for_corrections(crowds):
+    truth = pd.Series(crowds.random.integers(2, size=400))
+    votes, lure = crowds.shifts(400, 6, 6), crowds.answers(truth, 0.6, 2)
+    follows = np.where(votes.worker == 5, truth[votes.task], lure[votes.task])
+    votes["label"] = crowds.answers(follows, 0.95, 2)
+    table = cb.Labels(votes, gold=truth[lure != truth][:50])
+    assert np.count_nonzero(table.checks >= 0) == 50
+
+
 def test_gold_on_the_doubtful_tasks_still_tests_the_crowd(crowds):
     votes, truth = crowds.labels(1000, 3, 3)
     table = cb.Labels(votes, gold=truth[cb.fit(cb.Labels(votes)).doubtful(100).index])
