@@ -65,7 +65,8 @@ class RatingModel(TaskModel):
         # One rating of each task is its middle, and misses nothing.
         miss = np.sort(np.hypot(miss, self.rounding * self.unit) / np.exp(self.growth(middle)))
         miss = miss[table.n_tasks :]
-        self.usual_miss = float(np.median(miss) if len(miss) else 0) / self.unit or 0.4
+        typical = float(np.median(miss)) if len(miss) else 0.0
+        self.usual_miss = typical / self.unit if typical else 0.4
         farthest = max(np.abs(value - self.origin).max(), miss.max(initial=0) / self.usual_miss / 2)
         self.has_outliers = bool(farthest > 10 * self.unit) and self.is_checked and not self.is_binary
         self.gold_ends = gold_limits(known, sound) if len(known) else None

@@ -42,8 +42,7 @@ def choices(table: Any) -> Choices:
         answer = table.similar.astype(np.int64)
         return _choices(table.worker, joint(table.left, table.right), answer, answer, unknown)
     # A preference is for the item that wins more often, or for the other, on whichever side they stood.
-    lead = np.bincount(table.left, table.left_won - 0.5, table.n_items)
-    lead -= np.bincount(table.right, table.left_won - 0.5, table.n_items)
+    lead = table.lead
     swap = (lead[table.left] < lead[table.right]) | (
         (lead[table.left] == lead[table.right]) & (table.left > table.right)
     )

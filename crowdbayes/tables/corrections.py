@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from crowdbayes.tables.choices import joint
+
 FEWEST = 3
 #: In standard errors: how much more divided corrections are than other tasks, and how much more often wrong
 #: than that explains.
@@ -28,7 +30,7 @@ def are_corrections(table: Any) -> bool:
     task, gold = table.task, table.gold
     if np.count_nonzero(gold >= 0) < FEWEST:
         return False
-    cell = pd.factorize(task.astype(np.int64) * table.n_classes + table.label)[0]
+    cell = joint(task, table.label)
     votes, backers, lead = (
         np.bincount(task, minlength=len(gold)),
         np.bincount(cell)[cell],

@@ -75,6 +75,13 @@ class Preferences(pairs.Pairs):
         """Where one side never wins, the winner was written there afterwards."""
         return bool(self.left_won.min() == 0 and self.left_won.max() == 1)
 
+    @property
+    def lead(self) -> Floats:
+        """For each item, half of its wins less its losses."""
+        won = self.left_won - 0.5
+        on_left, on_right = (np.bincount(side, won, self.n_items) for side in (self.left, self.right))
+        return np.subtract(on_left, on_right, dtype=np.float64)
+
     def _once_a_task(self, task: Coded, *rows: Integers) -> list[Integers]:
         """One vote for each worker, task and ordered pair. A row with no task is a vote of its own."""
         left, right, worker, outcome = rows

@@ -8,6 +8,7 @@ from scipy.special import bdtrc, ndtr
 
 from crowdbayes.inference.results.informedness import FEWEST_VOTES, LEVELS, informedness
 from crowdbayes.models.copying import Rings
+from crowdbayes.models.copying.trial import ALWAYS
 from crowdbayes.tables.choices import joint
 
 #: A flag needs the worker to agree less than the informed crowd does, by this many standard errors, and by
@@ -17,7 +18,6 @@ SHORTFALL, BY_CHANCE = 2.0, 0.1
 LUCK = 0.002
 #: Informedness under this is guessing.
 GUESSING = 0.2
-ALWAYS = 0.95
 #: A worker's tasks were sorted if one class has this much more of them than of all the tasks.
 SORTED = 0.2
 ABILITY = ["ability", "low", "high"]

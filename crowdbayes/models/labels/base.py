@@ -52,12 +52,15 @@ class LabelTask(TaskModel):
         return (1 + math.log(max(self.table.n_classes - 1, 1))) * level.exp()
 
     def prevalence(self) -> Tensor:
-        """The logits of the true classes' shares, drawn towards even shares as far as the votes allow."""
+        """The logits of the true classes' shares, which are even unless the votes can show otherwise."""
         if not self.is_checked:
             return torch.zeros(self.table.n_classes)
         with pyro.plate("classes", self.table.n_classes):
-            logits: Tensor = pyro.sample("prevalence", Normal(0.0, 1.0))
+            logits: Tensor = pyro.sample("prevalence", self.prevalence_prior())
         return logits
+
+    def prevalence_prior(self) -> Distribution:
+        return Normal(0.0, 1.0)
 
     def rival_start(self) -> dict[str, Tensor] | None:
         """Abilities as gold shows them, if it contradicts the crowd as a whole or many of its workers."""

@@ -50,16 +50,10 @@ class LabelModel(LabelTask):
     def _has_matrices(self) -> bool:
         return self.shows_habits and self.confusion_cells <= min(max(10 * len(self.table), 20_000), 400_000)
 
-    def prevalence(self) -> Tensor:
+    def prevalence_prior(self) -> Distribution:
         """Held near the majority's shares, or a class drifts off to collect tasks that are merely hard."""
-        if not self.is_checked:
-            return super().prevalence()
         won, checked = torch.as_tensor(self._won), 1 - self.table.n_tasks / len(self.table)
-        with pyro.plate("classes", len(won)):
-            logits: Tensor = pyro.sample(
-                "prevalence", Normal(won.log1p(), (1 + ANCHOR * max(checked, 0) * won).rsqrt())
-            )
-        return logits
+        return Normal(won.log1p(), (1 + ANCHOR * max(checked, 0) * won).rsqrt())
 
     def program(self, ability: Tensor) -> None:
         """P(vote | truth) = softmax((ability + easiness) * (vote == truth) + bias + confusion)"""

@@ -1,10 +1,10 @@
 """Counting votes."""
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from crowdbayes.tables import Labels
+from crowdbayes.tables.choices import joint
 
 #: A worker is presumed to follow the others, with the weight of one task on which those are evenly split.
 PRESUMED = 0.25
@@ -40,8 +40,7 @@ def beyond_habit(table: Labels) -> np.ndarray:
     """
     task, worker, n_workers = table.task, table.worker, table.n_workers
     votes = np.bincount(worker, minlength=n_workers)
-    answer = worker.astype(np.int64) * table.n_classes + table.label
-    by_answer = pd.factorize(answer)[0]
+    by_answer = joint(worker, table.label)
     is_usual = np.bincount(by_answer)[by_answer] > votes[worker] / 2
     usual = np.full(n_workers, -1)
     usual[worker[is_usual]] = table.label[is_usual]

@@ -45,7 +45,7 @@ class PreferenceTask(TaskModel):
             return start
         across = self.bends.T @ (meetings(self.table) @ self.bends)
         curvature = (self.bends.T * self.shown @ self.bends - across - across.T) / 4 + np.eye(len(across))
-        bend = np.linalg.solve(curvature, self.bends.T @ (self.wins.cpu().numpy() - self.shown / 2))
+        bend = np.linalg.solve(curvature, self.bends.T @ self.table.lead)
         return {"score": start["score"] + torch.as_tensor(self.bends @ bend), "bend": torch.as_tensor(bend)}
 
     @cached_property

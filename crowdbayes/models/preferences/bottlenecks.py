@@ -61,7 +61,7 @@ def _one_spread_serves(
     This goes to first order in the scores, and takes all but the soft directions to have a stiffness of 1.
     """
     votes, others = graph.sum(1).clip(min=1), table.n_items - len(stiffness)
-    slope = 2 * _lead(table) / np.sqrt(votes)
+    slope = 2 * table.lead / np.sqrt(votes)
     soft = (shapes.T @ slope) ** 2
     stiff = slope @ slope - soft.sum()
     # A few pairs that were drawn at random are soft by chance, and those who meet there differ.
@@ -75,15 +75,10 @@ def _one_spread_serves(
     apart = np.square(softest[pairs.row] - softest[pairs.col])
     variance = np.geomspace(1e-3, 10, 60)[:, None] * votes.mean() / 4
     signal = variance * np.r_[stiffness, 1.0]
-    evidence = variance / (1 + signal) @ np.r_[soft, stiff] - np.log1p(signal) @ np.r_[soft**0, others]
+    energy, count = np.r_[soft, stiff], np.r_[np.ones(len(soft)), others]
+    evidence = variance / (1 + signal) @ energy - np.log1p(signal) @ count
     kept = 1 - 1 / (1 + signal[evidence.argmax()].min())
     return bool(apart.mean() > NARROWED * np.average(apart, weights=pairs.data) and kept > KEPT)
-
-
-def _lead(table: Preferences) -> np.ndarray:
-    """Half of each item's wins less its losses."""
-    lead = table.left_won - 0.5
-    return np.bincount(table.left, lead, table.n_items) - np.bincount(table.right, lead, table.n_items)
 
 
 def _softest(graph: sparse.csr_array, votes: np.ndarray, below: float) -> tuple[np.ndarray, np.ndarray]:
