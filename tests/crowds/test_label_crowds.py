@@ -46,10 +46,13 @@ def test_a_rare_class_keeps_its_share(crowds):
 
 
 def test_a_few_stray_votes_for_a_new_class_change_little(crowds):
-    votes, _ = crowds.labels(1000, 2, 6, workers=6, accuracy=(0.8, 0.95), shares=[0.8, 0.2])
-    strayed = votes.assign(label=votes.label.mask(votes.index.isin([10, 2000, 4000]), 2))
-    before, after = (cb.fit(cb.Labels(frame)).confidence for frame in (votes, strayed))
-    assert (before - after).abs().mean() < 0.015
+    changes = []
+    for _ in range(3):
+        votes, _ = crowds.labels(1000, 2, 6, workers=6, accuracy=(0.8, 0.95), shares=[0.8, 0.2])
+        strayed = votes.assign(label=votes.label.mask(votes.index.isin([10, 2000, 4000]), 2))
+        before, after = (cb.fit(cb.Labels(frame)).confidence for frame in (votes, strayed))
+        changes.append((before - after).abs().mean())
+    assert np.mean(changes) < 0.01
 
 
 @pytest.mark.parametrize("classes", [2, 3])
