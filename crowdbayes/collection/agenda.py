@@ -3,6 +3,7 @@
 import heapq
 import math
 from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 from scipy.special import entr
 
@@ -20,6 +21,17 @@ GOOD_ENOUGH, POOR, LOOK_AT = 0.7, 0.25, 24
 Waiting = list[tuple[int, str | None]]
 
 
+class Strategy(NamedTuple):
+    """What chooses a campaign's questions, and what chooses its items."""
+
+    planner: Any
+    order: Any
+
+    @classmethod
+    def of(cls, planner: Any, order: Any) -> "Strategy":
+        return cls(planner, order)
+
+
 class Agenda:
     """A heap of open items: those with the fewest questions out first, and then those that need least.
 
@@ -27,8 +39,8 @@ class Agenda:
     choice does not depend on the number of items.
     """
 
-    def __init__(self, progress: Progress, prices: Floats) -> None:
-        self.progress, self.prices = progress, prices
+    def __init__(self, progress: Progress, prices: Floats, strategy: Strategy) -> None:
+        self.progress, self.prices, self.strategy = progress, prices, strategy
         self._heap: list[tuple[int, float, int]] = []
         self._entries: dict[int, tuple[int, float, int]] = {}
         self._outlooks: dict[int, Outlook] = {}
@@ -140,6 +152,14 @@ class Agenda:
             stuck = need > PATIENCE * self._fresh.need or len(self.progress.rows[item]) >= MOST_RESPONSES
             self._outlooks[item] = Outlook(values, math.inf if stuck else need)
         return self._outlooks[item]
+
+    def set_aside(self, item: int) -> str:
+        """Why nothing more is asked about an undecided item, in words; empty if it is still open."""
+        return "no question would settle it" if self._outlook(item).need == math.inf else ""
+
+    def round_size(self, items: int) -> int:
+        """The size of a round for which the organiser names none, in a campaign of so many items."""
+        return 100
 
     @property
     def usual_cost(self) -> float:

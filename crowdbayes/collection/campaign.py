@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from crowdbayes.collection import intake, rounds, summaries
+from crowdbayes.collection.agenda import Strategy
 from crowdbayes.collection.desk import Desk
 from crowdbayes.collection.ledger import Ledger
 from crowdbayes.collection.store import Store, as_id
@@ -39,6 +40,8 @@ class Campaign:
         budget: The most to spend; by default, no limit.
         costs: The price of a response, by question; 1 where not given.
         workers: `fit.workers` of an aggregation, as a start for each worker's skill.
+        planner: Chooses each question, as in an `Inquiry`; by default `InformationGain()`.
+        order: Chooses which item to ask about.
 
     Example:
         >>> key = pd.DataFrame({"spots": [1, 0], "mane": [0, 1]}, ["leopard", "lion"])
@@ -58,6 +61,8 @@ class Campaign:
         budget: float | None = None,
         costs: Mapping[Any, float] | None = None,
         workers: Any = None,
+        planner: Any = None,
+        order: Any = None,
     ) -> None:
         net, rows = as_key(net), intake.item_rows(items)
         if confidence is not None and not 0 < confidence < 1:
@@ -78,21 +83,21 @@ class Campaign:
             if budget is not None:
                 store.set("budget", float(budget))
             store.add_items(rows)
-        self._attach(store, net)
+        self._attach(store, net, planner, order)
 
     @classmethod
-    def open(cls, path: str | os.PathLike[str]) -> Self:
+    def open(cls, path: str | os.PathLike[str], *, planner: Any = None, order: Any = None) -> Self:
         """Go on with a stored campaign. Other processes may have it open too."""
         campaign, store = cls.__new__(cls), Store(path)
         with store.transaction(), blame(path):
             net = NoisyOR.from_text(store.get("network") or "")
-        campaign._attach(store, net)
+        campaign._attach(store, net, planner, order)
         return campaign
 
-    def _attach(self, store: Store, net: NoisyOR) -> None:
+    def _attach(self, store: Store, net: NoisyOR, planner: Any, order: Any) -> None:
         self.net, self._store, self._questions = net, store, net.questions.tolist()
         with store.transaction():
-            self._desk = Desk(store, net, np.array(store.get("costs")))
+            self._desk = Desk(store, net, np.array(store.get("costs")), Strategy.of(planner, order))
 
     def add(self, items: Any) -> None:
         """Add items. Those already there stay as they are."""

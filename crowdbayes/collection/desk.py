@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from crowdbayes.collection.agenda import Agenda
+from crowdbayes.collection.agenda import Agenda, Strategy
 from crowdbayes.collection.progress import Progress
 from crowdbayes.collection.store import Store
 from crowdbayes.errors import InputError
@@ -15,8 +15,8 @@ from crowdbayes.models.network.noisy_or import NoisyOR
 
 
 class Desk:
-    def __init__(self, store: Store, net: NoisyOR, prices: Floats) -> None:
-        self.store, self.net, self.prices = store, net, prices
+    def __init__(self, store: Store, net: NoisyOR, prices: Floats, strategy: Strategy) -> None:
+        self.store, self.net, self.prices, self.strategy = store, net, prices, strategy
         self._sound = False
         self._refused: dict[str, tuple[tuple[int, int], int]] = {}  # by worker: when, and how often since
 
@@ -33,7 +33,7 @@ class Desk:
     def _catch_up(self) -> None:
         if not self._sound:
             self.progress = Progress(self.net, self.store.get("confidence"), self.store.get("workers"))
-            self.agenda, self.spent = Agenda(self.progress, self.prices), 0.0
+            self.agenda, self.spent = Agenda(self.progress, self.prices, self.strategy), 0.0
         self._sound = False  # An interruption below leaves half a state, which the next call throws away.
         query = "SELECT item, question, worker, answer FROM responses WHERE id > ? ORDER BY id"
         if rows := self.store.run(query, (self.progress.count,)).fetchall():

@@ -98,6 +98,10 @@ class Progress:
         wary = self._suspicion.items.get(item)
         return wary if wary and self._sure(self._trusting[item]) else self.posterior(item)
 
+    def flag(self, worker: str) -> str:
+        """Why a worker gets no more questions, in a word; empty for the others."""
+        return "" if self.worth_asking(worker) else "uninformative"
+
     def worth_asking(self, worker: str) -> bool:
         """False once a worker's answers are known to tell almost nothing beside those of the others."""
         code = self.workers.get(worker, len(self.skill))
