@@ -15,7 +15,7 @@ from crowdbayes.collection.desk import Desk
 from crowdbayes.collection.ledger import Ledger
 from crowdbayes.collection.store import Store, as_id
 from crowdbayes.errors import InputError
-from crowdbayes.models.network.learning_inputs import as_key
+from crowdbayes.models.network.from_table import as_key
 from crowdbayes.models.network.noisy_or import NoisyOR
 from crowdbayes.tables.columns import Columns
 from crowdbayes.tables.files import blame, read_frame

@@ -12,8 +12,9 @@ from pyro.distributions import Distribution, Normal
 from torch import Tensor
 
 from crowdbayes.models.answers import Answers, Cells
+from crowdbayes.models.network.from_table import as_key
 from crowdbayes.models.network.item_model import ItemModel
-from crowdbayes.models.network.learning_inputs import as_codes, as_key
+from crowdbayes.models.network.learning_inputs import as_codes
 from crowdbayes.models.network.noisy_or import NoisyOR
 from crowdbayes.models.recording import recording
 from crowdbayes.models.task import TaskModel

@@ -8,13 +8,13 @@ import pandas as pd
 
 from crowdbayes.errors import InputError
 from crowdbayes.models.network.checks import Floats, Ints
+from crowdbayes.models.network.from_table import as_key
 from crowdbayes.models.network.item_model import ItemModel, option_counts
 from crowdbayes.models.network.learning_cells import FEW_ITEMS, CellLearner, cautious
 from crowdbayes.models.network.learning_crowd import FEWEST_VOTES, Crowd, by_worker, tally
 from crowdbayes.models.network.learning_evidence import Evidence, expect
 from crowdbayes.models.network.learning_inputs import (
     as_codes,
-    as_key,
     as_responses,
     known_candidates,
     outline,

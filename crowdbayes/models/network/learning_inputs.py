@@ -9,7 +9,7 @@ import pandas as pd
 from crowdbayes.errors import InputError
 from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.models.network.choice import Choice
-from crowdbayes.models.network.noisy_or import NoisyOR, as_network
+from crowdbayes.models.network.noisy_or import NoisyOR
 from crowdbayes.models.network.traits import NONE_OF_THESE
 from crowdbayes.tables import Responses
 from crowdbayes.tables.files import read_frame
@@ -19,13 +19,6 @@ from crowdbayes.tables.ids import encode, locate
 
 def as_responses(source: Any) -> Responses:
     return source if isinstance(source, Responses) else Responses(read_frame(source))
-
-
-def as_key(key: Any) -> NoisyOR:
-    """A network from itself, a pgmpy network, a key table or a file."""
-    if isinstance(key, pd.DataFrame):
-        return NoisyOR.from_table(key, prior=1 / max(len(key), 1))
-    return NoisyOR.load(key) if isinstance(key, str) or hasattr(key, "__fspath__") else as_network(key)
 
 
 def known_candidates(responses: Responses, truth: Any, listed: pd.Index) -> tuple[pd.Index, Ints]:
