@@ -31,7 +31,7 @@ class Inquiry:
         budget: The most to spend. An inquiry that runs out ends undecided.
         workers: The most workers to use. Once that many have come, no question is kept for another.
         exclusive: Exactly one candidate is true. With False they are independent causes, and the answer is
-            the tuple of those present.
+            the tuple of those present. By default it is True, except for a pgmpy network.
 
     Example:
         inquiry = Inquiry(net, noise=0.2)
@@ -54,7 +54,7 @@ class Inquiry:
         costs: Mapping[Any, float] | None = None,
         budget: float | None = None,
         workers: int | None = None,
-        exclusive: bool = True,
+        exclusive: bool | None = None,
     ) -> None:
         if not 0 < confidence <= 1:
             raise InputError(f"confidence is a probability above 0, such as 0.98; got {confidence}")

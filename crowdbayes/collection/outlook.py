@@ -3,10 +3,9 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
 from scipy.special import entr
 
-from crowdbayes.collection.progress import SKIP, Progress
+from crowdbayes.collection.progress import Progress
 from crowdbayes.models.network.checks import Floats
 
 LEAST_GAIN = 1e-4
@@ -22,8 +21,7 @@ class Outlook(NamedTuple):
 
 def outlook(progress: Progress, prices: Floats, item: int) -> Outlook:
     """For a typical worker. An item with no responses, such as -1, stands for all new ones."""
-    belief, log = progress.in_question(item), progress.log[progress.rows.get(item, [])]
-    skips = np.bincount(log[log[:, 3] == SKIP, 1], minlength=len(prices))
+    belief, skips = progress.posterior(item), progress.skips(item)
     gain = belief.information(None) * (belief.askable(None) & (skips < MOST_SKIPS))
     values = gain * (gain >= LEAST_GAIN) / (prices * (1 + skips))
     return Outlook(values, float(entr(belief.support()).sum() / values.max()) if values.any() else math.inf)

@@ -101,7 +101,7 @@ def workers(desk: Desk) -> pd.DataFrame:
         "votes": np.bincount(answered, minlength=len(progress.workers))[codes],
         "false_yes": errors[:, 0],
         "false_no": errors[:, 1],
-        "flag": ["" if progress.worth_asking(str(name)) else "uninformative" for name in names],
+        "flag": [progress.flag(str(name)) for name in names],
     }
     return pd.DataFrame(columns, pd.Index(names, name="worker"))
 

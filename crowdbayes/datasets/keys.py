@@ -13,7 +13,7 @@ from crowdbayes.models.network.noisy_or import NoisyOR
 def random_key(
     n_candidates: int, n_questions: int, per_candidate: tuple[int, int] = (3, 8), seed: int = 0
 ) -> NoisyOR:
-    """A simulated 0/1 key with distinct rows, equal priors and the default leak.
+    """A simulated, exact 0/1 key with distinct rows, equal priors and the default leak.
 
     Each candidate says yes to between `per_candidate[0]` and `per_candidate[1]` questions.
 
@@ -37,4 +37,6 @@ def random_key(
             rows.add(frozenset(row))
     candidates = [f"c{k}" for k in range(n_candidates)]
     questions = [f"q{m}" for m in range(n_questions)]
-    return NoisyOR.from_table(pd.DataFrame(link, candidates, questions), prior=1 / n_candidates)
+    return NoisyOR.from_table(
+        pd.DataFrame(link, candidates, questions), prior=1 / n_candidates, departure=0, unlisted=0
+    )

@@ -12,6 +12,7 @@ from torch import Size, Tensor
 from crowdbayes.models.batch import Batch
 from crowdbayes.models.linear import Sparse, linear
 from crowdbayes.models.network.item_model import ItemModel
+from crowdbayes.models.network.response import channel
 
 
 class _Rows(NamedTuple):
@@ -111,16 +112,12 @@ class Answers(TorchDistribution):  # type: ignore[misc]
         careful = cells.shows[cells.asked, :, own.clamp(max=cells.shows.shape[2] - 1), trait][cells.cell]
         options = torch.arange(careful.shape[1])[:, None]
         care, floor = self._care_and_floor(cells.worker, cells.question, options)
-        chances = care * careful.T + floor * (options < cells.sizes[cells.question])
+        chances = care * careful.T + floor
         answer: Tensor = Categorical(chances.T.clamp(min=0)).sample()
         return answer
 
     def _care_and_floor(self, worker: Tensor, question: Tensor, answer: Tensor) -> tuple[Tensor, Tensor]:
-        """P(answer) = care * P(a careful worker gives it) + floor"""
-        false_yes, false_no, size = self.false_yes[worker], self.false_no[worker], self.cells.sizes[question]
-        guess = false_yes + false_no
-        guess = torch.where(size == 2, guess, guess.clamp(max=1))
-        return 1 - guess, torch.where(size == 2, torch.where(answer == 1, false_yes, false_no), guess / size)
+        return channel(self.false_yes[worker], self.false_no[worker], self.cells.sizes[question], answer)
 
     def _log_likelihood(self, rows: _Rows) -> Tensor:
         """Tasks x hypotheses."""

@@ -14,7 +14,7 @@ from torch import Tensor
 from crowdbayes.models.answers import Answers, Cells
 from crowdbayes.models.network.from_table import as_key
 from crowdbayes.models.network.item_model import ItemModel
-from crowdbayes.models.network.learning_inputs import as_codes
+from crowdbayes.models.network.learning.inputs import as_codes
 from crowdbayes.models.network.noisy_or import NoisyOR
 from crowdbayes.models.recording import recording
 from crowdbayes.models.task import TaskModel
@@ -26,8 +26,8 @@ KEY_RESPONSES = 500_000
 class ResponseModel(TaskModel):
     """Each task is one of the network's candidates, which is summed out along with the task's traits.
 
-    With no `net`, the key is learned from the responses and any `truth`, by `NoisyOR.learn`. With neither,
-    it is learned from a sample of the tasks that holds about half a million responses.
+    The key is first learned from the responses and any `truth`, by `NoisyOR.learn`, unless `net` was learned
+    already or declares its departure rate. With no truth, it is learned from about half a million responses.
 
         cb.Composite({"birds": cb.ResponseModel(responses, net), "species": cb.GLAD(labels)})
     """
@@ -43,10 +43,13 @@ class ResponseModel(TaskModel):
         priors: Mapping[str, Distribution] | None = None,
     ) -> None:
         super().__init__(votes, priors=priors)
+        key = None if net is None else as_key(net)
         if truth is not None:
-            self.net = NoisyOR.learn(self.table, truth, key=net)
+            self.net = NoisyOR.learn(self.table, truth, key=key)
+        elif key is None or (key.departure is None and key.learned is None):
+            self.net = NoisyOR.learn(_sample_of_tasks(self.table), key=key)
         else:
-            self.net = NoisyOR.learn(_sample_of_tasks(self.table)) if net is None else as_key(net)
+            self.net = key
         self.items = ItemModel.of(self.net)
         hypotheses, traits = len(self.items.prior), self.items.traits.shows[:, 0, :, 0].size
         self.bulk = max((hypotheses + traits) / 5, 1)

@@ -12,7 +12,7 @@ from crowdbayes.inference.beliefs.belief import Belief
 from crowdbayes.inference.beliefs.noise import RATES, WEIGHTS
 from crowdbayes.inference.beliefs.posterior import Posterior
 from crowdbayes.models.network.item_model import ItemModel
-from crowdbayes.models.network.learning_evidence import Evidence, expect
+from crowdbayes.models.network.learning.evidence import Evidence, expect
 
 KEY = np.array([[1, 0, 1], [0, 1, 1], [0, 0, 0]])
 NET = cb.NoisyOR(["a", "b", "c"], ["x", "y", "z"], KEY, [0.5, 0.3, 0.2], 0.0, departure=0.1, unlisted=0.2)

@@ -8,7 +8,7 @@ import crowdbayes as cb
 from crowdbayes.datasets.galaxies import galaxy_zoo
 from crowdbayes.models.answers import Answers
 from crowdbayes.models.isolation import isolated
-from crowdbayes.models.network.learning_evidence import Evidence, expect
+from crowdbayes.models.network.learning.evidence import Evidence, expect
 
 RATES = [(0.05, 0.05)] * 3 + [(0.2, 0.2)] * 3 + [(0.5, 0.5)] * 2
 

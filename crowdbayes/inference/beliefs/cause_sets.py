@@ -27,7 +27,8 @@ class CauseSets(Posterior):
     def __init__(self, net: NoisyOR, noise: float | None = None) -> None:
         if net.choices or net.learned or net.unlisted:
             raise InputError(
-                "exclusive=False takes a declared key of yes-or-no questions, with none unlisted."
+                "Independent causes take a declared key of yes-or-no questions, with none unlisted. "
+                "If exactly one candidate is true, pass exclusive=True."
             )
         self._names = net.candidates.tolist()
         self._members, weights = _likeliest_sets(net.prior, min(MOST_SETS, MOST_CELLS // sum(net.link.shape)))
@@ -35,11 +36,16 @@ class CauseSets(Posterior):
         link = np.zeros((len(sets), len(net.questions)))
         for present, row in zip(self._members.T, net.link, strict=True):
             link[present] += (1 - link[present]) * row
-        super().__init__(net.replace(candidates=pd.RangeIndex(len(sets)), link=link, prior=weights), noise)
-        self.hypotheses = sets
+        rates = {"departure": net.departure or 0, "unlisted": 0, "independent": False}
+        super().__init__(
+            net.replace(candidates=pd.RangeIndex(len(sets)), link=link, prior=weights, **rates), noise
+        )
+        self.hypotheses = [*sets, *self.hypotheses[len(sets) :]]
 
     def by_candidate(self) -> dict[Hashable, float]:
-        return dict(zip(self._names, (self.probabilities @ self._members).tolist(), strict=True))
+        return dict(
+            zip(self._names, (self.probabilities[: len(self._members)] @ self._members).tolist(), strict=True)
+        )
 
 
 def _likeliest_sets(prior: Floats, most: int) -> tuple[Mask, Floats]:
@@ -62,7 +68,8 @@ def _likeliest_sets(prior: Floats, most: int) -> tuple[Mask, Floats]:
     if left_out > TOLERATED:
         raise InputError(
             f"Too many sets of causes are likely for an inquiry: the likeliest {most:,} hold only "
-            f"{1 - left_out:.1%} of the prior. Lower the priors, or use infer() on the responses."
+            f"{1 - left_out:.1%} of the prior. Lower the priors, use infer() on the responses, "
+            "or if exactly one candidate is true, pass exclusive=True."
         )
     members = np.tile(prior > 0.5, (len(changes), 1))
     rows = np.repeat(np.arange(len(changes)), [len(change) for change in changes])

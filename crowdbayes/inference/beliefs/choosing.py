@@ -12,13 +12,17 @@ from crowdbayes.models.network.noisy_or import NoisyOR
 BeliefMaker = Callable[[NoisyOR, float | None], Belief]
 
 
-def start_belief(maker: str | BeliefMaker, net: NoisyOR, noise: float | None, exclusive: bool) -> Belief:
+def start_belief(
+    maker: str | BeliefMaker, net: NoisyOR, noise: float | None, exclusive: bool | None
+) -> Belief:
     """The belief before any response."""
     noise_prior(noise)  # refuses an impossible rate, even for a belief that has no use for one
     if callable(maker):
         return maker(net, noise)
     if maker == "exact":
-        return Posterior(net, noise) if exclusive else CauseSets(net, noise)
+        if net.independent if exclusive is None else not exclusive:
+            return CauseSets(net, noise)
+        return Posterior(net.replace(independent=False) if net.independent else net, noise)
     if maker == "gradient":
         from crowdbayes.inference.beliefs.gradient import GradientBelief
 

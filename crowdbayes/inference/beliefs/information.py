@@ -6,24 +6,27 @@ from crowdbayes.compiled import kernel
 from crowdbayes.inference.beliefs.belief import Floats, Ints
 from crowdbayes.models.network.item_model import Unusual
 
+Errors = tuple[float, float, float]
+"""A worker's `channel`: its care and floor for a yes, and its care on a multiple choice."""
+
 
 @kernel
 def mutual_information(
-    weights: Floats, means: Floats, unusual: Unusual, sizes: Ints, heed: Floats, errors: tuple[float, float]
+    weights: Floats, means: Floats, unusual: Unusual, sizes: Ints, heed: Floats, errors: Errors
 ) -> Floats:
     """(M,) I(hypothesis; answer) in nats, where P(answer | h) is `Posterior.answers` of these arrays.
 
     Each hypothesis adds its usual yes to all the yes-or-no questions at once, then mends the unusual ones.
     """
     (count, questions, width), (usual, start, question) = means.shape, unusual
-    false_yes, false_no = errors
+    care, floor_of_yes, care_of_choice = errors
     chances, gain = np.zeros((questions, width)), np.zeros(questions)
     mass = all_yes = all_doubt = 0.0
     for h in range(count):
         if weights[h] < 1e-12:
             continue
-        slope, guess = heed[h] * (1 - false_yes - false_no), heed[h] * (false_yes + false_no) + 1 - heed[h]
-        floor = heed[h] * false_yes + (1 - heed[h]) / 2
+        slope, floor = heed[h] * care, heed[h] * floor_of_yes + (1 - heed[h]) / 2
+        chosen = heed[h] * care_of_choice
         last = usual_yes = slope * usual[h] + floor
         doubt = usual_doubt = _entropy(last) + _entropy(1 - last)
         mass += weights[h]
@@ -39,7 +42,7 @@ def mutual_information(
                 gain[m] -= weights[h] * (doubt - usual_doubt)
                 continue
             for option in range(sizes[m]):
-                chance = max(slope, 0.0) * means[h, m, option] + min(guess, 1.0) / sizes[m]
+                chance = chosen * means[h, m, option] + (1 - chosen) / sizes[m]
                 chances[m, option] += weights[h] * chance
                 gain[m] -= weights[h] * _entropy(chance)
     for m in range(questions):

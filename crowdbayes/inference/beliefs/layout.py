@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from crowdbayes.inference.beliefs.belief import group_equal_rows
-from crowdbayes.models.network.item_model import ItemModel
+from crowdbayes.models.network.item_model import ItemModel, room_for_faults
 from crowdbayes.models.network.noisy_or import NoisyOR
 
 
@@ -14,6 +14,8 @@ class Layout:
 
     def __init__(self, net: NoisyOR) -> None:
         self.model = ItemModel.of(net)
+        #: How far the key may be rough, where it does not say.
+        self.room = room_for_faults(net) if net.departure is None and net.learned is None else 0.0
         self.candidates = net.candidates.tolist()
         self.options = [net.options(question) for question in net.questions]
         self.groups = np.append(group_equal_rows(net.answer_table()), len(self.candidates))

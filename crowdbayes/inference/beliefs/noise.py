@@ -1,4 +1,4 @@
-"""The prior on how often workers give the wrong answer."""
+"""The priors on how often workers give the wrong answer, and on how rough a key is."""
 
 import numpy as np
 
@@ -11,6 +11,16 @@ WEIGHTS = np.array([0.08, 0.1, 0.12, 0.12, 0.12, 0.1, 0.08, 0.05, 0.03, 0.2])
 # A learned key knows its crowd's errors, and allows only for a new crowd being worse.
 ADDED_RATES = np.array([0.0, 0.15, 0.5])
 ADDED_WEIGHTS = np.array([0.9, 0.099, 0.001])
+# The share of an item's traits that have nothing to do with its row. Half of those still match a yes or no.
+ROUGHNESS = np.array([0.0, 0.04, 0.15, 0.4])
+ROUGHNESS_WEIGHTS = np.array([0.45, 0.3, 0.15, 0.1])
+
+
+def roughness_prior(room: float) -> tuple[Floats, Floats]:
+    """Roughnesses and their weights, for a key with this room for faults."""
+    if not room:
+        return ROUGHNESS[:1], np.ones(1)
+    return ROUGHNESS, room * ROUGHNESS_WEIGHTS + (1 - room) * (ROUGHNESS == 0)
 
 
 def noise_prior(noise: float | None, learned: bool = False) -> tuple[Floats, Floats]:

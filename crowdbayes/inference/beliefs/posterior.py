@@ -8,14 +8,17 @@ from scipy.special import entr
 
 from crowdbayes.errors import InputError
 from crowdbayes.inference.beliefs.belief import Belief, Floats, Ints, Mask
-from crowdbayes.inference.beliefs.information import mutual_information
+from crowdbayes.inference.beliefs.information import Errors, mutual_information
 from crowdbayes.inference.beliefs.layout import layout_of
-from crowdbayes.inference.beliefs.noise import noise_prior
+from crowdbayes.inference.beliefs.noise import noise_prior, roughness_prior
 from crowdbayes.models.network.item_model import ItemModel, unusual_cells
 from crowdbayes.models.network.noisy_or import NoisyOR
+from crowdbayes.models.network.response import channel
 from crowdbayes.models.network.traits import NONE_OF_THESE
 
 PATIENCE = 10
+#: An item's departures go together, so a key's overlap is about this multiple of its roughness.
+ROUGH_OVERLAP = 1.5
 
 WorkerRates = Callable[[Hashable], tuple[float, float]]
 
@@ -23,10 +26,12 @@ WorkerRates = Callable[[Hashable], tuple[float, float]]
 class Posterior(Belief):
     """P(hypothesis | responses) under an `ItemModel`, with the item's traits and the noise summed out.
 
-    At noise rate e a response is a blind guess with probability 2e. On a declared key, that is
-    P(yes | k, m, e) = e + (1 - 2e) (1 - (1 - leak[m]) (1 - link[k, m])).
+    At noise rate e a response is a blind guess with probability 2e. At roughness r, so is a trait, with r.
     With `noise=None`, e is summed out over a grid; on a learned key it is what this crowd adds to the errors
-    of the one that the key was learned from. A campaign passes its own `model` and `workers`.
+    of the one that the key was learned from. So is r, on a key that declares no departure rate.
+
+    A campaign passes its own `model` and `workers`, the item's `head_start` in log likelihood, and the chance
+    that the whole crowd is `guessing`.
     """
 
     def __init__(
@@ -35,6 +40,8 @@ class Posterior(Belief):
         noise: float | None = None,
         model: ItemModel | None = None,
         workers: WorkerRates | None = None,
+        head_start: Floats | None = None,
+        guessing: float = 0.0,
     ) -> None:
         layout = self._layout = layout_of(net)
         self._model = model or layout.model
@@ -43,17 +50,23 @@ class Posterior(Belief):
         self.hypotheses = [*layout.candidates, NONE_OF_THESE][:count]
         self.groups, self.options, self._askable = layout.groups[:count], layout.options, layout.askable
         self._learned, self._workers = net.learned if noise is None else None, workers
-        self._rates, rate_prior = noise_prior(noise, learned=self._learned is not None)
+        rates, by_rate = noise_prior(noise, learned=self._learned is not None)
+        if guessing:
+            rates, by_rate = np.append(rates, 0.5), np.append((1 - guessing) * by_rate, guessing)
+        rough, by_rough = roughness_prior(0.0 if model else layout.room)
+        # A level is a noise rate and a roughness.
+        self._rates, self._rough = np.repeat(rates, len(rough)), np.tile(rough, len(rates))[:, None]
         self._heeded = 1 - 2 * self._rates[:, None]
-        self._given = np.repeat(rate_prior[:, None], count, axis=1)  # P(noise | hypothesis, responses)
-        self._heed = (self._heeded * self._given).sum(axis=0)
-        self._first_heed = self._heed
-        self._likelihood = np.ones(count)
-        self._probabilities = self._model.prior
-        self._traits: dict[int, Floats] = {}  # by question asked: P(trait | noise, hypothesis, responses)
+        self._traits: dict[int, Floats] = {}  # by question asked: P(trait | level, hypothesis, responses)
         self._shows: dict[int, Floats] = {}  # the mean of each of those
         self._repeat_value = net.learned.repeat_value if net.learned else 1.0
         self._varies = self._model.traits.weights.shape[2] > 1
+        self._likelihood, joint = np.ones(count), np.outer(by_rate, by_rough).reshape(-1, 1) * np.ones(count)
+        if head_start is not None:
+            joint[self._rates < 0.5] *= np.exp(head_start)
+        self._probabilities: Floats
+        self._take(joint)
+        self._first_heed = self._fresh_heed
 
     @property
     def probabilities(self) -> Floats:
@@ -64,12 +77,6 @@ class Posterior(Belief):
         """The posterior mean of the noise rate."""
         return float(self._rates @ self._given @ self._probabilities)
 
-    @property
-    def by_noise_rate(self) -> Floats:
-        """The posterior of the noise rates, of which the last is guessing, with no allowance for overlap."""
-        weights = self._given @ (self._model.prior * self._likelihood)
-        return np.asarray(weights / weights.sum())
-
     def by_candidate(self) -> dict[Hashable, float]:
         return dict(list(super().by_candidate().items())[: self._shown])
 
@@ -78,31 +85,49 @@ class Posterior(Belief):
         return self._askable
 
     def update(self, worker: Hashable, question: int, answer: int) -> None:
-        false_yes, false_no = self._errors(worker)
         size, shows = len(self.options[question]), self._model.traits.shows[:, question]
-        guess = false_yes + false_no if size == 2 else min(false_yes + false_no, 1)
-        floor = (false_yes if answer else false_no) if size == 2 else guess / size
+        care, floor = channel(*self._errors(worker), size, answer)
         heeded = self._heeded[:, :, None]
-        chance = heeded * ((1 - guess) * shows[:, :, answer] + floor) + (1 - heeded) / size
-        traits = chance * self._traits.get(question, self._model.traits.weights[:, question])
-        by_noise = traits.sum(axis=2)
-        joint = self._given * by_noise
-        by_hypothesis = joint.sum(axis=0)
-        likelihood = self._likelihood * by_hypothesis
-        if not likelihood @ self._model.prior > 0:
+        chance = heeded * (care * shows[:, :, answer] + floor) + (1 - heeded) / size
+        traits = chance * (self._traits[question] if question in self._traits else self._unseen(question))
+        by_level = traits.sum(axis=2)
+        joint = self._given * by_level
+        if not (self._likelihood * joint.sum(axis=0)) @ self._model.prior > 0:
             raise InputError(
                 "no candidate could give this answer after those before it: raise the noise rate"
             )
-        self._likelihood = likelihood / likelihood.max()
-        self._given = joint / np.maximum(by_hypothesis, 1e-300)
-        self._heed = (self._heeded * self._given).sum(axis=0)
         if self._varies:
-            self._refine(question, traits / np.maximum(by_noise, 1e-300)[:, :, None])
-        belief = self._model.prior * self._likelihood ** (max(len(self._traits), 1) ** -self._model.overlap)
-        self._probabilities = belief / belief.sum()
+            self._refine(question, traits / np.maximum(by_level, 1e-300)[:, :, None])
+        self._take(joint)
         if opened := self._layout.unlocks.get((question, answer)):
             self._askable = self._askable.copy()
             self._askable[opened] = True
+
+    def _take(self, joint: Floats) -> None:
+        """Move on by P(level, the latest evidence | hypothesis, all that came before)."""
+        by_hypothesis, model = joint.sum(axis=0), self._model
+        likelihood = self._likelihood * by_hypothesis
+        self._likelihood = likelihood / likelihood.max()
+        self._given = joint / np.maximum(by_hypothesis, 1e-300)  # P(level | hypothesis, responses)
+        self._heed = self._fresh_heed = (self._heeded * self._given).sum(axis=0)
+        belief, overlap = model.prior * self._likelihood, model.overlap
+        if self._rough[-1]:
+            self._fresh_heed = ((1 - self._rough) * self._heeded * self._given).sum(axis=0)
+            overlap += ROUGH_OVERLAP * (self._rough[:, 0] @ self._given @ belief) / belief.sum()
+        if overlap:
+            belief = model.prior * self._likelihood ** (max(len(self._traits), 1) ** -overlap)
+        self._probabilities = belief / belief.sum()
+
+    def _unseen(self, question: int) -> Floats:
+        """P(trait | level, hypothesis). Only a declared key is rough, and its traits are the options."""
+        weights = self._model.traits.weights[:, question]
+        if not self._rough[-1]:
+            return weights
+        return weights + self._rough[:, :, None] * (self._blind(np.array([question])) - weights)
+
+    def _blind(self, questions: Ints) -> Floats:
+        sizes = self._model.sizes[questions, None]
+        return np.asarray((np.arange(self._model.traits.shows.shape[3]) < sizes) / sizes)
 
     def _refine(self, question: int, traits: Floats) -> None:
         """Keep the belief about one trait, and the careful answers that it predicts."""
@@ -119,39 +144,46 @@ class Posterior(Belief):
         return self.answers_to(worker, np.arange(len(self.options)))
 
     def answers_to(self, worker: Hashable, questions: Ints) -> Floats:
-        means, heed = self._model.means.take(questions, axis=1), self._heed[:, None, None]
+        heed, fresh = self._heed[:, None, None], self._fresh_heed[:, None, None]
+        careful = fresh * self._model.means.take(questions, axis=1)
+        if self._rough[-1]:
+            careful += (heed - fresh) * self._blind(questions)
         if self._traits:
             asked, refined = self._refined()
             place, own = (questions[:, None] == asked).nonzero()
-            means[:, place] = refined[:, own]
-        return self._given_by(worker, self._model.sizes[questions, None], heed * means, heed)
+            careful[:, place] = heed * refined[:, own]
+        return self._given_by(worker, questions, careful, heed)
 
     def chances(self, worker: Hashable) -> Floats:
-        heeded = self._probabilities * self._heed
-        careful = np.tensordot(heeded, self._model.means, axes=1)
+        questions = np.arange(len(self.options))
+        heeded, fresh = self._probabilities * self._heed, self._probabilities * self._fresh_heed
+        careful = np.tensordot(fresh, self._model.means, axes=1) + (heeded - fresh).sum() * self._blind(
+            questions
+        )
         if self._traits:
             asked, refined = self._refined()
             careful[asked] = np.tensordot(heeded, refined, axes=1)
-        return self._given_by(worker, self._model.sizes[:, None], careful, heeded.sum())
+        return self._given_by(worker, questions, careful, heeded.sum())
 
-    def _given_by(self, worker: Hashable, sizes: Ints, careful: Floats, heed: Floats) -> Floats:
+    def _given_by(self, worker: Hashable, questions: Ints, careful: Floats, heed: Floats) -> Floats:
         """This worker's chances, from the chance `heed` of no blind guess and its `careful` parts."""
-        false_yes, false_no = self._errors(worker)
-        blind = (np.arange(careful.shape[-1]) < sizes) / sizes
-        guess = np.where(sizes == 2, false_yes + false_no, min(false_yes + false_no, 1))
-        floor = guess * blind
-        floor[sizes[:, 0] == 2, :2] = false_no, false_yes
-        return np.asarray((1 - guess) * careful + heed * (floor - blind) + blind)
+        sizes, blind = self._model.sizes[questions, None], self._blind(questions)
+        care, floor = channel(*self._errors(worker), sizes, np.arange(blind.shape[1]))
+        return np.asarray(care * careful + heed * (floor - blind) + blind)
 
     def information(self, worker: Hashable) -> Floats:
-        model, weights, care = self._model, self._probabilities, (self._heed, self._errors(worker))
-        gain = mutual_information(weights, model.means, model.unusual, model.sizes, *care)
+        model, weights, errors = self._model, self._probabilities, self._channel(worker)
+        gain = mutual_information(weights, model.means, model.unusual, model.sizes, self._fresh_heed, errors)
         if self._traits:
             asked, means = self._refined()
             sizes = model.sizes[asked]
-            again = mutual_information(weights, means, unusual_cells(means, sizes), sizes, *care)
+            again = mutual_information(weights, means, unusual_cells(means, sizes), sizes, self._heed, errors)
             gain[asked] = min(self._repeat_value, 1) * again
         return gain
+
+    def _channel(self, worker: Hashable) -> Errors:
+        errors = self._errors(worker)
+        return *channel(*errors, 2, 1), channel(*errors, 3, 0)[0]
 
     def least_gain(self) -> float:
         """Some items that depart from the key can never be decided. Asking ends when the doubt left, over
@@ -163,7 +195,7 @@ class Posterior(Belief):
         """The share of the doubt that the best first question removes."""
         model = self._model
         gain = mutual_information(
-            model.prior, model.means, model.unusual, model.sizes, self._first_heed, self._errors(None)
+            model.prior, model.means, model.unusual, model.sizes, self._first_heed, self._channel(None)
         )
         return float(gain[self._layout.askable].max() / max(entr(model.prior).sum(), 1e-9))
 

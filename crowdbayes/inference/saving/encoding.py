@@ -148,7 +148,12 @@ def decoded(entry: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Any:
             frame = pd.DataFrame(columns, pd.RangeIndex(len(entry["index"])))
             return frame.set_axis(entry["index"]).set_axis(entry["columns"], axis=1)
         case "$network":
-            return NoisyOR.from_text(held)
+            net = NoisyOR.from_text(held)  # A fit was made under these rates, so they are not learned again.
+            return (
+                net
+                if json.loads(held)["version"] > 1
+                else net.replace(departure=net.departure or 0, unlisted=net.unlisted or 0)
+            )
         case "$record":
             return RECORDS[held](**entry["parts"])
         case "$tuple" | "$set" | "$frozenset" | "$dict":

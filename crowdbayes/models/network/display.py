@@ -59,8 +59,11 @@ def _notes(network: "NoisyOR") -> list[str]:
         notes.append(
             f"Questions with options: {len(network.choices)}. That follow another: {len(network.requires)}."
         )
-    if network.departure or network.unlisted:
-        notes.append(f"Departure rate {network.departure:.3g}, unlisted rate {network.unlisted:.3g}.")
+    for name, rate in (("Departure", network.departure), ("Unlisted", network.unlisted)):
+        if rate is not None:
+            notes.append(f"{name} rate {rate:.3g}.")
+    if network.independent:
+        notes.append("Any number of the candidates may be true at once.")
     if network.learned is not None:
         notes.append("Learned from responses; it keeps its uncertainty.")
     if groups := network.indistinguishable():

@@ -14,6 +14,8 @@ from crowdbayes.tables.writing import replacing
 XMLBIF = (".xml", ".xmlbif", ".bifxml")
 OTHER_FORMATS = (".csv", ".tsv", ".xls", ".xlsx", ".parquet", ".bif", ".uai")
 MAX_BYTES = 2**30
+#: An XMLBIF file says in its name how the candidates are meant.
+INDEPENDENT, ONE_CANDIDATE = "independent_causes", "one_candidate"
 
 
 def save(network: NoisyOR, path: str | os.PathLike[str]) -> None:
@@ -56,6 +58,7 @@ def _to_xmlbif(network: NoisyOR) -> str:
         network.leak,
         {str(question): choice for question, choice in network.choices.items()},
     ).to_pgmpy()
+    model.name = INDEPENDENT if network.independent else ONE_CANDIDATE
     writer = Writer(model)
     # pgmpy sorts the nodes by name, but their order is the order in which questions are declared.
     writer.network[1 : 1 + len(model)] = [writer.variables[node] for node in model]
@@ -65,6 +68,8 @@ def _to_xmlbif(network: NoisyOR) -> str:
 def _from_xmlbif(path: Path) -> NoisyOR:
     from pgmpy.factors.discrete import TabularCPD
     from pgmpy.readwrite import XMLBIFReader
+
+    from crowdbayes.models.network.from_pgmpy import HELPER
 
     try:
         reader = XMLBIFReader(path=str(path))
@@ -78,4 +83,7 @@ def _from_xmlbif(path: Path) -> NoisyOR:
             model.cpds.append(TabularCPD(node, size, values, parents, sizes, states))
     except (ParseError, ValueError, LookupError, TypeError, AttributeError, ZeroDivisionError) as error:
         raise InputError(f"{path} is not valid XMLBIF: {error}.") from error
+    # Our older files have no name, and are known by their helper nodes.
+    ours = reader.network_name == ONE_CANDIDATE or any(HELPER.fullmatch(node) for node in model)
+    model.graph["independent"] = reader.network_name == INDEPENDENT or not ours
     return NoisyOR.from_pgmpy(model)

@@ -24,7 +24,7 @@ def from_pgmpy(model: Any) -> NoisyOR:
         raise InputError(f"A pgmpy DiscreteBayesianNetwork is needed, not a {type(model).__name__}.")
     # Converting takes far longer than inference, and a pgmpy network may be passed again and again.
     tables = [(*c.variables, *map(tuple, c.state_names.values()), c.values.tobytes()) for c in model.cpds]
-    content = list(model.nodes(data="role")), list(model.edges), tables
+    content = model.graph.get("independent"), list(model.nodes(data="role")), list(model.edges), tables
     known, network = _latest[0]
     if network is None or known != content:
         network = _convert(model)
@@ -50,7 +50,8 @@ def _convert(model: Any) -> NoisyOR:
         link[:, m], leak[m] = choice.link[:, -1], choice.leak[-1]
         if choice.options != (False, True):
             choices[question] = choice
-    return NoisyOR(candidates, questions, link, np.array([nodes.table(c)[1] for c in row]), leak, choices)
+    prior, independent = np.array([nodes.table(c)[1] for c in row]), model.graph.get("independent", True)
+    return NoisyOR(candidates, questions, link, prior, leak, choices, independent=independent)
 
 
 class _Nodes:

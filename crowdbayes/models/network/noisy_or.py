@@ -19,7 +19,7 @@ from crowdbayes.models.network.choice import Choice
 from crowdbayes.tables.keys import read_key
 
 if TYPE_CHECKING:
-    from crowdbayes.models.network.learning_record import Learned
+    from crowdbayes.models.network.learned import Learned
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,12 +45,14 @@ class NoisyOR:
     """The multiple-choice questions. Their columns of `link` and `leak` follow from these."""
     requires: Mapping[Hashable, Sequence[tuple[Hashable, Hashable]]] = field(default_factory=dict)
     """Questions that make sense only after any one of the listed (question, answer) pairs."""
-    departure: float = 0.0
-    """How often an item differs from its candidate's row on a question, in a way that every worker sees."""
-    unlisted: float = 0.0
-    """How often an item is none of the candidates."""
+    departure: float | None = None
+    """How often an item differs from its row on a question, in a way that all workers see. None infers it."""
+    unlisted: float | None = None
+    """How often an item is none of the candidates. None allows for a few. Both at 0 make a key exact."""
     learned: "Learned | None" = None
-    """What a learned key keeps of its uncertainty and its crowd. None: the key is taken at its word."""
+    """What a learned key keeps of its uncertainty and its crowd. None: the links are all that is known."""
+    independent: bool = False
+    """Whether any number of candidates may be true at once, as in a pgmpy network. Otherwise one is."""
 
     def __post_init__(self) -> None:
         candidates = unique_names(self.candidates, "candidate")
@@ -61,9 +63,10 @@ class NoisyOR:
             link=numbers(self.link, "link", candidates, questions),
             prior=numbers(self.prior, "prior", candidates),
             leak=numbers(self.leak, "leak", questions),
-            departure=float(numbers(self.departure, "departure rate")),
-            unlisted=float(numbers(self.unlisted, "unlisted rate")),
         )
+        for name in ("departure", "unlisted"):
+            if (rate := getattr(self, name)) is not None:
+                self._set(**{name: float(numbers(rate, f"{name} rate"))})
         self._set(choices={self._name(q): c.checked(q, candidates) for q, c in self.choices.items()})
         if self.choices:
             link, leak = self.link.copy(), self.leak.copy()
@@ -140,7 +143,7 @@ class NoisyOR:
     @classmethod
     def learn(cls, responses: Any, truth: Any = None, **options: Any) -> "NoisyOR":
         """Fit links, leaks and priors to past responses; `truth` maps some or all tasks to candidates."""
-        from crowdbayes.models.network.learning import learn
+        from crowdbayes.models.network.learning.network import learn
 
         return learn(responses, truth, **options)
 

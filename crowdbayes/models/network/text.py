@@ -11,7 +11,7 @@ from crowdbayes.models.network.checks import check_size
 from crowdbayes.models.network.choice import Choice
 from crowdbayes.models.network.noisy_or import NoisyOR
 
-FORMAT, VERSION = "crowdbayes-network", 1
+FORMAT, VERSION = "crowdbayes-network", 2
 
 
 def to_text(network: NoisyOR) -> str:
@@ -34,6 +34,7 @@ def to_text(network: NoisyOR) -> str:
         "questions": "[\n  " + ",\n  ".join(map(_dump, questions)) + "\n ]",
         "departure": _dump(network.departure),
         "unlisted": _dump(network.unlisted),
+        "independent": _dump(network.independent),
         "learned": _dump(None if network.learned is None else network.learned.to_dict()),
     }
     return "{\n" + ",\n".join(f' "{name}": {value}' for name, value in fields.items()) + "\n}\n"
@@ -67,9 +68,14 @@ def _build(saved: dict[str, Any]) -> NoisyOR:
         row[np.array(columns, dtype=int)] = links
     learned = saved.get("learned")
     if learned is not None:
-        from crowdbayes.models.network.learning_record import Learned
+        from crowdbayes.models.network.learned import Learned
 
         learned = Learned.from_dict(learned)
+
+    def rate(name: str) -> Any:
+        """Version 1 wrote 0 for a rate that was not given."""
+        return saved.get(name) if float(saved["version"]) > 1 else saved.get(name) or None
+
     return NoisyOR(
         candidates=[_name(candidate["name"]) for candidate in candidates],
         questions=[_name(question["name"]) for question in questions],
@@ -82,8 +88,9 @@ def _build(saved: dict[str, Any]) -> NoisyOR:
             if "options" in q
         },
         requires={_name(q["name"]): _name(q["requires"]) for q in questions if "requires" in q},
-        departure=saved.get("departure", 0.0),
-        unlisted=saved.get("unlisted", 0.0),
+        departure=rate("departure"),
+        unlisted=rate("unlisted"),
+        independent=bool(saved.get("independent")),
         learned=learned,
     )
 

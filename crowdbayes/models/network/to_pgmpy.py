@@ -37,6 +37,7 @@ def to_pgmpy(network: NoisyOR, fan_in: int) -> DiscreteBayesianNetwork:
     nx.DiGraph.add_edges_from(model, [(up, cpd.variable) for cpd in cpds for up in cpd.variables[1:]])
     model.cpds.extend(cpds)
     nx.set_node_attributes(model, dict.fromkeys(candidates, "candidate"), "role")
+    model.graph["independent"] = network.independent
     return model
 
 

@@ -53,23 +53,6 @@ def contrary(chances: Floats, sizes: Ints) -> Floats:
     )
 
 
-def declared_traits(key: Floats, sizes: Ints) -> Traits:
-    """A (K, M, A) key at its word: the first trait is the candidate's own row, and all its items have it.
-
-    An unlisted item shows each option about as often as the candidates do.
-    """
-    count, _, width = key.shape
-    check_size(count + 1, len(sizes), 1 + width, width)
-    shows = np.zeros((count + 1, len(sizes), 1 + width, width))
-    shows[:, :, 1:] = np.eye(width)
-    shows[:count, :, 0] = key
-    shows[count, :, 0] = (key.sum(axis=0) + contrary(key.mean(axis=0), sizes)) / (count + 1)
-    weights = np.zeros(shows.shape[:3])
-    weights[:count, :, 0] = 1
-    weights[count, :, 1:] = shows[count, :, 0]
-    return Traits(weights, shows)
-
-
 @cache
 def lattice(size: int) -> Floats:
     """(S, size) ways to split a few votes among `size` options, ending with the unanimous ones.

@@ -13,9 +13,9 @@ import numpy as np
 
 from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.models.network.item_model import ItemModel
-from crowdbayes.models.network.learning_evidence import Evidence, Expected, expect
+from crowdbayes.models.network.learning.evidence import Evidence, Expected, expect, tempered
 
-MOST_CELLS = 60_000
+MOST_LOOKS = 60_000
 MOST_RIVALS = 32
 MOST_OVERLAP = 0.6
 HARD_ITEMS, PROBE, CLEARLY_SEEN = 0.63, 0.25, 0.05
@@ -28,12 +28,12 @@ def _scatter(
     evidence: Evidence, model: ItemModel, rates: Floats, leaders: Ints
 ) -> Iterator[tuple[float, ...]]:
     """For a sample of items: the number of questions, and the observed and the predicted variance."""
-    firsts = evidence.take(evidence.cells[:-1])
+    firsts = evidence.take(evidence.looks[:-1])
     care, floor = firsts.channel(rates, model.sizes)
     count, _, width = model.means.shape
     rivals = np.arange(0, count - 1, 1 + count // MOST_RIVALS)
-    for i in range(0, len(leaders), 1 + len(care) // MOST_CELLS):
-        rows = slice(*evidence.first_cells[i : i + 2])
+    for i in range(0, len(leaders), 1 + len(care) // MOST_LOOKS):
+        rows = slice(*evidence.first_looks[i : i + 2])
         question, given = firsts.question[rows], firsts.answer[rows, None] == np.arange(width)
         sizes = model.sizes[question, None]
         others = (1 - care[rows] - floor[rows])[:, None] / (sizes - 1) * (np.arange(width) < sizes)
@@ -63,7 +63,8 @@ def overlap(judged: Sequence[tuple[Evidence, ItemModel, Expected]], rates: Float
     if not seen:
         return 0.0
     beliefs = [
-        expect(part, model, rates).belief(part, replace(model, overlap=PROBE)) for part, model, _ in judged
+        tempered(expect(part, model, rates).likelihood, part, replace(model, overlap=PROBE))
+        for part, model, _ in judged
     ]
     doubt = 1 - float(np.concatenate(beliefs).max(axis=1).mean())
     return seen + max(HARD_ITEMS - seen, 0) * doubt**2 * min(seen / CLEARLY_SEEN, 1)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import logit, softmax
 
 from crowdbayes.models.network.checks import Floats, Ints
-from crowdbayes.models.network.learning_evidence import Evidence
+from crowdbayes.models.network.learning.evidence import Evidence
 
 _LEVELS = np.array([0.002, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.95])
 GRID = np.stack(np.meshgrid(_LEVELS, _LEVELS, indexing="ij"), axis=2).reshape(-1, 2)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from crowdbayes.errors import InputError
-from crowdbayes.models.network.checks import Floats, Ints
+from crowdbayes.models.network.checks import Ints
 from crowdbayes.models.network.choice import Choice
 from crowdbayes.models.network.noisy_or import NoisyOR
 from crowdbayes.models.network.traits import NONE_OF_THESE
@@ -35,8 +35,8 @@ def known_candidates(responses: Responses, truth: Any, listed: pd.Index) -> tupl
     return candidates, by_task(responses.tasks, task, named.mapped(place), -1).astype(np.int64)
 
 
-def outline(responses: Responses, candidates: pd.Index, key: NoisyOR | None) -> tuple[NoisyOR, Floats | None]:
-    """A network with the right names and options, and the key's answer table: NaN where it has none."""
+def outline(responses: Responses, candidates: pd.Index, key: NoisyOR | None) -> NoisyOR:
+    """A network with the right names and options: those of the key first."""
     options: dict[Hashable, tuple[Hashable, ...]] = {}
     if key is not None:
         options = {question: key.options(question) for question in key.questions}
@@ -57,14 +57,7 @@ def outline(responses: Responses, candidates: pd.Index, key: NoisyOR | None) -> 
         if names != (False, True) or (key is not None and question in key.choices)
     }
     requires = {} if key is None else key.requires
-    net = NoisyOR(candidates, pd.Index(list(options), tupleize_cols=False), 0.0, 1.0, 0.0, choices, requires)  # type: ignore[arg-type]
-    if key is None:
-        return net, None
-    rough, table = key.answer_table(), np.full_like(net.answer_table(), np.nan)
-    table[: len(rough), : rough.shape[1]] = np.pad(
-        rough, [(0, 0), (0, 0), (0, table.shape[2] - rough.shape[2])]
-    )
-    return net, table
+    return NoisyOR(candidates, pd.Index(list(options), tupleize_cols=False), 0.0, 1.0, 0.0, choices, requires)  # type: ignore[arg-type]
 
 
 def as_codes(responses: Responses, net: NoisyOR) -> tuple[Ints, Ints]:
