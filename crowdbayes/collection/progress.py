@@ -206,7 +206,7 @@ class Progress:
             lesson = self._learn(sample, end)
             judged, self.rates = lesson.judged(), lesson.rates
             self._apart = dict(zip(lesson.evidence.items.tolist(), zip(*judged, strict=True), strict=True))
-            self._odds -= judged.skill.sum()
+            self._odds = min(self._odds - lesson.skill(judged), -logit(GUESSING))
             roster.restart(lesson.crowd, lesson.counts)
             self._note(sample, lesson.tallies, lesson.careful)
         self._believe(self.known, np.zeros((len(self.known), 0)))
@@ -252,7 +252,7 @@ class Progress:
 
     def _guessing(self, skill: Floats) -> Floats:
         """The chance that the crowd is guessing, by the other items than one that shows this `skill`."""
-        chance = np.minimum(expit(self._odds + skill), 1 - GUESSING)
+        chance = np.minimum(expit(self._odds + skill), 1 - NEGLIGIBLE)
         return np.asarray(chance * (chance > NEGLIGIBLE))
 
     def _note(self, rows: Ints, tallies: Floats, careful: Floats) -> None:

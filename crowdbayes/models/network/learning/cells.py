@@ -12,13 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from crowdbayes.compiled import kernel
 from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.models.network.learning.evidence import Apart, Evidence
 from crowdbayes.models.network.traits import lattice_shows
 
-DEPARTURES = np.array(
-    [0.0002, 0.001, 0.002, 0.004, 0.007, 0.01, 0.015, 0.02, 0.03, 0.04, 0.055, 0.07, 0.1, 0.15, 0.25]
-)
+DEPARTURES = np.geomspace(1e-5, 0.25, 30)
 #: The prior over profiles in a group of like cells counts as so many cells; the second where a key is given.
 POOLED_CELLS, KEYED_CELLS = 4, 20
 #: With this many items, a cell's own histogram has half the weight.
@@ -142,7 +141,7 @@ def _profiles(
     steps: int,
 ) -> tuple[Cells, Floats, Floats]:
     """The new prior and departure rate, and each cell's trait weights: whole, and without each look."""
-    profiles, key, group = cells.profiles, cells.key[seen], cells.group[seen]
+    profiles, key, group = cells.profiles, cells.key[seen], cells.group[seen].astype(np.int64)
     kind = profiles.kind[seen[1]]
     own_kind, own_key = kind[place], key[place]
     strays = _by_kind(fits, own_kind, profiles.contrary.mT)
@@ -154,9 +153,8 @@ def _profiles(
     logs = _summed(place, messages, len(key))
 
     likelihood, prior = np.exp(logs - logs.max(axis=1, keepdims=True, initial=-1e9)) + 1e-200, cells.prior
-    by_group = csr_array((np.ones(len(group)), (group, np.arange(len(group)))), (len(prior), len(group)))
     for _ in range(steps):
-        prior = _pooled(cells, by_group @ _normal(prior[group] * likelihood))
+        prior = _pooled(cells, _summed(group, _normal(prior[group] * likelihood), len(prior)))
 
     def traits(posterior: Floats, key: Floats, kind: Ints) -> Floats:
         return posterior[:, :1] * key + _by_kind(posterior[:, 1:], kind, profiles.weights)
@@ -209,9 +207,13 @@ def _by_kind(rows: Floats, kind: Ints, matrices: Floats) -> Floats:
     return product
 
 
+@kernel
 def _summed(place: Ints, rows: Floats, count: int) -> Floats:
-    gather = csr_array((np.ones(len(place)), place, np.arange(len(place) + 1)), (len(place), count))
-    return np.asarray(gather.T @ rows)
+    sums = np.zeros((count, rows.shape[1]))
+    for r in range(len(place)):
+        for s in range(rows.shape[1]):
+            sums[place[r], s] += rows[r, s]
+    return sums
 
 
 def _dot(one: Floats, other: Floats) -> Floats:

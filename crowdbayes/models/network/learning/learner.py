@@ -11,7 +11,7 @@ from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.models.network.item_model import USUAL_UNLISTED, ItemModel, room_for_faults
 from crowdbayes.models.network.learning import kinds
 from crowdbayes.models.network.learning.cells import Cells, Taught, teach
-from crowdbayes.models.network.learning.crowd import Crowd, by_worker, tally
+from crowdbayes.models.network.learning.crowd import FEWEST_VOTES, Crowd, by_worker, tally
 from crowdbayes.models.network.learning.evidence import Apart, Evidence, expect
 from crowdbayes.models.network.learning.overlap import overlap
 from crowdbayes.models.network.noisy_or import NoisyOR
@@ -19,7 +19,7 @@ from crowdbayes.models.network.traits import Traits, check_size, contrary, latti
 
 #: The first steps hold the key as it is: else it takes the blame for wrong guesses at workers and shares.
 STEPS, TRUSTING_STEPS, SORTING_STEP = 11, 3, 5
-FIRST_ERROR = 0.2
+FIRST_ERROR, COMMON_ERRORS, CERTAIN = 0.2, (0.03, 0.1, 0.2, 0.3, 0.4), 100
 #: Before any response: the shares of wrong cells and of departures in a rough key.
 USUAL_DOUBT, USUAL_DEPARTURE = 0.1, 0.01
 #: A key that is declared exact, or was learned, is expected to have this share of those faults.
@@ -250,6 +250,25 @@ class Lesson:
             expected = expect(part, model, self.errors, known[evidence.items.searchsorted(part.items)])
             judged.append((part, model, expected))
         return max(overlap(judged, self.errors), self.learner.overlap)
+
+    def skill(self, judged: Judged) -> float:
+        """The log evidence that the crowd is not guessing.
+
+        One error rate for everyone is summed out exactly. Each worker's own rates find more, but the items
+        that taught those were judged by them, which is worth about a nat a worker.
+        """
+        own = judged.skill.sum() - np.count_nonzero(np.bincount(self.evidence.worker) >= FEWEST_VOTES)
+        if own > CERTAIN:
+            return float(own)
+        model = self.learner.model(self._table, self.learner.start.model.prior, self.questions)
+        by_rate = [
+            logsumexp(
+                expect(self._local, model, np.full_like(self.errors, rate)).likelihood, 1, model.prior
+            ).sum()
+            for rate in COMMON_ERRORS
+        ]
+        common = logsumexp(by_rate, b=1 / len(by_rate)) - self._local.by_chance(model.sizes).sum()
+        return float(max(own, common))
 
     def judged(self) -> Judged:
         """Each item under the cells, the priors and the workers' errors that the other items give."""
