@@ -46,6 +46,8 @@ def create(
     with Campaign(key, items, file, confidence=confidence, budget=budget, workers=workers) as campaign:
         net = campaign.net
         _say(f"Created {file}: {len(net.candidates):,} candidates, {len(net.questions):,} questions")
+        for note in net.notes:
+            _say(note)
         for group in net.indistinguishable():
             _say(f"No question separates {', '.join(map(str, group))}")
         _say(campaign.status)

@@ -35,9 +35,7 @@ def test_priors_and_leaks_are_matched_by_name():
 @pytest.mark.parametrize(
     ("table", "fields", "message"),
     [
-        (KEY.replace(0.5, 50), {}, "link of candidate 'lion' and question 'mane' is 50"),
-        (KEY.replace(0.5, np.nan), {}, "'mane' is empty"),
-        (KEY.astype(object).replace(0.5, "often"), {}, "is 'often'"),
+        (KEY.replace(0.5, 50), {}, "candidate 'lion', question 'mane': 50.0 is not a probability"),
         (KEY.set_axis(["a", "a"]), {}, "'a' is listed twice"),
         (KEY.iloc[:0], {}, "no candidates"),
         (KEY, {"prior": -1}, "The prior is -1"),

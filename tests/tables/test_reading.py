@@ -169,7 +169,6 @@ def test_keys_as_people_write_them(save, text):
     ("text", "message"),
     [
         ("c,fur,fins\ndog,80,0", "'dog', question 'fur': '80'"),
-        ("c,fur,fins\ndog,,0\neel,0,1", "'dog', question 'fur': ''"),
         ("c,fur\ndog,\uff10.9", "not a probability"),
         ("c,fur\ndog,1\ndog,0", "repeats the candidate 'dog'"),
         ("fur,fins\n0.5,1\n1,0", "must name the candidates"),

@@ -69,4 +69,4 @@ def _notes(network: "NoisyOR") -> list[str]:
     if groups := network.indistinguishable():
         alike = [" = ".join(map(str, group[:5])) + " = ..." * (len(group) > 5) for group in groups[:3]]
         notes.append(f"Indistinguishable: {_some(alike, len(groups))}.")
-    return notes
+    return [*notes, *network.notes]

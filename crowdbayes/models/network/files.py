@@ -8,7 +8,6 @@ from xml.etree.ElementTree import ParseError
 from crowdbayes.errors import InputError
 from crowdbayes.models.network.noisy_or import NoisyOR
 from crowdbayes.models.network.text import FORMAT
-from crowdbayes.tables.keys import read_key
 from crowdbayes.tables.writing import replacing
 
 XMLBIF = (".xml", ".xmlbif", ".bifxml")
@@ -39,7 +38,10 @@ def load(path: str | os.PathLike[str], **fields: Any) -> NoisyOR:
     elif f'"{FORMAT}"'.encode() in (content := path.read_bytes()).replace(b"\0", b""):
         network = NoisyOR.from_text(content)
     else:
-        network = NoisyOR.from_table(read_key(path))
+        reading = {name: fields.pop(name) for name in ("prior", "leak", "one_of") if name in fields}
+        network = NoisyOR.from_table(path, **reading)
+    if "one_of" in fields:
+        raise InputError(f"{path} holds a network, and one_of is for a key table.")
     return network.replace(**fields) if fields else network
 
 

@@ -16,7 +16,6 @@ from crowdbayes.errors import InputError
 from crowdbayes.models.network import display
 from crowdbayes.models.network.checks import Floats, Positions, check_size, numbers, truth_value, unique_names
 from crowdbayes.models.network.choice import Choice
-from crowdbayes.tables.keys import read_key
 
 if TYPE_CHECKING:
     from crowdbayes.models.network.learned import Learned
@@ -53,6 +52,8 @@ class NoisyOR:
     """What a learned key keeps of its uncertainty and its crowd. None: the links are all that is known."""
     independent: bool = False
     """Whether any number of candidates may be true at once, as in a pgmpy network. Otherwise one is."""
+    notes: tuple[str, ...] = ()
+    """What was assumed or left out in reading the key. They print with the network, and are not saved."""
 
     def __post_init__(self) -> None:
         candidates = unique_names(self.candidates, "candidate")
@@ -94,17 +95,20 @@ class NoisyOR:
         return self.questions[[self.question_index(question)]].tolist()[0]
 
     @classmethod
-    def from_table(cls, table: Any, prior: Any = 0.01, leak: Any = 0.001, **more: Any) -> "NoisyOR":
+    def from_table(
+        cls, table: Any, prior: Any = None, leak: Any = 0.001, *, one_of: Any = False, **more: Any
+    ) -> "NoisyOR":
         """Rows are candidates, columns are questions, and a cell is P(yes | only that candidate).
 
-        `prior` and `leak` are each one number, or values in order, or a Series or dict by name. `more` sets
-        the other fields; a question in `choices` needs no column.
+        A cell may also be yes, no, `?`, a word such as "sometimes", or a category; `notes` says what was
+        assumed. `prior` and `leak` are each one number, or values in order, or a Series or dict by name; by
+        default the prior is the table's `prior` column, or 0.01. `one_of` joins columns of which an item
+        shows one: True for all named like "colour: brown", a list of names such as "colour", or a dict of
+        each question's columns. `more` sets the other fields; a question in `choices` needs no column.
         """
-        if not isinstance(table, pd.DataFrame):
-            table = pd.DataFrame(table) if isinstance(table, np.ndarray | list | dict) else read_key(table)
-        if added := [question for question in more.get("choices", ()) if question not in table]:
-            table = table.reindex(columns=[*table.columns, *added], fill_value=0)
-        return cls(table.index, table.columns, table.to_numpy(), prior, leak, **more)
+        from crowdbayes.models.network.from_table import from_table
+
+        return from_table(table, prior, leak, one_of, **more)
 
     @classmethod
     def from_graph(

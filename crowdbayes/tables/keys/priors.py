@@ -1,0 +1,48 @@
+"""A key's `prior` column: how common each candidate is."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from crowdbayes.errors import InputError
+from crowdbayes.tables.ids import Floats
+from crowdbayes.tables.keys.cells import Cells, Form, first
+from crowdbayes.tables.spelling import brief, listed
+from crowdbayes.tables.synonyms import plain
+
+_PRIOR = re.compile("priors?(prob|probability|weight|count|percent|percentage)?s?")
+
+
+def split_prior(frame: pd.DataFrame, notes: list[str]) -> tuple[pd.DataFrame, Floats | None]:
+    """The other columns, and the priors. Probabilities are kept, and counts or weights become shares."""
+    named = np.array([bool(_PRIOR.fullmatch(plain(name))) for name in frame.columns.tolist()], bool)
+    if not named.any():
+        return frame, None
+    if named.sum() > 1:
+        raise InputError(f"the key has several columns of priors: {listed(frame.columns[named])}")
+    cells = Cells.of(frame.loc[:, named])
+    name, value = cells.frame.columns[0], cells.value
+    given = ~np.isin(cells.form, (Form.BLANK, Form.UNKNOWN))
+    percent = cells.frame.map(lambda cell: str(cell).endswith("%")).to_numpy(bool)
+    if np.isin(value[given], (0, 1)).all() and given.any() and not percent.any():
+        notes.append(f"Read {brief(name)} as a question, since it holds only yes and no.")
+        return frame, None
+    if (bad := given & ~((cells.form == Form.VALUE) & (value >= 0) & np.isfinite(value))).any():
+        raise cells.complaint(*first(bad), "is not a count, a weight or a percentage")
+    if percent.any() and (bare := given & ~percent & (value > 0)).any():
+        raise cells.complaint(*first(bare), "has no % sign, and other priors do")
+    if not given.any():
+        notes.append(f"Left out {brief(name)}, which gives no priors.")
+        return frame.loc[:, ~named], None
+
+    prior = np.where(given, value, np.median(value[given]))[:, 0]
+    if re.search("%|percent", str(name), re.IGNORECASE) and not percent.any():
+        prior = prior / 100
+    scaled = prior.max() > 1
+    notes.append(f"Took the priors from {brief(name)}{', as shares of their total' * bool(scaled)}.")
+    if not given.all():
+        notes.append(f"Gave the median prior to {listed(frame.index[~given[:, 0]], 5)}, for want of one.")
+    if not prior.all():
+        notes.append(f"A prior of 0 rules out {listed(frame.index[prior == 0], 5)}, whatever the answers.")
+    return frame.loc[:, ~named], prior / prior.sum() if scaled else prior
