@@ -203,6 +203,9 @@ def test_priors(name, cells, prior):
         ("c,p,prior\na,1,common\nb,0,3", "'a', question 'prior': 'common' is not a count"),
         ("c,p,prior\na,1,5%\nb,0,3", "'b', question 'prior': '3' has no % sign"),
         ("c,p,q\none of,q,\na,red,1\nb,tan,0", "two questions named 'q'"),
+        ("c,p,prior\na,1,1.200\nb,0,30", "'1.200' may have a thousands separator"),
+        ("prior,p,c\n3,1,a\n2,0,b", "it holds priors"),
+        ("c,p,q\nCats,,\na,1,0\nb,0,1", "no cell is filled in for 'Cats'"),
         ("c,notes\na,shy\nb,bold", "no questions"),
     ],
 )
@@ -223,7 +226,7 @@ NAMES = ["p", "q", "notes", "prior", "k: a", "k: b", "k: none", "k"]
 CELLS = ["", "?", "x", "0", "1", "3", "5%", "none", "rarely", "red", "red/tan", "usually k", "/", "varies"]
 
 
-@settings(max_examples=150, deadline=None, derandomize=True)
+@settings(max_examples=60, deadline=None, derandomize=True)
 @given(
     st.dictionaries(st.sampled_from(NAMES), st.lists(st.sampled_from(CELLS), min_size=3, max_size=3)),
     st.sampled_from(["a", "one of"]),

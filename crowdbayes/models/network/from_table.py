@@ -51,6 +51,7 @@ def _network(key: Key, prior: Any, leak: Any, **more: Any) -> NoisyOR:
     if key.choices:
         questions = unique_names(link.columns, "question")
         leaks = dict(zip(questions, numbers(leak, "leak", questions).tolist(), strict=True))
-        choices = {q: Choice.from_table(shares, leaks[q]) for q, shares in key.choices.items()} | choices
+        for question, shares in key.choices.items():
+            choices.setdefault(question, Choice.from_table(shares.reset_index(drop=True), leaks[question]))
     more.setdefault("notes", key.notes)
     return NoisyOR(link.index, link.columns, link.to_numpy(), prior, leak, choices, **more)

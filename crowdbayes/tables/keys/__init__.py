@@ -15,7 +15,7 @@ from crowdbayes.tables.keys.cells import Cells
 from crowdbayes.tables.keys.groups import OneOf
 from crowdbayes.tables.keys.layout import by_candidate
 from crowdbayes.tables.keys.priors import split_prior
-from crowdbayes.tables.keys.yes_or_no import chances_of_yes
+from crowdbayes.tables.keys.yes_or_no import chances_of_yes, check_rows
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,7 @@ def interpret(frame: pd.DataFrame, one_of: OneOf, notes: list[str]) -> Key:
     frame, declared = groups.declared(frame, one_of)
     frame, prior = split_prior(frame, notes)
     cells = Cells.of(frame)
+    check_rows(cells, notes)
     alone = {columns[0]: name for name, columns in declared.items() if len(columns) == 1}
     several = {name: columns for name, columns in declared.items() if len(columns) > 1}
     grouped = frame.columns.isin([column for columns in several.values() for column in columns])

@@ -24,6 +24,8 @@ class Form(IntEnum):
     TEXT = 5
 
 
+# An unknown cell must never rule a candidate in or out.
+LEAST_GUESS = 0.1
 FREQUENCIES = {
     word: share
     for share, kin in {

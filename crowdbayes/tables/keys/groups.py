@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from crowdbayes.errors import InputError
-from crowdbayes.tables.keys.categories import NONE
+from crowdbayes.tables.keys.alternatives import NONE
 from crowdbayes.tables.keys.cells import Cells, Form
+from crowdbayes.tables.keys.priors import is_prior
 from crowdbayes.tables.spelling import brief, count, listed
 from crowdbayes.tables.synonyms import plain, words
 
@@ -45,6 +46,8 @@ def declared(frame: pd.DataFrame, one_of: OneOf) -> tuple[pd.DataFrame, Groups]:
     every = pd.Index([member for members in groups.values() for member in members], tupleize_cols=False)
     if every.has_duplicates:
         raise InputError(f"`one of` puts {listed(every[every.duplicated()])} in two questions")
+    if any(map(is_prior, every)):
+        raise InputError("`one of` marks the column of priors, which is no question")
     return frame.iloc[~marked] if marked.any() else frame, groups
 
 

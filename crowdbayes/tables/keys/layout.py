@@ -9,6 +9,7 @@ from crowdbayes.errors import InputError
 from crowdbayes.tables.files import read_frame
 from crowdbayes.tables.ids import text
 from crowdbayes.tables.keys.cells import Cells, Form
+from crowdbayes.tables.keys.priors import is_prior
 from crowdbayes.tables.spelling import as_numbers, listed
 from crowdbayes.tables.synonyms import SYNONYMS, plain
 
@@ -52,6 +53,8 @@ def _named(frame: pd.DataFrame) -> list[int]:
 def _indexed(frame: pd.DataFrame) -> pd.DataFrame:
     named = _named(frame)
     place = named[0] if named else 0
+    if not named and is_prior(frame.columns[0]):
+        raise InputError("the first column must name the candidates, and it holds priors")
     names = pd.Index(frame.iloc[:, place].tolist())
     if not named and len(names) and ((number := as_numbers(names)) <= 1).all() and (number % 1).any():
         raise InputError("the first column must name the candidates, and it holds probabilities")

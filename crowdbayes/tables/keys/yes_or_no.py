@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from crowdbayes.errors import InputError
 from crowdbayes.tables.ids import Mask
-from crowdbayes.tables.keys.cells import Cells, Form, first
-from crowdbayes.tables.spelling import count, some
+from crowdbayes.tables.keys.cells import LEAST_GUESS, Cells, Form, first
+from crowdbayes.tables.spelling import count, listed, some
 
-# An unknown cell must never rule a candidate in or out.
-LEAST_GUESS = 0.1
 NO_VALUE = "is not a probability from 0 to 1, a percentage, yes, no, ? or a word such as sometimes"
 IF_CATEGORIES = "; if the column holds categories, mark it in a `one of` row"
 
@@ -31,6 +30,19 @@ def chances_of_yes(cells: Cells, notes: list[str]) -> pd.DataFrame:
         value = np.where(unknown, share.clip(LEAST_GUESS, 1 - LEAST_GUESS), value)
         note_unknown(cells, unknown, notes)
     return pd.DataFrame(value, cells.frame.index, cells.frame.columns, copy=False)
+
+
+def check_rows(cells: Cells, notes: list[str]) -> None:
+    """A name with nothing beside it is more often a heading or a footnote than a candidate."""
+    empty = (cells.form == Form.BLANK).all(axis=1)
+    if cells.form.shape[1] < 2 or not empty.any():
+        return
+    names = listed(cells.frame.index[empty], 5)
+    if ((cells.value == 0) | (cells.form == Form.TEXT)).any():
+        raise InputError(
+            f"no cell is filled in for {names}: delete a heading, or write ? for what is not known"
+        )
+    notes.append(f"No cell is filled in for {names}: delete the row if it is no candidate.")
 
 
 def note_unknown(cells: Cells, unknown: Mask, notes: list[str]) -> None:
