@@ -57,7 +57,8 @@ def outline(responses: Responses, candidates: pd.Index, key: NoisyOR | None) -> 
         if names != (False, True) or (key is not None and question in key.choices)
     }
     requires = {} if key is None else key.requires
-    return NoisyOR(candidates, pd.Index(list(options), tupleize_cols=False), 0.0, 1.0, 0.0, choices, requires)  # type: ignore[arg-type]
+    net = NoisyOR(candidates, pd.Index(list(options), tupleize_cols=False), 0.0, 1.0, 0.0, choices, requires)  # type: ignore[arg-type]
+    return net if key is None else net.replace(notes=key.notes)
 
 
 def as_codes(responses: Responses, net: NoisyOR) -> tuple[Ints, Ints]:

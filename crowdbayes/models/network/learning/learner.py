@@ -19,6 +19,7 @@ from crowdbayes.models.network.traits import Traits, check_size, contrary, latti
 
 #: The first steps hold the key as it is: else it takes the blame for wrong guesses at workers and shares.
 STEPS, TRUSTING_STEPS, SORTING_STEP = 11, 3, 5
+WARY_STEPS = (2, 7)
 FIRST_ERROR, COMMON_ERRORS, CERTAIN = 0.2, (0.03, 0.1, 0.2, 0.3, 0.4), 100
 #: Before any response: the shares of wrong cells and of departures in a rough key.
 USUAL_DOUBT, USUAL_DEPARTURE = 0.1, 0.01
@@ -95,13 +96,6 @@ class Learner:
         unlisted /= others.sum(-1, keepdims=True) + PRIOR_ITEMS
         return np.concatenate([listed / listed.sum(-1, keepdims=True) * (1 - unlisted), unlisted], axis=-1)
 
-    def share_out(self, likelihood: Floats, belief: Floats, concentration: float) -> tuple[float, Floats]:
-        """Steps on the shares alone, which are slow to settle: how well they predict, and the beliefs."""
-        for _ in range(SHARE_STEPS):
-            joint = likelihood * self.prior(belief.sum(axis=0), concentration, belief)
-            belief = joint / joint.sum(axis=1, keepdims=True)
-        return float(np.log(joint.sum(axis=1)).sum()), belief
-
     def fit(
         self, evidence: Evidence, head_starts: Floats, known: Ints, first: Ints | None = None
     ) -> "Lesson":
@@ -110,6 +104,8 @@ class Learner:
         if first is not None:
             lesson.belief[first >= 0] = first[first >= 0, None] == np.arange(lesson.belief.shape[1])
         for step in range(STEPS):
+            if self.keyed and step in WARY_STEPS:
+                lesson.overlap = lesson.measure_overlap(learned=step > TRUSTING_STEPS)
             if step == SORTING_STEP:
                 lesson.sort_the_unlisted()
             if step >= TRUSTING_STEPS or not self.keyed:
@@ -137,25 +133,26 @@ class Lesson:
         self.cells, self.crowd, self.counts = learner.cells, learner.crowd, head_starts
         self.errors = self.crowd.judge(head_starts)[0]
         self._apart: Apart | None = None
+        self.overlap = learner.overlap
         self._table = self.cells.table(self.questions)
         self._model = learner.model(self._table, learner.prior(np.zeros(len(self._table)), 1), self.questions)
+        self._sure_shares = learner.prior(np.bincount(known[known >= 0], minlength=len(self._table)) * 1.0, 1)
         self.belief = expect(self._local, self._model, self.errors, known).posterior
         self._share_out(self._model.prior, choose=True)
 
     def teach(self) -> None:
-        taught, self._model = self._teach(self.evidence, self.belief, steps=8)
+        taught, self._model = self._teach(self.evidence, self._trust * self.belief, steps=8)
         self.cells, self._apart = taught.cells, taught.apart
 
     def step(self, last: bool) -> None:
         """Judge the items, and then the shares and the workers."""
-        self._model = replace(
-            self._model, prior=self.learner.prior(self.belief.sum(axis=0), self._concentration)
-        )
-        items, prior = self.belief.sum(axis=0), self._model.prior
-        self._own_prior = np.log(self.learner.prior(items, self._concentration, self.belief) / prior)
+        counted = self._trust * self.belief
+        prior = self.learner.prior(counted.sum(axis=0), self._concentration)
+        own = self.learner.prior(counted.sum(axis=0), self._concentration, counted)
+        self._model, self._own_prior = replace(self._model, prior=prior), np.log(own / prior)
         expected = expect(self._local, self._model, self.errors, self.known, self._own_prior, self._apart)
         self.belief, self.careful = expected.posterior, expected.careful
-        self._share_out(prior * np.exp(self._own_prior), choose=not last)
+        self._share_out(own, choose=not last)
         self.tallies = tally(self._local, self.careful, self._model.sizes)
         self.counts = self.head_starts + by_worker(self.evidence.worker, self.tallies, len(self.counts))
         self.crowd = self.learner.crowd.learn(self.counts)
@@ -166,13 +163,31 @@ class Lesson:
         )
 
     def _share_out(self, used: Floats, choose: bool) -> None:
-        """The beliefs `used` these shares. With `choose`, try each concentration on a sample first."""
-        likelihood, share_out = self.belief / used, self.learner.share_out
+        """Steps on the shares alone, which are slow to settle. The beliefs `used` these.
+
+        Where errors overlap, an item counts only as far as it is then believed. Otherwise those that are
+        mistaken for one candidate would teach its row to fit them, and then vouch for each other.
+        """
+        likelihood = self.belief / used
+        wary = self._sure_shares * likelihood ** (
+            np.diff(self.evidence.first_looks)[:, None] ** -self.overlap
+        )
+        self._trust = np.minimum(wary.max(axis=1) / wary.sum(axis=1) / self.belief.max(axis=1), 1)[:, None]
+
+        def settled(concentration: float, items: slice) -> Floats:
+            joint = self.belief[items]
+            for _ in range(SHARE_STEPS):
+                counted = self._trust[items] * joint / joint.sum(axis=1, keepdims=True)
+                joint = likelihood[items] * self.learner.prior(counted.sum(axis=0), concentration, counted)
+            return joint
+
         if choose:
             some = slice(None, None, 1 + len(likelihood) // SHARE_ITEMS)
-            scores = [share_out(likelihood[some], self.belief[some], c)[0] for c in CONCENTRATIONS]
-            self._concentration = CONCENTRATIONS[int(np.argmax(scores))]
-        self.belief = share_out(likelihood, self.belief, self._concentration)[1]
+            self._concentration = max(
+                CONCENTRATIONS, key=lambda c: np.log(settled(c, some).sum(axis=1)).sum()
+            )
+        joint = settled(self._concentration, slice(None))
+        self.belief = joint / joint.sum(axis=1, keepdims=True)
 
     def _teach(self, evidence: Evidence, belief: Floats, steps: int) -> tuple[Taught, ItemModel]:
         learner, table = self.learner, self.cells.table(self.questions)
@@ -234,21 +249,29 @@ class Lesson:
         learner, questions = self.learner, np.arange(len(self.learner.sizes))
         table = self.cells.table(questions)
         table[:, self.questions] = self._model.traits.weights
-        model = replace(learner.model(table, self._model.prior, questions), overlap=self._overlap())
+        model = replace(
+            learner.model(table, self._model.prior, questions), overlap=self.measure_overlap(learned=True)
+        )
         return Rates(model, self.crowd, learner.built_in + self.cells.departure)
 
-    def _overlap(self) -> float:
+    def measure_overlap(self, learned: bool) -> float:
         """From each third of the items under a key that the rest teach. A candidate's only item is split."""
         evidence, known, judged = self.evidence, self.known, []
+        if not learned:
+            expected = expect(self._local, self._model, self.errors, known)
+            judged = [(self._local, replace(self._model, prior=self._sure_shares), expected)]
+            return max(overlap(judged, self.errors), self.learner.overlap)
         item = evidence.items.searchsorted(evidence.item)
         alone = (np.bincount(known + 1)[known + 1] == 1) & (known >= 0)
         turn = self.belief.argmax(axis=1).argsort(kind="stable").argsort()
         fold = np.where(alone[item], evidence.worker, turn[item]) % 3
         for held in (fold == third for third in np.unique(fold)):
             rest, part = evidence.take(~held), self._local.take(held)
-            model = self._teach(rest, self.belief[evidence.items.searchsorted(rest.items)], steps=0)[1]
+            model = self._teach(
+                rest, (self._trust * self.belief)[evidence.items.searchsorted(rest.items)], steps=0
+            )[1]
             expected = expect(part, model, self.errors, known[evidence.items.searchsorted(part.items)])
-            judged.append((part, model, expected))
+            judged.append((part, replace(model, prior=self._sure_shares), expected))
         return max(overlap(judged, self.errors), self.learner.overlap)
 
     def skill(self, judged: Judged) -> float:
