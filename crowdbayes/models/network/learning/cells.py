@@ -24,6 +24,7 @@ POOLED_CELLS, KEYED_CELLS = 4, 20
 HISTOGRAM_ITEMS = 20
 #: An item teaches the candidates in which the belief is at least this.
 LEAST_BELIEF = 0.01
+PRIOR_STEPS = 6
 #: Yes-or-no cells are grouped by what the key says: no, sometimes or yes. Others are grouped by question.
 SAYS = np.array([0.1, 0.9])
 
@@ -124,10 +125,9 @@ def teach(
         share[rows],
         fits[rows],
         explained[rows],
-        steps,
     )
     return Taught(
-        cells, (hypothesis, question), *_histograms(weights, apart, place, share, fits, look, owner)
+        cells, (hypothesis, question), *_histograms(weights, apart, place, share, fits, look, owner, steps)
     )
 
 
@@ -138,7 +138,6 @@ def _profiles(
     share: Floats,
     fits: Floats,
     explained: Floats,
-    steps: int,
 ) -> tuple[Cells, Floats, Floats]:
     """The new prior and departure rate, and each cell's trait weights: whole, and without each look."""
     profiles, key, group = cells.profiles, cells.key[seen], cells.group[seen].astype(np.int64)
@@ -153,7 +152,7 @@ def _profiles(
     logs = _summed(place, messages, len(key))
 
     likelihood, prior = np.exp(logs - logs.max(axis=1, keepdims=True, initial=-1e9)) + 1e-200, cells.prior
-    for _ in range(steps):
+    for _ in range(PRIOR_STEPS):
         prior = _pooled(cells, _summed(group, _normal(prior[group] * likelihood), len(prior)))
 
     def traits(posterior: Floats, key: Floats, kind: Ints) -> Floats:
@@ -183,12 +182,18 @@ def _pooled(cells: Cells, counts: Floats) -> Floats:
 
 
 def _histograms(
-    prior: Floats, apart: Floats, place: Ints, share: Floats, fits: Floats, look: Ints, owner: Ints
+    prior: Floats,
+    apart: Floats,
+    place: Ints,
+    share: Floats,
+    fits: Floats,
+    look: Ints,
+    owner: Ints,
+    steps: int,
 ) -> tuple[Floats, Apart]:
-    weights = prior
-    for _ in range(4):
-        own = _normal(weights[place] * fits + 1e-200) * share[:, None]
-        counts = _summed(place, own, len(prior))
+    weights, own = prior, np.empty_like(fits)
+    for _ in range(steps):
+        counts = _counted(weights, place, share, fits, own)
         weights = _normal(HISTOGRAM_ITEMS * prior + counts)
     return weights, Apart(look, owner, _normal(HISTOGRAM_ITEMS * apart + (counts[place] - own).clip(min=0)))
 
@@ -205,6 +210,21 @@ def _by_kind(rows: Floats, kind: Ints, matrices: Floats) -> Floats:
     for k, matrix in enumerate(matrices):
         product[..., kind == k, :] = rows[..., kind == k, :] @ matrix
     return product
+
+
+@kernel
+def _counted(weights: Floats, place: Ints, share: Floats, fits: Floats, own: Floats) -> Floats:
+    """Each cell's expected count of each trait. `own` gets each look's part of it."""
+    counts = np.zeros(weights.shape)
+    for r in range(len(place)):
+        total = 1e-200
+        for s in range(fits.shape[1]):
+            own[r, s] = weights[place[r], s] * fits[r, s]
+            total += own[r, s]
+        for s in range(fits.shape[1]):
+            own[r, s] *= share[r] / total
+            counts[place[r], s] += own[r, s]
+    return counts
 
 
 @kernel

@@ -19,7 +19,7 @@ from crowdbayes.models.network.traits import Traits, check_size, contrary, latti
 
 #: The first steps hold the key as it is: else it takes the blame for wrong guesses at workers and shares.
 STEPS, TRUSTING_STEPS, SORTING_STEP = 11, 3, 5
-WARY_STEPS = (2, 7)
+WARY_STEPS, HISTOGRAM_STEPS, LAST_HISTOGRAM_STEPS = (2, 7), 4, 40
 FIRST_ERROR, COMMON_ERRORS, CERTAIN = 0.2, (0.03, 0.1, 0.2, 0.3, 0.4), 100
 #: Before any response: the shares of wrong cells and of departures in a rough key.
 USUAL_DOUBT, USUAL_DEPARTURE = 0.1, 0.01
@@ -141,7 +141,7 @@ class Lesson:
         self._share_out(self._model.prior, choose=True)
 
     def teach(self) -> None:
-        taught, self._model = self._teach(self.evidence, self._trust * self.belief, steps=8)
+        taught, self._model = self._teach(self.evidence, self._trust * self.belief, steps=HISTOGRAM_STEPS)
         self.cells, self._apart = taught.cells, taught.apart
 
     def step(self, last: bool) -> None:
@@ -248,7 +248,8 @@ class Lesson:
         """For new items, on all the key's questions."""
         learner, questions = self.learner, np.arange(len(self.learner.sizes))
         table = self.cells.table(questions)
-        table[:, self.questions] = self._model.traits.weights
+        last = self._teach(self.evidence, self._trust * self.belief, LAST_HISTOGRAM_STEPS)[1]
+        table[:, self.questions] = last.traits.weights
         model = replace(
             learner.model(table, self._model.prior, questions), overlap=self.measure_overlap(learned=True)
         )
@@ -268,7 +269,9 @@ class Lesson:
         for held in (fold == third for third in np.unique(fold)):
             rest, part = evidence.take(~held), self._local.take(held)
             model = self._teach(
-                rest, (self._trust * self.belief)[evidence.items.searchsorted(rest.items)], steps=0
+                rest,
+                (self._trust * self.belief)[evidence.items.searchsorted(rest.items)],
+                steps=HISTOGRAM_STEPS,
             )[1]
             expected = expect(part, model, self.errors, known[evidence.items.searchsorted(part.items)])
             judged.append((part, replace(model, prior=self._sure_shares), expected))
@@ -300,6 +303,6 @@ class Lesson:
         others = self.counts[pairs % workers] - by_worker(pair, self.tallies, len(pairs))
         errors = self.crowd.judge(others.clip(min=0))[0]
         apart = expect(replace(local, worker=pair), model, errors, None, self._own_prior, self._apart)
-        whole = expect(local, model, self.errors)
+        whole = expect(self.evidence, self.rates.model, self.errors)
         skill = logsumexp(apart.likelihood + np.log(model.prior), axis=1) - local.by_chance(model.sizes)
         return Judged((apart.likelihood - whole.likelihood).clip(-200, 200), skill)
