@@ -56,5 +56,19 @@ def mutual_information(
 
 
 @kernel
+def over_levels(share: Floats, shows: Floats) -> Floats:
+    """(H, T, A) the mean of (T, levels, H, A) `shows` under (levels, H) weights."""
+    asked, levels, count, width = shows.shape
+    means, weights = np.empty((count, asked, width)), share.repeat(width).reshape(levels, -1)
+    for t in range(asked):
+        total, flat = np.zeros(count * width), shows[t].reshape(levels, -1)
+        for n in range(levels):
+            for i in range(len(total)):
+                total[i] += weights[n, i] * flat[n, i]
+        means[:, t] = total.reshape(count, width)
+    return means
+
+
+@kernel
 def _entropy(chance: float) -> float:
     return -chance * np.log(chance) if chance > 0 else 0.0

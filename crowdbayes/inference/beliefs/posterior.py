@@ -8,7 +8,7 @@ from scipy.special import entr
 
 from crowdbayes.errors import InputError
 from crowdbayes.inference.beliefs.belief import Belief, Floats, Ints, Mask
-from crowdbayes.inference.beliefs.information import Errors, mutual_information
+from crowdbayes.inference.beliefs.information import Errors, mutual_information, over_levels
 from crowdbayes.inference.beliefs.layout import layout_of
 from crowdbayes.inference.beliefs.noise import noise_prior, roughness_prior
 from crowdbayes.models.network.item_model import ItemModel, unusual_cells
@@ -58,7 +58,8 @@ class Posterior(Belief):
         self._rates, self._rough = np.repeat(rates, len(rough)), np.tile(rough, len(rates))[:, None]
         self._heeded = 1 - 2 * self._rates[:, None]
         self._traits: dict[int, Floats] = {}  # by question asked: P(trait | level, hypothesis, responses)
-        self._shows: dict[int, Floats] = {}  # the mean of each of those
+        self._place: dict[int, int] = {}  # of each of those in `_shows`, which has its means
+        self._shows = np.empty((0, len(self._rates), count, self._model.traits.shows.shape[3]))
         self._repeat_value = net.learned.repeat_value if net.learned else 1.0
         self._varies = self._model.traits.weights.shape[2] > 1
         self._likelihood, joint = np.ones(count), np.outer(by_rate, by_rough).reshape(-1, 1) * np.ones(count)
@@ -113,7 +114,8 @@ class Posterior(Belief):
         belief, overlap = model.prior * self._likelihood, model.overlap
         if self._rough[-1]:
             self._fresh_heed = ((1 - self._rough) * self._heeded * self._given).sum(axis=0)
-            overlap += ROUGH_OVERLAP * (self._rough[:, 0] @ self._given @ belief) / belief.sum()
+            rough = (self._rough[:, 0] @ self._given @ belief) / belief.sum()
+            overlap = 1 - (1 - ROUGH_OVERLAP * rough) * (1 - self._layout.overlap)
         if overlap:
             belief = model.prior * self._likelihood ** (max(len(self._traits), 1) ** -overlap)
         self._probabilities = belief / belief.sum()
@@ -132,13 +134,14 @@ class Posterior(Belief):
     def _refine(self, question: int, traits: Floats) -> None:
         """Keep the belief about one trait, and the careful answers that it predicts."""
         self._traits[question] = traits
-        self._shows[question] = (traits[:, :, None] @ self._model.traits.shows[:, question])[:, :, 0]
+        if (place := self._place.setdefault(question, len(self._place))) == len(self._shows):
+            self._shows = np.concatenate([self._shows, np.empty((place + 4, *self._shows.shape[1:]))])
+        self._shows[place] = traits @ self._model.traits.shows[0, question]
 
     def _refined(self) -> tuple[Ints, Floats]:
         """The questions asked, and their `means` now. A campaign's many beliefs share all the rest."""
         share = self._heeded * self._given / np.maximum(self._heed, 1e-300)
-        means = np.einsum("nh,tnha->hta", share, np.array(list(self._shows.values())), order="C")
-        return np.array(list(self._shows)), means
+        return np.array(list(self._place)), over_levels(share, self._shows[: len(self._place)])
 
     def answers(self, worker: Hashable) -> Floats:
         return self.answers_to(worker, np.arange(len(self.options)))
