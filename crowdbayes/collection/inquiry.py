@@ -89,7 +89,9 @@ class Inquiry:
             offer = self._choose(worker, last_chance=circling or self.ledger.full)
         if offer is None:
             self._sent_away.add(worker)
-            self._ended |= self.ledger.full and self._all_spent()
+            self._ended |= self.ledger.full and (
+                self._sent_away >= set(self.ledger.seen) or self._all_spent()
+            )
             return None
         self._offers[worker] = offer
         return self.ledger.questions[offer]

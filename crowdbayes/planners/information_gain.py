@@ -25,5 +25,9 @@ class InformationGain:
         if not np.count_nonzero(gain[turn.open] >= least):
             # This worker has nothing to add, but a newcomer may.
             newcomers = turn.belief.information(None)[turn.open | turn.answered]
-            return STOP if newcomers.max() < least else None
+            if newcomers.max() < least:
+                return STOP
+            no_newcomer = (turn.answered & ~turn.open).any()
+            if not no_newcomer or gain[turn.open].max() < self.least:
+                return None
         return turn.best(gain / turn.costs, among=turn.open if self.repeat else turn.fresh)

@@ -12,7 +12,7 @@ from crowdbayes.inference.beliefs.belief import Belief
 from crowdbayes.inference.beliefs.noise import RATES, WEIGHTS
 from crowdbayes.inference.beliefs.posterior import Posterior
 from crowdbayes.models.network.item_model import ItemModel
-from crowdbayes.models.network.learning.evidence import Evidence, expect
+from crowdbayes.models.network.learning.evidence import Evidence, expect, tempered
 
 KEY = np.array([[1, 0, 1], [0, 1, 1], [0, 0, 0]])
 NET = cb.NoisyOR(["a", "b", "c"], ["x", "y", "z"], KEY, [0.5, 0.3, 0.2], 0.0, departure=0.1, unlisted=0.2)
@@ -54,7 +54,7 @@ def test_many_items_at_once_match_one_at_a_time():
     for item, question, worker, answer in zip(*log, strict=True):
         beliefs[item].update(worker, question, answer)
     evidence = Evidence.sort(*log)
-    together = expect(evidence, model, rates).belief(evidence, model)
+    together = tempered(expect(evidence, model, rates).likelihood, evidence, model)
     assert together == pytest.approx(np.array([belief.probabilities for belief in beliefs]))
     assert beliefs[0].answers(1).sum(axis=2) == pytest.approx(1)
     assert beliefs[0].information(1) == pytest.approx(Belief.information(beliefs[0], 1), abs=1e-9)
@@ -62,7 +62,7 @@ def test_many_items_at_once_match_one_at_a_time():
 
 def test_asking_again_has_falling_value_only_where_items_depart():
     def after_twenty_yeses(departure):
-        net = cb.NoisyOR.from_table(pd.DataFrame({"x": [1, 0]}), prior=0.5, leak=0, departure=departure)
+        net = cb.NoisyOR.from_table(pd.DataFrame({"x": [1, 0]}), leak=0, departure=departure, unlisted=0)
         inquiry = cb.Inquiry(net, noise=0.2)
         for worker in range(20):
             inquiry.tell(worker, "x", True)

@@ -46,8 +46,8 @@ def test_version_1_still_opens(galaxies):
 
 
 def test_a_later_version_asks_for_an_upgrade():
-    with pytest.raises(cb.InputError, match="version 2: upgrade"):
-        cb.NoisyOR.from_text(SAMPLE.read_text("utf-8").replace('"version": 1', '"version": 2'))
+    with pytest.raises(cb.InputError, match="version 99: upgrade"):
+        cb.NoisyOR.from_text(SAMPLE.read_text("utf-8").replace('"version": 1', '"version": 99'))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

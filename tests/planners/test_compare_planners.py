@@ -62,7 +62,7 @@ def test_planners_of_one_class_keep_their_own_rows():
 
 def test_plots_draw_what_they_are_given(runs):
     key = pd.DataFrame({"p": [1, 0]}, index=[r"$\bad$", "_b"])
-    inquiry = cb.Inquiry(cb.NoisyOR.from_table(key, leak=0), noise=0.2)
+    inquiry = cb.Inquiry(cb.NoisyOR.from_table(key, leak=0, departure=0, unlisted=0), noise=0.2)
     inquiry.tell("ann", "p", True)
     ax = plot_belief(inquiry)
     assert ax.lines[0].get_ydata() == pytest.approx([0.5, 0.8])

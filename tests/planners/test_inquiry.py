@@ -13,14 +13,16 @@ from crowdbayes.datasets.crowds import simulated_crowds
 KEY = pd.DataFrame(
     {"spots": [1, 0, 0], "stripes": [0, 1, 0], "mane": [0, 0, 0.5]}, index=["leopard", "tiger", "lion"]
 )
-NET = cb.NoisyOR.from_table(KEY, leak=0)
+NET = cb.NoisyOR.from_table(KEY, leak=0, departure=0, unlisted=0)
 
 
 def test_the_belief_is_bayes_rule():
     inquiry = cb.Inquiry(NET, noise=0.25)
     for response in (("ann", "mane", True), ("ann", "spots", "no"), ("bob", "mane", np.True_)):
         inquiry.tell(*response)
-    joint = [Fraction(1, 4) ** 3, Fraction(1, 4) ** 2 * Fraction(3, 4), Fraction(1, 2) ** 2 * Fraction(3, 4)]
+    wrong, right = Fraction(1, 4), Fraction(3, 4)
+    # Both workers see the one lion, which has a mane or has not.
+    joint = [wrong**3, wrong**2 * right, (right**2 + wrong**2) / 2 * right]
     assert inquiry.belief.tolist() == pytest.approx([float(p / sum(joint)) for p in joint])
     assert inquiry.belief.index.tolist() == KEY.index.tolist()
     assert (inquiry.leader, inquiry.answer, inquiry.done) == ("lion", None, False)
@@ -45,7 +47,7 @@ def test_independent_causes_agree_with_infer(candidates):
 
 
 def test_independent_causes_end_on_a_set():
-    inquiry = cb.Inquiry(NET.replace(prior=0.2), noise=0.05, exclusive=False)
+    inquiry = cb.Inquiry(NET.replace(prior=0.2, link=np.eye(3)), noise=0.05, exclusive=False)
     for worker in range(50):
         while (question := inquiry.ask(worker)) is not None:
             inquiry.tell(worker, question, question != "mane")

@@ -20,7 +20,9 @@ from crowdbayes.planners.value_preferences import value_gradient
 def soft_key(seed, candidates=5, questions=6):
     rng = np.random.default_rng(seed)
     link = pd.DataFrame(rng.beta(0.4, 0.4, (candidates, questions)).clip(0.01, 0.99))
-    return cb.NoisyOR.from_table(link, prior=rng.uniform(0.1, 0.5, candidates), leak=0)
+    return cb.NoisyOR.from_table(
+        link, prior=rng.uniform(0.1, 0.5, candidates), leak=0, departure=0, unlisted=0
+    )
 
 
 def first_turn(net, **options):

@@ -172,7 +172,7 @@ class Posterior(Belief):
         """This worker's chances, from the chance `heed` of no blind guess and its `careful` parts."""
         sizes, blind = self._model.sizes[questions, None], self._blind(questions)
         care, floor = channel(*self._errors(worker), sizes, np.arange(blind.shape[1]))
-        return np.asarray(care * careful + heed * (floor - blind) + blind)
+        return np.asarray(care * careful + heed * (floor - blind) + blind).clip(min=0)
 
     def information(self, worker: Hashable) -> Floats:
         model, weights, errors = self._model, self._probabilities, self._channel(worker)
