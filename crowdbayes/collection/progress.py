@@ -5,7 +5,6 @@ Everything is learned afresh each time the record has grown by a quarter, which 
 response. In between, workers' rates are brought up to date after every `BATCH` responses.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from functools import cached_property
 
@@ -13,6 +12,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from crowdbayes.collection.roster import Roster
+from crowdbayes.collection.transcript import ANSWER, ITEM, RUN, SKIP, WORKER, Transcript
 from crowdbayes.inference.beliefs.noise import WEIGHTS
 from crowdbayes.inference.beliefs.posterior import Posterior
 from crowdbayes.models.network.checks import Floats, Ints
@@ -20,16 +20,17 @@ from crowdbayes.models.network.item_model import option_counts
 from crowdbayes.models.network.learning.crowd import tally
 from crowdbayes.models.network.learning.evidence import Evidence, expect, tempered
 from crowdbayes.models.network.learning.findings import Finding, findings, mended
-from crowdbayes.models.network.learning.learner import Learner, Lesson
+from crowdbayes.models.network.learning.fitting import fit
+from crowdbayes.models.network.learning.judging import judge
+from crowdbayes.models.network.learning.learner import Learner
+from crowdbayes.models.network.learning.lesson import Lesson
 from crowdbayes.models.network.noisy_or import NoisyOR
 
 BATCH, GROWTH, FIRST_FIT = 100, 1.25, 12
 SAMPLE = 60_000
 """The key and the shared rates are learned from about this many responses at most."""
-LONG_SKIPPING = 20
-SKIP = -1
-GUESSING, NEGLIGIBLE = WEIGHTS[-1], 1e-6
-"""Before any response, the chance that the whole crowd is guessing; and the least that is allowed for."""
+GUESSING, NEGLIGIBLE = float(logit(WEIGHTS[-1])), 1e-6
+"""Before any response, the log odds that the whole crowd is guessing; and the least chance allowed for."""
 
 
 class Progress:
@@ -44,28 +45,30 @@ class Progress:
         trusted: Collection[str] = (),
     ) -> None:
         self.net, self.confidence, self.known = net, confidence, known or {}
-        self._learner = Learner(option_counts(net), len(net.candidates), net)
-        self.rates, self.count, self._fitted, self._settled = self._learner.start, 0, 0, 0
-        self._roster = Roster(self.rates.crowd, head_starts, trusted)
-        self.workers = self._roster.codes
-        self._log = np.empty((0, 5), dtype=np.int64)  # item, question, worker, answer, run
-        self._tallies, self._wrong = np.empty((0, 2, 2)), np.empty(0)
-        # A run is a worker's stretch of one answer, or of skips, and goes by the row at which it began.
-        self._runs: dict[int, list[int]] = {}  # each worker's latest
-        self._wrong_in: dict[int, float] = defaultdict(float)
-        self._left_out: set[int] = set()
-        self.rows: dict[int, list[int]] = defaultdict(list)
+        self._learner, self._transcript = Learner(option_counts(net), len(net.candidates), net), Transcript()
+        self._roster = Roster(self._learner.crowd, head_starts, trusted)
+        self.workers, self.rows = self._roster.codes, self._transcript.rows
+        self.groups = Posterior(net, 0.0, self._learner.start.model).groups
+        self._fitted = self._settled = 0
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self.rates, self._odds = self._learner.start, -np.inf if self.net.learned else GUESSING
         self.beliefs: dict[int, Floats] = {}
         self.decided: set[int] = set()
-        self._odds = -np.inf if net.learned else float(logit(GUESSING))  # that the crowd is guessing
-        self._apart: dict[int, tuple[Floats, float]] = {}  # by item: `Judged`
+        self._apart: dict[int, tuple[Floats, float]] = {}  # by item: its part of `Judged`
         self._live: dict[int, Posterior] = {}
-        self.groups = self.posterior(-1).groups
-        self._believe(self.known, np.zeros((len(self.known), 0)))
+        self._transcript.forget_judgements()
+        self._believe(self.known, [self.rates.model.prior] * len(self.known))
+
+    @property
+    def count(self) -> int:
+        return self._transcript.count
 
     @property
     def log(self) -> Ints:
-        return self._log[: self.count, :4]
+        """Responses x (item, question, worker, answer)."""
+        return self._transcript.log[: self.count, :RUN]
 
     @property
     def errors(self) -> Floats:
@@ -73,34 +76,27 @@ class Progress:
 
     def extend(self, responses: list[tuple[int, int, Hashable, int | None]]) -> set[int]:
         """Take in the next responses, and return the items whose beliefs have changed."""
-        begin, self.count = self.count, self.count + len(responses)
-        self._log, self._tallies, self._wrong = (
-            _room(a, self.count) for a in (self._log, self._tallies, self._wrong)
+        begin, due, codes = self.count, self._fitted, self.workers
+        self._transcript.extend(
+            [
+                (i, q, codes.setdefault(str(w), len(codes)), SKIP if a is None else a)
+                for i, q, w, a in responses
+            ]
         )
-        for row, (item, question, name, given) in enumerate(responses, begin):
-            worker, answer = (
-                self.workers.setdefault(str(name), len(self.workers)),
-                SKIP if given is None else given,
-            )
-            if worker not in self._runs or self._log[self._runs[worker][0], 3] != answer:
-                self._runs[worker] = []
-            self._runs[worker].append(row)
-            self._log[row] = item, question, worker, answer, self._runs[worker][0]
-            self.rows[item].append(row)
-        changed, fit = set(self._log[begin : self.count, 0].tolist()), self._fitted
+        changed = {item for item, *_ in responses}
         vars(self).pop("_review", None)
-        while (following := max(int(fit * GROWTH), fit + FIRST_FIT)) <= self.count:
-            fit = following
-        if fit > self._fitted:
-            self._refit(fit)
+        while (following := max(int(due * GROWTH), due + FIRST_FIT)) <= self.count:
+            due = following
+        if due > self._fitted:
+            self._refit(due)
             changed = set(self.rows)
         while self._settled + BATCH <= self.count:
             changed |= self._settle(self._settled + BATCH)
-        recent = self._log[max(begin, self._settled) : self.count].tolist()
+        recent = self._transcript.log[max(begin, self._settled) : self.count].tolist()
         for item, *response in recent:
             if item in self._live:
                 self._hear(self._live[item], *response)
-        for item in {response[0] for response in recent}:
+        for item in {response[ITEM] for response in recent}:
             self._believe([item], self.posterior(item).probabilities[None])
         return changed
 
@@ -110,7 +106,7 @@ class Progress:
             head_start, skill = self._apart.get(item, (None, 0.0))
             guessing = float(self._guessing(np.array(skill)))
             belief = Posterior(self.net, 0.0, self.rates.model, self._roster.errors_of, head_start, guessing)
-            for _, *response in self._log[self.rows.get(item, [])].tolist():
+            for _, *response in self._transcript.log[self.rows.get(item, [])].tolist():
                 self._hear(belief, *response)
             if len(self._live) > 2 * BATCH:
                 self._live.clear()
@@ -118,168 +114,127 @@ class Progress:
         return belief
 
     def _hear(self, belief: Posterior, question: int, worker: int, answer: int, run: int) -> None:
-        if answer != SKIP and run not in self._left_out:
+        if answer != SKIP and run not in self._transcript.left_out:
             belief.update(worker, question, answer)
 
     def skips(self, item: int) -> Ints:
         """By question: how many people have skipped it, apart from those who skip everything."""
-        log = self._log[self.rows.get(item, [])]
-        skipped = [
-            question
-            for _, question, worker, _, _ in log[log[:, 3] == SKIP].tolist()
-            if not self._skips(worker)
-        ]
-        return np.asarray(np.bincount(np.array(skipped, np.int64), minlength=len(self.net.questions)))
+        log, skips = self.log[self.rows.get(item, [])], np.zeros(len(self.net.questions), np.int64)
+        for _, question, worker, _ in log[log[:, ANSWER] == SKIP].tolist():
+            skips[question] += not self._transcript.skips_everything(worker)
+        return skips
 
     def flag(self, worker: str) -> str:
         """Why a worker gets no more questions, in a word; empty for the others."""
         code = self.workers.get(worker)
         if code is None or worker in self._roster.trusted:
             return ""
-        if code in self._runs and self._runs[code][0] in self._left_out:
+        if self._transcript.is_constant(code):
             return "constant"
-        return "skips" if self._skips(code) else "uninformative" * self._roster.uninformative(code)
+        if self._transcript.skips_everything(code):
+            return "skips"
+        return "uninformative" if self._roster.uninformative(code) else ""
 
     def worth_asking(self, worker: str) -> bool:
         return not self.flag(worker)
 
-    def _skips(self, worker: int) -> bool:
-        """Whether their latest responses are all skips, about items on which the others mostly answer."""
-        run = self._runs.get(worker, [])
-        if len(run) < LONG_SKIPPING or self._log[run[0], 3] != SKIP:
-            return False
-        others = self._log[
-            [row for item in set(self._log[run[-LONG_SKIPPING:], 0].tolist()) for row in self.rows[item]]
-        ]
-        others = others[others[:, 2] != worker]
-        return (
-            len(others) >= LONG_SKIPPING
-            and len(np.unique(others[others[:, 3] != SKIP, :2], axis=0)) > 1
-            and bool((others[:, 3] == SKIP).mean() < 2 / 3)
-        )
-
     def findings(self) -> list[Finding]:
         """Where the responses show the key to be wrong or to lack a row, by the number of items."""
-        return findings(self.net, *self._review) if self._review else []
+        return findings(self.net, self._review, _stride(self.count)) if self._review else []
 
     def learned_key(self) -> NoisyOR:
         """The key with the cells of `findings` mended."""
-        return mended(self.net, self._review[0]) if self._review else self.net
+        return mended(self.net, self._review) if self._review else self.net
 
     @cached_property
-    def _review(self) -> tuple[Lesson, int] | None:
-        rows, stride = self._sample(self.count)
-        return (self._learn(rows, self.count), stride) if len(rows) else None
+    def _review(self) -> Lesson | None:
+        return self._learn(self.count)[1]
 
-    def _heard(self, rows: Ints) -> Ints:
-        """Those that count, by item and question."""
-        rows = rows[(self._log[rows, 3] != SKIP) & ~np.isin(self._log[rows, 4], list(self._left_out))]
-        return rows[np.lexsort(self._log[rows, 1::-1].T)]
+    def _learn(self, end: int) -> tuple[Ints, Lesson | None]:
+        """From a sample of the items, if any response counts."""
+        rank = np.unique(self.log[:end, ITEM], return_inverse=True)[1]
+        rows, evidence = self._transcript.heard(np.flatnonzero(rank % _stride(end) == 0))
+        if not len(rows):
+            return rows, None
+        head_starts = self._roster.head_starts(self.log[:end, WORKER].max() + 1)
+        return rows, fit(self._learner, evidence, head_starts, self._known(evidence))
 
-    def _sample(self, end: int) -> tuple[Ints, int]:
-        rank, stride = np.unique(self._log[:end, 0], return_inverse=True)[1], 1 + end // SAMPLE
-        return self._heard(np.flatnonzero(rank % stride == 0)), stride
-
-    def _evidence(self, rows: Ints) -> tuple[Evidence, Ints]:
-        """With each item's known hypothesis, or -1."""
-        evidence = Evidence(*np.ascontiguousarray(self._log[rows, :4].T))
-        return evidence, np.array([self.known.get(item, -1) for item in evidence.items.tolist()], np.int64)
-
-    def _learn(self, rows: Ints, end: int) -> Lesson:
-        evidence, known = self._evidence(rows)
-        return self._learner.fit(evidence, self._roster.head_starts(self._log[:end, 2].max() + 1), known)
+    def _known(self, evidence: Evidence) -> Ints:
+        return np.array([self.known.get(item, -1) for item in evidence.items.tolist()], np.int64)
 
     def _refit(self, end: int) -> None:
-        self._left_out = set()
+        self._transcript.left_out.clear()
         self._learn_all(end)
-        if self._leave_out(self._wrong_in):
+        if self._leave_out(self._transcript.wrong_in):
             self._learn_all(end)
         self._fitted = self._settled = end
 
     def _learn_all(self, end: int) -> None:
-        (sample, stride), roster = self._sample(end), self._roster
-        self._tallies[:], self._wrong[:] = 0, 0
-        self._wrong_in, self._apart, self.beliefs, self.decided = defaultdict(float), {}, {}, set()
-        self.rates, self._odds = self._learner.start, -np.inf if self.net.learned else float(logit(GUESSING))
-        roster.restart(self.rates.crowd, roster.head_starts(self._log[:end, 2].max() + 1))
-        if len(sample):
-            lesson = self._learn(sample, end)
-            judged, self.rates = lesson.judged(), lesson.rates
-            self._apart = dict(zip(lesson.evidence.items.tolist(), zip(*judged, strict=True), strict=True))
-            self._odds = min(self._odds - lesson.skill(judged), -logit(GUESSING))
-            roster.restart(lesson.crowd, lesson.counts)
-            self._note(sample, lesson.tallies, lesson.careful)
-        self._believe(self.known, np.zeros((len(self.known), 0)))
-        for _ in range(2 * (stride > 1)):
-            self._score(np.arange(end))
-        self._score(np.arange(end), credit=stride > 1)
+        self._start_afresh()
+        rows, lesson = self._learn(end)
+        if lesson is None:
+            self._roster.restart(self.rates.crowd, self._roster.head_starts(0))
+        else:
+            (head_starts, skills, skill), self.rates = judge(lesson), lesson.rates
+            self._apart = dict(
+                zip(lesson.evidence.items.tolist(), zip(head_starts, skills, strict=True), strict=True)
+            )
+            self._odds = min(self._odds - skill, -GUESSING)  # Newcomers may be better, so asking goes on.
+            self._roster.restart(lesson.crowd, lesson.counts)
+            self._transcript.note(rows, lesson.tallies, lesson.careful)
+        sampled = _stride(end) > 1
+        for _ in range(3 if sampled else 1):
+            self._score(np.arange(end), credit=sampled)
 
     def _settle(self, end: int) -> set[int]:
         """Returns the items that it has judged."""
-        items, self._settled = set(self._log[self._settled : end, 0].tolist()), end
-        runs = self._score(np.array([row for item in items for row in self.rows[item] if row < end]))
-        if self._leave_out(runs):
-            items = set(self._log[:end, 0][np.isin(self._log[:end, 4], list(self._left_out))].tolist())
-            self._score(np.array([row for item in items for row in self.rows[item] if row < end]))
+        log, transcript = self._transcript.log[:end], self._transcript
+        items, self._settled = set(log[self._settled :, ITEM].tolist()), end
+        self._score(rows := transcript.about(items, end))
+        if self._leave_out(set(log[rows, RUN].tolist()) - transcript.left_out):
+            touched = set(log[np.isin(log[:, RUN], list(transcript.left_out)), ITEM].tolist())
+            self._score(transcript.about(touched, end))
+            items |= touched
         return items
 
-    def _score(self, rows: Ints, credit: bool = True) -> set[int]:
-        """A step of incremental EM: judge these rows' items, then their workers. Returns doubtful runs."""
-        model, unheard = self.rates.model, set(self._log[rows, 0].tolist())
-        rows = self._heard(np.sort(rows))
-        evidence, known = self._evidence(rows)
-        items = evidence.items.tolist()
-        unheard.difference_update(items)
-        self._believe(unheard, np.tile(model.prior, (len(unheard), 1)))
+    def _score(self, rows: Ints, credit: bool = True) -> None:
+        """A step of incremental EM: judge these rows' items, and with `credit` their workers."""
+        model, items = self.rates.model, set(self.log[rows, ITEM].tolist())
+        rows, evidence = self._transcript.heard(rows)
+        unheard = items.difference(evidence.items.tolist())
+        self._believe(unheard, [model.prior] * len(unheard))
         self._live.clear()
-        if not items:
-            return set()
+        if not len(rows):
+            return
         self._roster.admit(evidence.worker.max() + 1)
         level = np.zeros(len(model.prior)), 0.0
-        head_start, skill = map(np.array, zip(*(self._apart.get(item, level) for item in items), strict=True))
-        expected = expect(evidence, model, self.errors, known, head_start)
+        apart = [self._apart.get(item, level) for item in evidence.items.tolist()]
+        head_start, skill = map(np.array, zip(*apart, strict=True))
+        expected = expect(evidence, model, self.errors, self._known(evidence), head_start)
         guessing = self._guessing(skill)[:, None]
-        by_chance = np.log(guessing + 1e-300) + evidence.by_chance(model.sizes)[:, None]
-        likelihood = np.logaddexp(
-            np.log1p(-guessing) + expected.likelihood, np.where(guessing, by_chance, -np.inf)
-        )
-        self._believe(items, tempered(likelihood, evidence, model))
+        with np.errstate(divide="ignore"):
+            by_chance = np.log(guessing) + evidence.by_chance(model.sizes)[:, None]
+        likelihood = np.logaddexp(np.log1p(-guessing) + expected.likelihood, by_chance)
+        self._believe(evidence.items.tolist(), tempered(likelihood, evidence, model))
         if credit:
             tallies = tally(evidence, expected.careful, model.sizes)
-            self._roster.credit(evidence.worker, tallies - self._tallies[rows])
-            self._note(rows, tallies, expected.careful)
-        return set(self._log[rows[self._wrong[rows] > 0], 4].tolist())
+            self._roster.credit(evidence.worker, tallies - self._transcript.tallies[rows])
+            self._transcript.note(rows, tallies, expected.careful)
 
     def _guessing(self, skill: Floats) -> Floats:
         """The chance that the crowd is guessing, by the other items than one that shows this `skill`."""
         chance = np.minimum(expit(self._odds + skill), 1 - NEGLIGIBLE)
         return np.asarray(chance * (chance > NEGLIGIBLE))
 
-    def _note(self, rows: Ints, tallies: Floats, careful: Floats) -> None:
-        wrong = (1 - careful) * (careful < 0.5)
-        changed = np.flatnonzero(wrong != self._wrong[rows])
-        for run, more in zip(
-            self._log[rows[changed], 4].tolist(), (wrong - self._wrong[rows])[changed].tolist(), strict=True
-        ):
-            self._wrong_in[run] += more
-        self._tallies[rows], self._wrong[rows] = tallies, wrong
-
     def _leave_out(self, runs: Iterable[int]) -> bool:
         """Stop counting runs that other responses contradict too often, unless every worker has one."""
-        roster, names = self._roster, list(self.workers)
-        found = {
-            run
-            for run in runs
-            if self._wrong_in[run] > 2
-            and roster.too_many(self._log[run, 2], self._log[run, 3], self._wrong_in[run])
-            and names[self._log[run, 2]] not in roster.trusted
-        }
-        if found and len(set(self._log[list(found | self._left_out), 2])) < np.count_nonzero(
-            roster.counts.any(axis=(1, 2))
-        ):
-            self._left_out |= found
-            return True
-        return False
+        roster, transcript, log = self._roster, self._transcript, self._transcript.log
+        wrong = {run: errors for run in runs if (errors := transcript.wrong_in.get(run, 0)) > 2}
+        found = {run for run in wrong if roster.too_many(log[run, WORKER], log[run, ANSWER], wrong[run])}
+        if not found or len(set(log[list(found | transcript.left_out), WORKER])) >= roster.active:
+            return False
+        transcript.left_out |= found
+        return True
 
     def _believe(self, items: Iterable[int], beliefs: Iterable[Floats]) -> None:
         for item, belief in zip(items, beliefs, strict=True):
@@ -290,8 +245,5 @@ class Progress:
             (self.decided.add if sure else self.decided.discard)(item)
 
 
-def _room(array: np.ndarray, rows: int) -> np.ndarray:
-    """The array, doubled with zeros if it is shorter than `rows`."""
-    if rows <= len(array):
-        return array
-    return np.concatenate([array, np.zeros((rows, *array.shape[1:]), dtype=array.dtype)])
+def _stride(responses: int) -> int:
+    return 1 + responses // SAMPLE

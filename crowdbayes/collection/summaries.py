@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crowdbayes.collection.desk import Desk
-from crowdbayes.collection.progress import SKIP
+from crowdbayes.collection.transcript import SKIP
 from crowdbayes.tables.spelling import count
 
 

@@ -9,7 +9,6 @@ from crowdbayes.inference.beliefs.belief import group_equal_rows
 from crowdbayes.models.network.item_model import ItemModel, room_for_faults
 from crowdbayes.models.network.noisy_or import NoisyOR
 
-
 #: The overlap of a key whose every pair of cells varies within a kind. Set on the CUB and Leuven keys.
 VARIED_OVERLAP = 0.5
 

@@ -106,15 +106,26 @@ class Taught(NamedTuple):
 
 
 def teach(
-    cells: Cells, evidence: Evidence, fits: Floats, belief: Floats, held: Floats, questions: Ints, steps: int
+    cells: Cells,
+    evidence: Evidence,
+    fits: Floats,
+    belief: Floats,
+    held: Floats,
+    unlisted: Floats,
+    questions: Ints,
+    steps: int,
 ) -> Taught:
-    """One round of empirical Bayes. `belief` is items x H, under the trait weights `held` for `questions`."""
+    """One round of empirical Bayes, with so many `steps` on the histograms.
+
+    `belief` is items x H, under the trait weights `held`. Those and the prior for the `unlisted` are given
+    for these `questions` alone.
+    """
     owners = csr_array(belief * (belief >= LEAST_BELIEF))[evidence.about].tocoo()
     look, owner, share = owners.row.astype(np.int64), owners.col.astype(np.int64), owners.data
     count, width = cells.group.shape
     seen, place = np.unique(owner * width + evidence.asked[look], return_inverse=True)
     hypothesis, question = np.divmod(seen, width)
-    unlisted, column = cells.table(questions)[-1], questions.searchsorted(question)
+    column = questions.searchsorted(question)
     weights, apart, fits = unlisted[column], unlisted[column[place]], fits[look]
     explained = _dot(held[owner, column[place]], fits) + 1e-100
     listed, rows = hypothesis < count, owner < count

@@ -10,7 +10,8 @@ from scipy.special import softmax
 from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.models.network.choice import Choice
 from crowdbayes.models.network.item_model import ItemModel
-from crowdbayes.models.network.learning.learner import Lesson
+from crowdbayes.models.network.learning.kinds import unlisted_kinds
+from crowdbayes.models.network.learning.lesson import Lesson
 from crowdbayes.models.network.noisy_or import NoisyOR
 
 #: A cell is wrong when at least this share of its candidate's items show something other than it says.
@@ -59,7 +60,7 @@ def findings(net: NoisyOR, lesson: Lesson, scale: int = 1) -> list[Finding]:
         ]
         found.append(Finding(names[k], int(items[k]), tuple(cells)))
     usual = key.mean(axis=0)[lesson.questions]
-    for kind in lesson.unlisted_kinds(most=len(lesson.belief)):
+    for kind in unlisted_kinds(lesson, most=len(lesson.belief)):
         shown = softmax(kind.logs + np.log(usual + 1e-3), axis=1)
         rarity = (shown.max(axis=1) > 0.95) * (1 - (shown * usual).sum(axis=1))
         marks = [m for m in np.argsort(-rarity, kind="stable") if rarity[m] > 0.5]

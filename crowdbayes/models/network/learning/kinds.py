@@ -6,6 +6,9 @@ import numpy as np
 
 from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.models.network.learning.evidence import Evidence
+from crowdbayes.models.network.learning.learner import USUAL_DEPARTURE
+from crowdbayes.models.network.learning.lesson import Lesson
+from crowdbayes.models.network.traits import contrary
 
 MOST_ITEMS, FEWEST_ITEMS = 400, 3
 #: In a row that has mistakes, the share of the cells that are wrong.
@@ -19,14 +22,46 @@ class Kind(NamedTuple):
     """Questions x options: the log likelihood of the items' responses, if they all show that option."""
 
 
-def gathered(evidence: Evidence, plain: Floats, items: Ints, shape: tuple[int, ...]) -> Kind:
-    """`plain` is looks x options: each look's log likelihood, if its item's kind has that option."""
+def unlisted_kinds(lesson: Lesson, most: int = MOST_ITEMS) -> list[Kind]:
+    """Their `logs` are by position in `lesson.questions`."""
+    strays = np.flatnonzero((lesson.belief[:, -1] > 0.5) & (lesson.known < 0))
+    if len(strays) < FEWEST_ITEMS:
+        return []
+    return _kinds(lesson.local, _plain(lesson), strays, lesson.first.means[:-1].mean(axis=0), most)
+
+
+def sort_the_unlisted(lesson: Lesson) -> None:
+    """Give a kind to the candidate whose row it is, but for some wrong cells.
+
+    EM cannot get there a cell at a time, since the row of the unlisted soon fits such items better.
+    """
+    if not (found := unlisted_kinds(lesson)):
+        return
+    rows, plain, leader = lesson.first.means[:-1], _plain(lesson), lesson.belief.argmax(axis=1)
+    mistyped = (1 - MISTYPED) * rows + MISTYPED * contrary(rows, lesson.first.sizes)
+    for kind in found:
+        nearest = int(_row_evidence(kind.logs, mistyped).argmax())
+        own = _gathered(lesson.local, plain, np.flatnonzero(leader == nearest), kind.logs.shape).logs
+        together, alone = _row_evidence(np.stack([own + kind.logs, own]), mistyped[nearest])
+        if together - alone - np.log(len(rows)) > _row_evidence(kind.logs, rows.mean(axis=0)):
+            lesson.belief[kind.items] = np.arange(len(rows) + 1) == nearest
+
+
+def _plain(lesson: Lesson) -> Floats:
+    """Looks x options: each look's log likelihood, if its item's kind has that option."""
+    sizes, width = lesson.learner.sizes[lesson.evidence.asked, None], lesson.learner.shows.shape[3]
+    fits = lesson.fits(lesson.evidence)[:, -width:] * (np.arange(width) < sizes)
+    others = (fits.sum(axis=1, keepdims=True) - fits) / (sizes - 1)
+    return np.asarray(np.log(fits + max(lesson.cells.departure, USUAL_DEPARTURE) * (others - fits) + 1e-100))
+
+
+def _gathered(evidence: Evidence, plain: Floats, items: Ints, shape: tuple[int, ...]) -> Kind:
     looks, logs = np.isin(evidence.about, items), np.zeros(shape)
     np.add.at(logs, evidence.asked[looks], plain[looks])
     return Kind(items, logs)
 
 
-def kinds(evidence: Evidence, plain: Floats, items: Ints, usual: Floats, most: int) -> list[Kind]:
+def _kinds(evidence: Evidence, plain: Floats, items: Ints, usual: Floats, most: int) -> list[Kind]:
     """The groups that are alike among the `most` best known of these items, largest first.
 
     `usual` has each option's share of all rows.
@@ -47,10 +82,10 @@ def kinds(evidence: Evidence, plain: Floats, items: Ints, usual: Floats, most: i
             chances[group, place], members[turn] = joint[group] / total[group, :, None], group
             sizes[group] += 1
     large = [group for group in np.argsort(-sizes, kind="stable") if sizes[group] >= FEWEST_ITEMS]
-    return [gathered(evidence, plain, items[members == group], usual.shape) for group in large]
+    return [_gathered(evidence, plain, items[members == group], usual.shape) for group in large]
 
 
-def row_evidence(logs: Floats, chances: Floats) -> Floats:
+def _row_evidence(logs: Floats, chances: Floats) -> Floats:
     """The log marginal likelihood of a kind whose options were drawn with these ... x questions x options."""
     top = logs.max(axis=-1)
     return np.asarray(

@@ -13,8 +13,10 @@ from crowdbayes.models.network.item_model import option_counts
 from crowdbayes.models.network.learned import Learned
 from crowdbayes.models.network.learning.crowd import FEWEST_VOTES
 from crowdbayes.models.network.learning.evidence import Evidence
+from crowdbayes.models.network.learning.fitting import fit
 from crowdbayes.models.network.learning.inputs import as_codes, as_responses, known_candidates, outline
-from crowdbayes.models.network.learning.learner import Learner, Lesson
+from crowdbayes.models.network.learning.learner import Learner
+from crowdbayes.models.network.learning.lesson import Lesson
 from crowdbayes.models.network.noisy_or import NoisyOR
 from crowdbayes.models.network.response import channel
 from crowdbayes.models.network.traits import Traits
@@ -56,7 +58,7 @@ def learn(
     question, answer = as_codes(table, net)
     evidence = Evidence.sort(table.task, question, table.worker, answer)
     learner, items = Learner(option_counts(net), len(names), rough), evidence.items
-    lesson = learner.fit(evidence, np.zeros((table.n_workers, 2, 2)), known[items], first[items])
+    lesson = fit(learner, evidence, np.zeros((table.n_workers, 2, 2)), known[items], first[items])
     return _network(net if requires is None else net.replace(requires=requires), lesson, table.workers)
 
 

@@ -1,0 +1,36 @@
+"""The order of a lesson's steps."""
+
+import numpy as np
+
+from crowdbayes.models.network.checks import Floats, Ints
+from crowdbayes.models.network.learning.evidence import Evidence
+from crowdbayes.models.network.learning.kinds import sort_the_unlisted
+from crowdbayes.models.network.learning.learner import Learner
+from crowdbayes.models.network.learning.lesson import Lesson
+
+
+def fit(
+    learner: Learner, evidence: Evidence, head_starts: Floats, known: Ints, first: Ints | None = None
+) -> Lesson:
+    """By item, `known` is its hypothesis or -1, and `first` a guess. Workers begin at `head_starts`."""
+    lesson = Lesson(learner, evidence, head_starts, known)
+    if first is not None:
+        lesson.belief[first >= 0] = first[first >= 0, None] == np.arange(lesson.belief.shape[1])
+
+    def steps(count: int, teach: bool = True) -> None:
+        for _ in range(count):
+            lesson.step(teach)
+
+    # A key is held as it is at first, or it would take the blame for wrong guesses at workers and shares.
+    steps(2, teach=not learner.keyed)
+    if learner.keyed:
+        lesson.overlap = lesson.overlap_on_the_key()
+    steps(1, teach=not learner.keyed)
+    steps(2)
+    sort_the_unlisted(lesson)
+    steps(2)
+    if learner.keyed:
+        lesson.overlap = lesson.overlap_held_out()
+    steps(3)
+    lesson.step(teach=True, last=True)
+    return lesson
