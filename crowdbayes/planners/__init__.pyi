@@ -6,6 +6,12 @@ from .lookahead import Lookahead as Lookahead
 from .mc_eva import MCEVA as MCEVA
 from .mc_eva import MCEVASearch as MCEVASearch
 from .mc_voi import MCVOI as MCVOI
+from .orders import AsListed as AsListed
+from .orders import Evenly as Evenly
+from .orders import LeastCertain as LeastCertain
+from .orders import NearestFirst as NearestFirst
+from .orders import Order as Order
+from .orders import Standing as Standing
 from .pairs import PairPlanner as PairPlanner
 from .pmc import PMCCnts as PMCCnts
 from .simple import Greedy as Greedy

@@ -52,7 +52,7 @@ class ValueRanker:
             no, yes = ranking.said
             ranking.values += self.step * value_gradient(ranking.values, beta, yes, no, self.penalty)
         ranking.seen = len(turn.responses)
-        return turn.best(ranking.values, among=turn.fresh)
+        return turn.best(ranking.values, among=turn.due)
 
 
 @dataclass(frozen=True)

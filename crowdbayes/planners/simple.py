@@ -12,7 +12,7 @@ class Natural:
     """Questions in the order declared."""
 
     def choose(self, turn: Turn) -> Choice:
-        return turn.best(-np.arange(len(turn.open), dtype=float), among=turn.fresh)
+        return turn.best(-np.arange(len(turn.open), dtype=float), among=turn.due)
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Random:
     """A new shuffle for each worker."""
 
     def choose(self, turn: Turn) -> Choice:
-        return turn.best(turn.rng.random(len(turn.open)), among=turn.fresh)
+        return turn.best(turn.rng.random(len(turn.open)), among=turn.due)
 
 
 @dataclass(frozen=True)
@@ -28,4 +28,4 @@ class Greedy:
     """The question most believed to get a yes."""
 
     def choose(self, turn: Turn) -> Choice:
-        return turn.best(turn.belief.chance_of_yes(turn.worker), among=turn.fresh)
+        return turn.best(turn.belief.chance_of_yes(turn.worker), among=turn.due)

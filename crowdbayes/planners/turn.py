@@ -47,11 +47,20 @@ class Turn:
     rng: np.random.Generator
     memory: dict[str, Any]
     """The planner's own notes for this inquiry, so that one planner object can serve many."""
+    pending: Sequence[int] = ()
+    """In a campaign, the questions about this item that are out and await an answer."""
 
     @property
     def fresh(self) -> Mask:
         """The open questions that this worker has not answered."""
         return self.open & ~self.answered
+
+    @property
+    def due(self) -> Mask:
+        """The fresh questions that have been put least often. Choosing among these goes round them all."""
+        put = np.array([*(response.question for response in self.responses), *self.pending], np.intp)
+        times, fresh = np.bincount(put, minlength=len(self.open)), self.fresh
+        return np.asarray(fresh & (times == times[fresh].min(initial=len(put))))
 
     def best(self, values: Floats, among: Mask | None = None) -> int | None:
         """The open question of highest value; among equals, the first that this worker can answer."""
@@ -76,8 +85,23 @@ class Planner(Protocol):
     """
 
     def choose(self, turn: Turn) -> Choice:
-        """A question's index; None to bring the next worker; or `STOP` to end the inquiry."""
+        """A question's index; None to bring the next worker; or `STOP` to ask no more about the item."""
         ...
+
+
+def check_planner(planner: Any) -> None:
+    if isinstance(planner, type) or not hasattr(planner, "choose"):
+        raise InputError("a planner is an object with a choose method, such as planners.InformationGain()")
+
+
+def consult(planner: Planner, turn: Turn, allowed: Mask) -> Choice:
+    """The planner's choice, which must be `allowed`. None where this worker has answered it."""
+    choice = planner.choose(turn)
+    if choice is STOP or choice is None:
+        return choice
+    if not isinstance(choice, int | np.integer) or not 0 <= choice < len(allowed) or not allowed[choice]:
+        raise InputError(f"{type(planner).__name__} chose {choice!r}: not an open question's index")
+    return None if turn.answered[choice] else int(choice)
 
 
 def check_positive(**counts: int) -> None:
