@@ -8,3 +8,4 @@ from .galaxies import galaxy_votes as galaxy_votes
 from .galaxies import galaxy_zoo as galaxy_zoo
 from .keys import random_key as random_key
 from .published import load as load
+from .workforce import Workforce as Workforce

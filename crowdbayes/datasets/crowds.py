@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from crowdbayes.collection.inquiry import Inquiry
 from crowdbayes.errors import InputError
+from crowdbayes.models.network.item_model import ItemModel
 from crowdbayes.models.network.noisy_or import NoisyOR, as_network
+from crowdbayes.models.network.traits import NONE_OF_THESE
 from crowdbayes.tables import Responses
 from crowdbayes.tables.ids import locate
 
@@ -65,19 +67,28 @@ class Crowd:
 
 
 def simulated_crowds(net: Any, trials: int = 100, noise: float = 0.2, seed: int = 0) -> list[Crowd]:
-    """Items drawn from the prior. Workers give the key's answer, or another one at the noise rate."""
+    """Items drawn from the prior. Workers give the item's trait, or another answer at the noise rate.
+
+    An item's traits are drawn once and seen by all workers: where a cell of the key is a fraction, and where
+    the key declares a rate of `departure`. At its `unlisted` rate the truth is "none of these".
+    """
     net = as_network(net)
     if not 0 <= noise <= 1 or trials < 1:
         raise InputError(
             f"A simulation needs 1 or more trials and noise from 0 to 1; got {trials} and {noise}."
         )
-    table = net.answer_table()
-    sizes = np.array([[len(net.options(question))] for question in net.questions])
-    wrong = (np.arange(table.shape[2]) < sizes) * noise / (sizes - 1)
-    truths = np.random.default_rng(seed).choice(len(table), trials, p=net.prior / net.prior.sum())
-    urns = {k: table[k] * (1 - noise) + (1 - table[k]) * wrong for k in set(truths)}
-    names = net.candidates.tolist()
-    return [Crowd(net, names[k], urns[k], True, (seed, trial)) for trial, k in enumerate(truths)]
+    model = ItemModel.of(net.replace(departure=net.departure or 0.0, unlisted=net.unlisted or 0.0))
+    weights, sizes, rng = model.traits.weights, model.sizes[:, None], np.random.default_rng(seed)
+    shows = np.broadcast_to(model.traits.shows, (*weights.shape, model.traits.shows.shape[3]))
+    wrong = (np.arange(shows.shape[3]) < sizes) * noise / (sizes - 1)
+    names, crowds = [*net.candidates.tolist(), NONE_OF_THESE], []
+    truths = rng.choice(len(model.prior), trials, p=model.prior)
+    for trial, (k, own) in enumerate(zip(truths, rng.spawn(trials), strict=True)):
+        edges = weights[k].cumsum(axis=1)
+        traits = (edges > own.random(sizes.shape) * edges[:, -1:]).argmax(axis=1)
+        careful = shows[k, np.arange(len(traits)), traits]
+        crowds.append(Crowd(net, names[k], careful * (1 - noise) + (1 - careful) * wrong, True, (seed, trial)))
+    return crowds
 
 
 def replayed_crowds(

@@ -1,7 +1,5 @@
 """Planners side by side, on the same crowds."""
 
-import copy
-import time
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -13,12 +11,15 @@ from joblib import Parallel, delayed
 from crowdbayes import planners as built_in
 from crowdbayes.collection.inquiry import Inquiry
 from crowdbayes.datasets.crowds import Crowd, simulated_crowds
+from crowdbayes.datasets.workforce import Workforce
 from crowdbayes.errors import InputError
+from crowdbayes.evaluation.planner_runs import run_campaign, run_inquiries
 from crowdbayes.evaluation.planner_summary import summarise
-from crowdbayes.models.network.noisy_or import NoisyOR, as_network
+from crowdbayes.models.network.noisy_or import as_network
 
 ROUNDS = 30
 BATCH = 25
+WORKERS = 20
 
 
 def compare_planners(
@@ -27,24 +28,29 @@ def compare_planners(
     crowds: Sequence[Crowd] | None = None,
     *,
     trials: int = 100,
-    noise: float = 0.2,
+    noise: float | Sequence[float] = 0.2,
     noise_known: bool = True,
     seed: int = 0,
     jobs: int | None = None,
     per_trial: bool = False,
+    campaign: bool = False,
     **options: Any,
 ) -> pd.DataFrame:
-    """Run an inquiry with each planner on each crowd.
+    """Run an inquiry with each planner on each crowd, or with each planner one campaign over them all.
 
     Args:
         net: A `NoisyOR`, or a pgmpy network.
         planners: A list, or a mapping from names; by default every built-in one. In a mapping, a dict of
-            `Inquiry` arguments can stand for a planner.
+            `Inquiry` or `Campaign` arguments can stand for a planner.
         crowds: From `datasets`; by default `trials` simulated ones at the given `noise`.
-        noise_known: Whether inquiries are told a simulated crowd's noise. On other crowds they infer it.
+        noise: In a campaign, a rate for each worker, or one rate for 20 workers.
+        noise_known: Whether inquiries are told a simulated crowd's noise. On other crowds they infer it, and
+            a campaign always does.
         jobs: Processes. None follows `joblib.parallel_config`, such as a Dask backend. Only times differ.
-        per_trial: Return a row for each inquiry, with its path of confidence, in place of the summary.
-        options: For every `Inquiry`. The default `budget` pays for every question 30 times.
+        per_trial: Return a row for each item, in place of the summary. An inquiry's has its path of confidence.
+        campaign: Make the crowds the items of one `Campaign`. An order can then stand for a planner too.
+        options: For every `Inquiry` or `Campaign`. An inquiry's default `budget` pays for every question 30
+            times; a campaign's is for all its items, and has no limit.
 
     Returns:
         A row a planner. `accuracy` is how often the leader at the end is right, decided or not, and
@@ -54,19 +60,31 @@ def compare_planners(
 
         cb.compare_planners(net, [cb.planners.InformationGain(), cb.planners.Random()], trials=50)
     """
-    net = as_network(net)
-    shared = {"noise": noise if crowds is None and noise_known else None, **options}
-    if shared.get("budget") is None:
-        shared["budget"] = ROUNDS * float(Inquiry(net, costs=shared.get("costs")).ledger.prices.sum())
-    numbered = list(enumerate(simulated_crowds(net, trials, noise, seed) if crowds is None else crowds))
-    entries = _named(every_planner() if planners is None else planners)
-    if not numbered or not entries or jobs == 0:
+    net, entries = as_network(net), _named(every_planner() if planners is None else planners)
+    if not entries or jobs == 0 or (crowds is not None and not len(crowds)):
         raise InputError("A comparison needs at least one planner, one crowd and one job.")
-    batches = Parallel(n_jobs=jobs)(
-        delayed(_run)(net, name, shared | entry, numbered[start : start + BATCH], seed)
-        for name, entry in entries.items()
-        for start in range(0, len(numbered), BATCH)
-    )
+    if campaign:
+        rates = np.full(WORKERS, noise) if np.ndim(noise) == 0 else np.asarray(noise)
+        if crowds is None:
+            workforce = Workforce(simulated_crowds(net, trials, 0, seed), rates, seed)
+        else:  # Their answers hold their own errors.
+            workforce = Workforce(crowds, np.zeros(len(rates)), seed)
+        work = [delayed(run_campaign)(net, name, options | entry, workforce) for name, entry in entries.items()]
+    else:
+        if not isinstance(noise, int | float | np.number):
+            raise InputError("A noise rate for each worker needs campaign=True.")
+        if any("order" in entry for entry in (options, *entries.values())):
+            raise InputError("An order of items needs campaign=True.")
+        shared = {"noise": noise if crowds is None and noise_known else None, **options}
+        if shared.get("budget") is None:
+            shared["budget"] = ROUNDS * float(Inquiry(net, costs=shared.get("costs")).ledger.prices.sum())
+        numbered = list(enumerate(simulated_crowds(net, trials, noise, seed) if crowds is None else crowds))
+        work = [
+            delayed(run_inquiries)(net, name, shared | entry, numbered[start : start + BATCH], seed)
+            for name, entry in entries.items()
+            for start in range(0, len(numbered), BATCH)
+        ]
+    batches = Parallel(n_jobs=jobs)(work)
     runs = pd.DataFrame([row for batch in batches for row in batch])
     return runs if per_trial else summarise(runs)
 
@@ -99,50 +117,5 @@ def _named(planners: Mapping[str, Any] | Iterable[Any]) -> dict[str, dict[str, A
 
 
 def as_arguments(entry: Any) -> dict[str, Any]:
-    """A planner, or the `Inquiry` arguments that stand for one, as arguments."""
-    return entry if isinstance(entry, dict) else {"planner": entry}
-
-
-def _run(
-    net: NoisyOR, name: str, options: dict[str, Any], crowds: list[tuple[int, Crowd]], seed: int
-) -> list[dict[str, Any]]:
-    def inquiry(trial: int, **changes: Any) -> Inquiry:
-        # A user's planner may keep state, which must not depend on how trials are shared out.
-        planner = copy.deepcopy(options.get("planner"))
-        own_seed = int(np.random.SeedSequence([seed, trial]).generate_state(1)[0])
-        arguments: dict[str, Any] = {**options, "planner": planner, "seed": own_seed, **changes}
-        return Inquiry(net, **arguments)
-
-    crowds[0][1].serve(inquiry(0, costs=None, budget=10))  # compiled kernels load before the clock starts
-    rows = []
-    for trial, crowd in crowds:
-        began = time.thread_time()
-        ended = crowd.serve(inquiry(trial))
-        seconds = time.thread_time() - began
-        supports = np.array(ended.supports)
-        truth, leading = _true_group(ended, crowd), supports == supports.max(axis=1, keepdims=True)
-        rows.append(
-            {
-                "planner": name,
-                "trial": trial,
-                "right": bool(supports[-1].argmax() == truth),
-                "confidence": ended.confidence,
-                "undecided": ended.answer is None,
-                "responses": len(ended.ledger.responses),
-                "cost": ended.spent,
-                "workers": len({response.worker for response in ended.ledger.responses}),
-                "seconds": seconds,
-                "right_path": (truth >= 0) * leading[:, truth] / leading.sum(axis=1),  # ties share credit
-                "confidence_path": supports.max(axis=1),
-            }
-        )
-    return rows
-
-
-def _true_group(inquiry: Inquiry, crowd: Crowd) -> int:
-    """For a truth that the network lacks, only the hypothesis after the candidates is right."""
-    names = list(inquiry.state.hypotheses)
-    for truth in (crowd.truth, (crowd.truth,)):  # the second, where hypotheses are sets of causes
-        if truth in names:
-            return int(inquiry.state.groups[names.index(truth)])
-    return len(inquiry.net.candidates) if inquiry.net.unlisted else -1
+    """A planner, an order, or the arguments that stand for one, as arguments."""
+    return entry if isinstance(entry, dict) else {"order" if hasattr(entry, "rank") else "planner": entry}
