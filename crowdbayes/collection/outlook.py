@@ -26,20 +26,40 @@ class Outlook(NamedTuple):
     """Why nothing more should be asked; empty if something should."""
 
 
-def outlook(progress: Progress, prices: Floats, item: int = -1, usual_need: float = math.inf) -> Outlook:
-    """For a typical worker. An item with no responses, such as -1, stands for all new ones."""
-    belief, skips = progress.posterior(item), progress.skips(item)
-    gain, costs = belief.information(None), prices * (1 + skips)
-    entropy, askable = float(entr(belief.support()).sum()), belief.askable(None) & (skips < MOST_SKIPS)
-    useful = gain * (gain >= LEAST_GAIN) * belief.askable(None)
-    values = useful * askable / costs
+class Outlooks:
+    """Each item's outlook for a typical worker, worked out when it is first wanted."""
 
-    def hopeless(values: Floats) -> bool:
-        return not values.any() or entropy / values.max() > PATIENCE * usual_need
+    def __init__(self, progress: Progress, prices: Floats) -> None:
+        self.progress, self.prices = progress, prices
+        self.refresh()
 
-    reason = ""
-    if len(progress.rows.get(item, ())) >= MOST_RESPONSES:
-        reason = f"still unsure after {MOST_RESPONSES} responses"
-    elif hopeless(values):
-        reason = "no question would settle it" if hopeless(useful / prices) else "workers skip its questions"
-    return Outlook(askable, costs, values, entropy / float(values.max()) if values.any() else math.inf, reason)
+    def refresh(self) -> None:
+        self._known: dict[int, Outlook] = {}
+        self.new = self._work_out(-1, math.inf)
+
+    def forget(self, item: int) -> None:
+        self._known.pop(item, None)
+
+    def __getitem__(self, item: int) -> Outlook:
+        if item not in self.progress.rows:
+            return self.new
+        if item not in self._known:
+            self._known[item] = self._work_out(item, PATIENCE * self.new.need)
+        return self._known[item]
+
+    def _work_out(self, item: int, most_need: float) -> Outlook:
+        belief, skips = self.progress.posterior(item), self.progress.skips(item)
+        entropy, gain = float(entr(belief.support()).sum()), belief.information(None)
+        gain = gain * ((gain >= LEAST_GAIN) & belief.askable(None))
+        askable, costs = belief.askable(None) & (skips < MOST_SKIPS), self.prices * (1 + skips)
+
+        def need_of(values: Floats) -> float:
+            return entropy / best if (best := float(values.max())) else math.inf
+
+        need, reason = need_of(values := gain * askable / costs), ""
+        if len(self.progress.rows.get(item, ())) >= MOST_RESPONSES:
+            reason = f"still unsure after {MOST_RESPONSES} responses"
+        elif need >= most_need:
+            skipped = need_of(gain / self.prices) < most_need
+            reason = "workers skip its questions" if skipped else "no question would settle it"
+        return Outlook(askable, costs, values, need, reason)

@@ -1,0 +1,121 @@
+"""A campaign's open items: the order in which they come, and what they will cost."""
+
+import heapq
+from collections.abc import Callable, Generator
+from contextlib import closing
+
+import numpy as np
+from scipy.special import entr
+
+from crowdbayes.collection.item_queue import ItemQueue, Rank
+from crowdbayes.collection.outlook import Outlooks
+from crowdbayes.models.network.checks import Floats
+from crowdbayes.planners.orders import Order, Standing
+
+READY, FULL, HELD = range(3)
+"""Items with as many questions out as they need go after the rest, and last those that the order holds."""
+
+
+class Backlog:
+    """New items join the queue one at a time, so that a choice takes no longer for their number."""
+
+    def __init__(self, outlooks: Outlooks, order: Order) -> None:
+        self.progress, self.outlooks, self.order = outlooks.progress, outlooks, order
+        self._queue = ItemQueue()
+        self._new: list[tuple[Rank, int]] = []  # a heap
+        self._listed, self._begun = 0, set[int]()
+        self._doubts: dict[int, float] = {}  # of the items that are begun and still open
+        self._all_doubt = 0.0
+        self.take_stock()
+
+    def begin(self, item: int) -> None:
+        if item not in self._begun:
+            self.open(item)
+
+    def open(self, item: int) -> None:
+        self.close(item)
+        belief, prior = self.progress.beliefs.get(item), self.progress.rates.model.prior
+        self._doubts[item] = 1.0 if belief is None else self._entropy(belief) / self._entropy(prior)
+        self._all_doubt += self._doubts[item]
+        self._queue.put(item, self._guess(item))
+
+    def close(self, item: int) -> None:
+        self._begun.add(item)
+        self._all_doubt -= self._doubts.pop(item, 0.0)
+        self._queue.put(item, None)
+
+    def rerank(self) -> None:
+        for item in self._doubts:
+            self._queue.put(item, self._guess(item))
+
+    def take_stock(self) -> None:
+        """Set `usual_cost` to what an item's worth of doubt has cost so far, with one item as forecast."""
+        progress = self.progress
+        removed = len(progress.decided & progress.rows.keys()) + len(self._doubts) - self._all_doubt
+        spent = float(self.outlooks.prices[progress.log[:, 1]].sum())
+        self.usual_cost = (spent + self.outlooks.new.need) / (max(removed, 0) + 1)
+
+    def ahead(self, items: int, funds: float) -> tuple[float, float]:
+        """How many items are open, or new and within the funds; and about what finishing them will cost."""
+        new = min(items - len(self._begun), max(funds / self.usual_cost - self._all_doubt, 0))
+        return len(self._doubts) + new, (self._all_doubt + new) * self.usual_cost
+
+    def walk(
+        self, items: int, pending: Callable[[int], int], funds: float, new_after: int
+    ) -> Generator[tuple[int, int]]:
+        """Each open item after its tier. One new item stands for all, and comes after `new_after` at most."""
+
+        def rank_of(item: int) -> Rank | None:
+            return self._rank(item, pending(item), funds)
+
+        new = self._admit(items, rank_of)
+        with closing(self._queue.walk(rank_of)) as entries:
+            for passed, ((tier, *_), item) in enumerate(entries):
+                if passed == new_after and new is not None and self._queue.entries[new][0][0] == READY:
+                    yield READY, new
+                if item in self._queue.entries:
+                    yield tier, item
+                if new in self._begun:
+                    new = self._admit(items, rank_of)
+
+    def _admit(self, items: int, rank_of: Callable[[int], Rank | None]) -> int | None:
+        """Put the first of the new items in the queue."""
+        for item in range(self._listed, items):
+            heapq.heappush(self._new, (self._place(Standing(item)), item))
+        self._listed = max(self._listed, items)
+        while self._new:
+            if (item := self._new[0][1]) not in self._begun:
+                self._queue.put(item, rank_of(item))
+            if item not in self._begun:
+                return item
+            heapq.heappop(self._new)
+        return None
+
+    def _rank(self, item: int, pending: int, funds: float) -> Rank | None:
+        outlook = self.outlooks[item]
+        if outlook.set_aside or item in self.progress.decided:
+            self.close(item)
+            return None
+        if pending:  # perhaps from another process, or from before the file was opened
+            self.begin(item)
+        standing = Standing(
+            item,
+            len(self.progress.rows.get(item, ())),
+            pending,
+            self._doubts.get(item, 1.0),
+            outlook.need / self.outlooks.new.need,
+            item in self._begun or funds >= self.usual_cost * (self._all_doubt + 1),
+        )
+        full = pending * self.outlooks.prices[outlook.values.argmax()] >= outlook.need
+        return self._place(standing, FULL if full else READY)
+
+    def _guess(self, item: int) -> Rank:
+        doubt = self._doubts[item]
+        return self._place(Standing(item, len(self.progress.rows.get(item, ())), 0, doubt, doubt))
+
+    def _place(self, standing: Standing, tier: int = READY) -> Rank:
+        rank = self.order.rank(standing)
+        return (HELD,) if rank is None else (tier, rank)
+
+    def _entropy(self, belief: Floats) -> float:
+        return max(float(entr(np.bincount(self.progress.groups, belief)).sum()), 1e-9)
