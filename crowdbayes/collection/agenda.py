@@ -16,7 +16,7 @@ from crowdbayes.planners.turn import STOP, Planner, check_planner
 
 GOOD_ENOUGH, POOR, LOOK_AT = 0.7, 0.25, 24
 """A worker who has answered an item's best question gets one nearly as good, or one of the next items."""
-ROUND_SHARE, LEAST_GROWTH = 0.05, 0.01
+ROUND_SHARE, LEAST_GROWTH = 0.03, 0.02
 """A round asks this share of what is left to ask, and at least this share of what has been asked."""
 
 

@@ -49,14 +49,20 @@ class Backlog:
             self._queue.put(item, self._guess(item))
 
     def take_stock(self) -> None:
-        """Set `usual_cost` to what an item's worth of doubt has cost so far, with one item as forecast."""
-        progress = self.progress
+        """Set `usual_cost` to what an item's worth of doubt has cost so far.
+
+        The belief's own forecast runs high. It counts as one item, and is a limit while the crowd is so
+        little known that doubt hardly falls.
+        """
+        progress, forecast = self.progress, 1.5 * self.outlooks.new.need
         removed = len(progress.decided & progress.rows.keys()) + len(self._doubts) - self._all_doubt
         spent = float(self.outlooks.prices[progress.log[:, 1]].sum())
-        self.usual_cost = (spent + self.outlooks.new.need) / (max(removed, 0) + 1)
+        self.usual_cost = min((spent + forecast) / (max(removed, 0) + 1), forecast)
 
     def ahead(self, items: int, funds: float) -> tuple[float, float]:
         """How many items are open, or new and within the funds; and about what finishing them will cost."""
+        for item in [item for item in self._doubts if self.outlooks[item].set_aside]:
+            self.close(item)
         new = min(items - len(self._begun), max(funds / self.usual_cost - self._all_doubt, 0))
         return len(self._doubts) + new, (self._all_doubt + new) * self.usual_cost
 

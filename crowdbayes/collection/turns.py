@@ -1,6 +1,7 @@
 """A campaign's items as its planner sees them: each is an inquiry of its own."""
 
 from collections import defaultdict
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -31,8 +32,12 @@ class Turns:
     def __init__(self, outlooks: Outlooks, planner: Planner) -> None:
         self.progress, self.outlooks, self.planner = outlooks.progress, outlooks, planner
         self.memories: dict[int, dict[str, Any]] = defaultdict(dict)
-        self._rng = np.random.default_rng(progress.count)  # A campaign that is opened again draws anew.
         self._names: list[str] = []
+
+    @cached_property
+    def _rng(self) -> np.random.Generator:
+        """Seeded by how far the campaign has come, so that one opened again does not repeat its draws."""
+        return np.random.default_rng(self.progress.count)
 
     def opening(self, worker: str | None, item: int, waiting: Waiting, funds: float) -> Opening:
         askable, costs, values, *_ = self.outlooks[item]

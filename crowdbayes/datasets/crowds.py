@@ -87,7 +87,9 @@ def simulated_crowds(net: Any, trials: int = 100, noise: float = 0.2, seed: int 
         edges = weights[k].cumsum(axis=1)
         traits = (edges > own.random(sizes.shape) * edges[:, -1:]).argmax(axis=1)
         careful = shows[k, np.arange(len(traits)), traits]
-        crowds.append(Crowd(net, names[k], careful * (1 - noise) + (1 - careful) * wrong, True, (seed, trial)))
+        crowds.append(
+            Crowd(net, names[k], careful * (1 - noise) + (1 - careful) * wrong, True, (seed, trial))
+        )
     return crowds
 
 

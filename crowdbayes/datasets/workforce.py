@@ -33,7 +33,9 @@ class Workforce:
     def __post_init__(self) -> None:
         rates = np.asarray(self.noise, dtype=float)
         if rates.ndim != 1 or not len(rates) or not ((rates >= 0) & (rates <= 1)).all():
-            raise InputError(f"noise needs a rate from 0 to 1 for each of 1 or more workers; got {self.noise}.")
+            raise InputError(
+                f"noise needs a rate from 0 to 1 for each of 1 or more workers; got {self.noise}."
+            )
 
     def answerer(self) -> Callable[[int, int, Hashable], Hashable]:
         """A function from worker, item and question to the answer, with every crowd at its beginning."""

@@ -69,7 +69,9 @@ def compare_planners(
             workforce = Workforce(simulated_crowds(net, trials, 0, seed), rates, seed)
         else:  # Their answers hold their own errors.
             workforce = Workforce(crowds, np.zeros(len(rates)), seed)
-        work = [delayed(run_campaign)(net, name, options | entry, workforce) for name, entry in entries.items()]
+        work = [
+            delayed(run_campaign)(net, name, options | entry, workforce) for name, entry in entries.items()
+        ]
     else:
         if not isinstance(noise, int | float | np.number):
             raise InputError("A noise rate for each worker needs campaign=True.")

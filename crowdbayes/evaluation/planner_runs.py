@@ -15,7 +15,9 @@ from crowdbayes.models.network.noisy_or import NoisyOR
 from crowdbayes.models.network.traits import NONE_OF_THESE
 
 
-def run_campaign(net: NoisyOR, name: str, options: dict[str, Any], workforce: Workforce) -> list[dict[str, Any]]:
+def run_campaign(
+    net: NoisyOR, name: str, options: dict[str, Any], workforce: Workforce
+) -> list[dict[str, Any]]:
     def campaign(**changes: Any) -> Campaign:
         return Campaign(net, range(len(workforce.crowds)), **copy.deepcopy(options | changes))
 
@@ -32,7 +34,8 @@ def run_campaign(net: NoisyOR, name: str, options: dict[str, Any], workforce: Wo
             {
                 "planner": name,
                 "trial": trial,
-                "right": result.leader == truth or (isinstance(result.leader, tuple) and truth in result.leader),
+                "right": result.leader == truth
+                or (isinstance(result.leader, tuple) and truth in result.leader),
                 "confidence": result.confidence,
                 "undecided": result.answer is None,
                 "responses": result.responses,

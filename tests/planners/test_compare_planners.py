@@ -1,4 +1,5 @@
 import io
+import itertools
 
 import matplotlib.pyplot as plt
 import pandas as pd
@@ -83,3 +84,52 @@ def test_the_command_writes_the_table_and_figures(tmp_path):
     table = pd.read_csv(tmp_path / "table1.csv", index_col="planner")
     assert table.loc["BiO-HMC", "responses"] > table.loc["Information gain", "responses"]
     assert {"hsr", "accuracy"} <= set(table) and (tmp_path / "figure5.png").stat().st_size > 10_000
+
+
+def test_campaigns_are_compared_on_the_same_items_and_workers():
+    entries = {
+        "default": {},
+        "again": cb.planners.NearestFirst(),
+        "other": {"planner": cb.planners.Random(), "order": cb.planners.Evenly()},
+    }
+    costs = dict.fromkeys(NET.questions, 2)
+    table = cb.compare_planners(NET, entries, trials=20, noise=[0.05, 0.1] * 3, campaign=True, costs=costs)
+    assert table.columns.equals(cb.compare_planners(NET, PLANNERS, trials=1).columns)
+    table = table.drop(columns=table.filter(like="seconds"))
+    assert table.loc["default"].equals(table.loc["again"])
+    assert table.loc["default", "responses"] < table.loc["other", "responses"]
+    assert (table["accuracy"] >= 0.9).all() and (table["cost"] == 2 * table["responses"]).all()
+
+
+def test_a_campaign_runs_on_given_crowds_and_counts_items_that_its_budget_leaves():
+    crowds = cb.datasets.simulated_crowds(NET, 10, noise=0)
+    runs = cb.compare_planners(NET, PLANNERS[:1], crowds, campaign=True, budget=40, per_trial=True)
+    assert runs["responses"].sum() == 40 and runs["right"][~runs["undecided"]].all()
+    assert runs.iloc[-1][["undecided", "cost", "workers"]].tolist() == [True, 0, 0]
+
+
+@pytest.mark.parametrize("options", [{"noise": [0.1, 0.2]}, {"order": cb.planners.Evenly()}])
+def test_what_only_a_campaign_takes_is_refused_for_inquiries(options):
+    with pytest.raises(cb.InputError, match="campaign=True"):
+        cb.compare_planners(NET, PLANNERS, **options)
+
+
+def seen(crowds, question):
+    """What each item shows, which must be the same to every careful worker."""
+    answers = pd.DataFrame([itertools.islice(crowd.answers(question), 4) for crowd in crowds])
+    assert (answers.nunique(axis=1) == 1).all()
+    return answers[0]
+
+
+def test_a_simulated_item_has_fixed_traits():
+    key = pd.DataFrame({"mane": [0.3, 0], "spots": [0, 1]}, ["lion", "leopard"])
+    net = cb.NoisyOR.from_table(key, leak=0)
+    crowds = cb.datasets.simulated_crowds(net, 1000, noise=0)
+    truth = pd.Series([crowd.truth for crowd in crowds])
+    assert seen(crowds, "mane")[truth == "lion"].mean() == pytest.approx(0.3, abs=0.06)
+    assert seen(crowds, "spots").equals((truth == "leopard").rename(0))
+
+    crowds = cb.datasets.simulated_crowds(net.replace(departure=0.2, unlisted=0.1), 1000, noise=0)
+    truth = pd.Series([crowd.truth for crowd in crowds])
+    assert (truth == "none of these").mean() == pytest.approx(0.1, abs=0.03)
+    assert seen(crowds, "spots")[truth == "lion"].mean() == pytest.approx(0.2, abs=0.06)
