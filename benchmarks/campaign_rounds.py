@@ -1,9 +1,8 @@
-"""What rounds cost beside asking live, and how many they take: python benchmarks/campaign_rounds.py [seeds]
+"""What rounds cost beside asking live, and how many they take: python benchmarks/campaign_rounds.py
 
-A fifth of the simulated workers guess, and the rest err at a rate from 0.1 to 0.3. Flagged workers get no rows.
+A fifth of the simulated workers guess, and the rest err at a rate from 0.1 to 0.3.
+No row goes to a worker whom the campaign has flagged.
 """
-
-import sys
 
 import numpy as np
 
@@ -70,9 +69,10 @@ def report(title, totals, seeds):
     print(title, flush=True)
     live = totals["live"][0] / totals["live"][1]
     for way, (responses, decided, right, rounds) in totals.items():
+        each = responses / decided
         print(
-            f"  {way}: {responses / decided:.1f} responses a decided item ({responses / decided / live:.2f}x), "
-            f"{decided / seeds:.0f} decided, {right / decided:.1%} of them right, {rounds / seeds:.0f} rounds",
+            f"  {way}: {each:.1f} responses a decided item ({each / live:.2f}x), {rounds / seeds:.0f} rounds, "
+            f"{decided / seeds:.0f} decided, {right / decided:.1%} of them right",
             flush=True,
         )
 

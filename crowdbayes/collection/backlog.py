@@ -23,7 +23,7 @@ class Backlog:
         self.progress, self.outlooks, self.order = outlooks.progress, outlooks, order
         self._queue = ItemQueue()
         self._new: list[tuple[Rank, int]] = []  # a heap
-        self._listed, self._begun = 0, set[int]()
+        self._listed, self._begun = 0, set(self.progress.decided)
         self._doubts: dict[int, float] = {}  # of the items that are begun and still open
         self._all_doubt = 0.0
         self.take_stock()

@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
 from scipy.special import entr
 
 from crowdbayes.collection.progress import Progress

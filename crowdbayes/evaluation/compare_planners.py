@@ -47,7 +47,7 @@ def compare_planners(
         noise_known: Whether inquiries are told a simulated crowd's noise. On other crowds they infer it, and
             a campaign always does.
         jobs: Processes. None follows `joblib.parallel_config`, such as a Dask backend. Only times differ.
-        per_trial: Return a row for each item, in place of the summary. An inquiry's has its path of confidence.
+        per_trial: Return a row for each item, with an inquiry's path of confidence, in place of the summary.
         campaign: Make the crowds the items of one `Campaign`. An order can then stand for a planner too.
         options: For every `Inquiry` or `Campaign`. An inquiry's default `budget` pays for every question 30
             times; a campaign's is for all its items, and has no limit.
