@@ -55,7 +55,7 @@ class Agenda:
             self._stopped.discard(item)
             if item in self.progress.decided:
                 self._backlog.close(item)
-                self._turns.memories.pop(item, None)
+                self._turns.forget(item)
             else:
                 self._backlog.open(item)
         if refitted:

@@ -1,6 +1,5 @@
 """A campaign's items as its planner sees them: each is an inquiry of its own."""
 
-from collections import defaultdict
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
@@ -9,7 +8,7 @@ import numpy as np
 
 from crowdbayes.collection.outlook import Outlooks
 from crowdbayes.collection.progress import SKIP
-from crowdbayes.inference.beliefs.belief import Floats, Ints, Mask
+from crowdbayes.inference.beliefs.belief import Floats, Mask
 from crowdbayes.planners.turn import Choice, Planner, Response, Turn, consult
 
 Waiting = list[tuple[int, str | None]]
@@ -31,7 +30,7 @@ class Opening(NamedTuple):
 class Turns:
     def __init__(self, outlooks: Outlooks, planner: Planner) -> None:
         self.progress, self.outlooks, self.planner = outlooks.progress, outlooks, planner
-        self.memories: dict[int, dict[str, Any]] = defaultdict(dict)
+        self._notes: dict[int, tuple[list[Response], dict[str, Any]]] = {}  # an item's responses and memory
         self._names: list[str] = []
 
     @cached_property
@@ -42,7 +41,11 @@ class Turns:
     def opening(self, worker: str | None, item: int, waiting: Waiting, funds: float) -> Opening:
         askable, costs, values, *_ = self.outlooks[item]
         allowed, answered = askable & (self.outlooks.prices <= funds), np.zeros(len(costs), dtype=bool)
-        log, costs, values = self._log(item), costs.copy(), values * allowed
+        log, costs, values = (
+            self.progress.log[self.progress.rows.get(item, [])],
+            costs.copy(),
+            values * allowed,
+        )
         answered[log[log[:, 2] == self.progress.workers.get(worker or "", -1), 1]] = True
         for question, holder in waiting:
             # An answer that is on its way may make a second one needless.
@@ -54,27 +57,30 @@ class Turns:
 
     def choose(self, worker: str | None, opening: Opening) -> Choice:
         item, allowed, answered, costs, pending, _ = opening
+        responses, memory = self._notes.setdefault(item, ([], {}))
+        responses += self._parse(self.progress.rows.get(item, [])[len(responses) :])
         turn = Turn(
             self.progress.posterior(item),
             worker,
             allowed & ~answered,
             answered,
             costs,
-            self._responses(item),
+            responses,
             self.progress.confidence,
             self._rng,
-            self.memories[item],
+            memory,
             pending,
         )
         return consult(self.planner, turn, allowed)
 
-    def _responses(self, item: int) -> list[Response]:
+    def forget(self, item: int) -> None:
+        """A decided item's notes would only take up room."""
+        self._notes.pop(item, None)
+
+    def _parse(self, rows: list[int]) -> list[Response]:
         workers = self.progress.workers  # in the order of their codes
         self._names += reversed(list(islice(reversed(workers), len(workers) - len(self._names))))
         return [
             Response(self._names[worker], question, None if answer == SKIP else answer)
-            for _, question, worker, answer in self._log(item).tolist()
+            for _, question, worker, answer in self.progress.log[rows].tolist()
         ]
-
-    def _log(self, item: int) -> Ints:
-        return self.progress.log[self.progress.rows.get(item, [])]
