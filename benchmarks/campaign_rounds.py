@@ -8,14 +8,17 @@ import numpy as np
 
 import crowdbayes as cb
 
-#: Candidates, questions, items, workers, and the budget for each item.
+#: Whether rows are named, and the size of a round.
+WAYS = {"live": (), "named workers": (True,), "anybody": (False,)}
+#: Candidates, questions, items, workers and the budget for each item; how items stray; more ways to ask.
 WORLDS = [
-    (8, 16, 30, 10, None),
-    (8, 16, 300, 10, None),
-    (45, 60, 100, 20, None),
-    (45, 60, 1000, 50, None),
-    (45, 60, 1000, 50, 10),
-    (150, 120, 200, 30, None),
+    ((8, 16, 30, 10, None), {}, {}),
+    ((8, 16, 300, 10, None), {}, {}),
+    ((45, 60, 100, 20, None), {}, {}),
+    ((45, 60, 1000, 50, None), {}, {"named, 3,000 a round": (True, 3000)}),
+    ((45, 60, 1000, 50, 10), {}, {}),
+    ((45, 60, 400, 30, None), {"departure": 0.03, "unlisted": 0.1}, {}),
+    ((150, 120, 400, 30, None), {}, {}),
 ]
 
 
@@ -60,7 +63,9 @@ def measure(shape, seeds, ways, **faults):
         net, workforce = world(*sizes, seed, **faults)
         for way, how in ways.items():
             campaign = cb.Campaign(net, range(sizes[2]), budget=each and each * sizes[2])
-            rounds = in_rounds(campaign, workforce, *how) if how else workforce.serve(campaign) and 0
+            rounds = in_rounds(campaign, workforce, *how) if how else 0
+            if not how:
+                workforce.serve(campaign)
             totals[way] = totals.get(way, 0) + np.array([*outcome(campaign, workforce), rounds])
     return totals
 
@@ -78,8 +83,11 @@ def report(title, totals, seeds):
 
 
 if __name__ == "__main__":
-    WAYS = {"live": (), "named workers": (True,), "anybody": (False,)}
-    for shape in WORLDS:
-        seeds = int(np.clip(600 // shape[2], 1, 10))
+    for shape, faults, more in WORLDS:
+        seeds = int(np.clip(600 // shape[2], 1, 5))
         title = "{} x {}, {} items, {} workers, budget an item {}".format(*shape)
-        report(f"{title}, {seeds} seeds", measure(shape, seeds, WAYS), seeds)
+        report(
+            f"{title}, {faults or 'exact'}, {seeds} seeds",
+            measure(shape, seeds, WAYS | more, **faults),
+            seeds,
+        )

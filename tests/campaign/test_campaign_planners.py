@@ -87,8 +87,13 @@ def test_none_keeps_the_work_for_another_worker():
     assert campaign.ask("expert").item == 0
 
 
-def test_a_planner_that_asks_nobody_ends_the_campaign():
-    assert workforce(3).serve(cb.Campaign(NET, range(3), planner=Choosing(lambda turn: None))).done
+@pytest.mark.parametrize("way", ["live", "named rounds", "rounds for anybody"])
+def test_a_planner_that_asks_nobody_ends_the_campaign(way):
+    campaign = cb.Campaign(NET, range(3), planner=Choosing(lambda turn: None))
+    workforce(3).serve(campaign) if way == "live" else in_rounds(
+        campaign, workforce(3), way == "named rounds"
+    )
+    assert campaign.done
 
 
 @pytest.mark.parametrize("most", [0, 1])
