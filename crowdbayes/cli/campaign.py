@@ -1,5 +1,6 @@
 """`crowdbayes campaign`: run a collection from a shell."""
 
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,13 +20,13 @@ app = typer.Typer(
 File = Annotated[Path, typer.Argument(help="The campaign's SQLite file.")]
 
 
-def _open(file: Path) -> "Campaign":
+def open_campaign(file: Path) -> "Campaign":
     from crowdbayes.collection.campaign import Campaign
 
     return Campaign.open(file)
 
 
-def _say(text: object) -> None:
+def say(text: object) -> None:
     typer.echo(printable(str(text)))
 
 
@@ -45,12 +46,12 @@ def create(
         raise InputError(f"{file} exists: give a new name, or add items with `crowdbayes campaign update`")
     with Campaign(key, items, file, confidence=confidence, budget=budget, workers=workers) as campaign:
         net = campaign.net
-        _say(f"Created {file}: {len(net.candidates):,} candidates, {len(net.questions):,} questions")
+        say(f"Created {file}: {len(net.candidates):,} candidates, {len(net.questions):,} questions")
         for note in net.notes:
-            _say(note)
+            say(note)
         for group in net.indistinguishable():
-            _say(f"No question separates {', '.join(map(str, group))}")
-        _say(campaign.status)
+            say(f"No question separates {', '.join(map(str, group))}")
+        say(campaign.status)
 
 
 @app.command()
@@ -63,33 +64,43 @@ def update(
     ] = False,
 ) -> None:
     """Add items, change the budget, or give up on a lost round."""
-    with _open(file) as campaign:
+    with open_campaign(file) as campaign:
         if budget is not None:
             campaign.budget = budget
         if items is not None:
             campaign.add(items)
         if release:
             campaign.release()
-        _say(campaign.status)
+        say(campaign.status)
 
 
 @app.command()
 def write(
     file: File,
     out: Annotated[Path, typer.Argument(help="A new CSV file.")],
-    size: Annotated[int, typer.Option("--size", "-n", help="The most questions in the round.")] = 100,
+    size: Annotated[
+        int | None,
+        typer.Option("--size", "-n", help="The most questions; by default, few enough to waste little."),
+    ] = None,
     worker: Annotated[
         list[str] | None, typer.Option(help="Share the round among these workers; repeat it.")
     ] = None,
+    per_worker: Annotated[
+        bool, typer.Option("--per-worker", help="Write a file for each worker, with their name after OUT's.")
+    ] = False,
 ) -> None:
     """Write the next round of questions."""
-    with _open(file) as campaign:
-        if len(frame := campaign.write_round(out, size, worker or ())):
-            _say(f"Wrote {out}: {len(frame):,} questions about {frame['task'].nunique():,} items")
-        elif campaign.done:
-            _say("Wrote nothing: every item is decided or set aside, or the budget is spent.")
-        else:
-            _say("Wrote nothing: the questions wanted are out already, or these workers have answered them.")
+    from crowdbayes.collection.sheets import files_for, parts
+    from crowdbayes.tables.spelling import count
+
+    with open_campaign(file) as campaign:
+        frame = campaign.write_round(out, size, workers := worker or [], per_worker=per_worker)
+        for path, rows in parts(frame, files_for(out, workers, per_worker)):
+            say(f"Wrote {path}: {count(len(rows), 'question')} about {count(rows['task'].nunique(), 'item')}")
+        if frame.empty and (done := campaign.done):
+            say(f"Wrote nothing: {done.reason}.")
+        elif frame.empty:
+            say("Wrote nothing: the questions wanted are out already, or these workers have answered them.")
 
 
 @app.command()
@@ -99,54 +110,66 @@ def read(
     column: Annotated[
         list[str] | None, typer.Option(metavar="ROLE=NAME", help="Say which column is which.")
     ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Let every row that differs overrule the record.")
+    ] = False,
+    new: Annotated[
+        bool, typer.Option("--new", help="These are other people than those on record with no name.")
+    ] = False,
 ) -> None:
-    """Record the answers to a round. Reading a file twice does no harm."""
+    """Record the answers to a round, or corrections to them. Reading a file twice does no harm."""
+    from crowdbayes.collection.rounds import UnappliedRows
+
     if any("=" not in pair for pair in column or ()):
         raise InputError("--column takes ROLE=NAME, such as --column answer=Verdict")
-    with _open(file) as campaign:
+    columns = dict(pair.split("=", 1) for pair in column or ())
+    with open_campaign(file) as campaign, warnings.catch_warnings(action="ignore", category=UnappliedRows):
         for path in answers:
-            _say(f"{path}: {campaign.read_round(path, dict(pair.split('=', 1) for pair in column or ()))}")
-        _say(campaign.status)
+            say(f"{path}: {campaign.read_round(path, columns, overwrite=overwrite, new=new)}")
+        say(campaign.status)
 
 
 @app.command()
 def status(file: File) -> None:
-    """Show how far the campaign has come."""
-    with _open(file) as campaign:
-        _say(campaign.status)
-        if campaign.done:
-            _say("Nothing is left to ask.")
+    """Show how far the campaign has come, what it has found wrong with the key, and why it is done."""
+    with open_campaign(file) as campaign:
+        say(campaign.status)
 
 
 @app.command()
 def export(file: File, out: Annotated[Path, typer.Option(help="The folder to write in.")]) -> None:
-    """Write results.csv, workers.csv and responses.csv."""
+    """Write the results, the counts by candidate, the workers and the record as CSV files."""
+    from crowdbayes.collection.export import tables
     from crowdbayes.tables.writing import write_csv
 
-    with _open(file) as campaign:
-        results = campaign.results.map(
-            lambda cell: " or ".join(map(str, cell)) if isinstance(cell, tuple) else cell
-        )
-        responses = campaign.responses
-        with staged(out, "campaign export", [file]) as folder:
-            write_csv(results, folder / "results.csv")
-            write_csv(campaign.workers, folder / "workers.csv")
-            write_csv(responses, new := folder / "responses.csv")
-            # Votes are never replaced, except by a longer record of the same ones.
-            if (old := out / new.name).is_file() and not new.read_bytes().startswith(old.read_bytes()):
-                raise InputError(f"{old} holds votes, and the results would replace it: choose another --out")
-        _say(f"Wrote results.csv, workers.csv and responses.csv in {out}\n{campaign.status}")
+    with open_campaign(file) as campaign, staged(out, "campaign export", [file]) as folder:
+        for name, table in (written := tables(campaign)).items():
+            write_csv(table, folder / name)
+        _keep_other_votes(out, folder / "received.csv")
+        status = campaign.status
+    say(f"Wrote {', '.join(written)} in {out}\n{status}")
+
+
+def _keep_other_votes(out: Path, received: Path) -> None:
+    """Votes are never replaced, except by a longer record of the same ones."""
+    old = next(filter(Path.is_file, [out / received.name, out / "responses.csv"]), None)
+    if old is None:
+        return
+    # An export with no received.csv had no repairs, so its lines are the first cells of these.
+    before, now = (path.read_bytes().split(b"\n") for path in (old, received))
+    if len(before) > len(now) or not all(map(bytes.startswith, now, before)):
+        raise InputError(f"{old} holds votes, and the results would replace it: choose another --out")
 
 
 @app.command()
 def answer(file: File, worker: Annotated[str, typer.Option(help="Your name.")]) -> None:
     """Answer questions at the terminal. Type an answer, `skip` or `quit`; each is saved at once."""
-    from crowdbayes.collection.rounds import option_words
+    from crowdbayes.collection.sheets import option_words
 
-    with _open(file) as campaign:
+    with open_campaign(file) as campaign:
         while asked := campaign.ask(worker):
             options = option_words(campaign.net, asked.question)
-            _say("\n" + "  ".join(map(str, [asked.item, *campaign.details(asked.item).values()])))
+            say("\n" + "  ".join(map(str, [asked.item, *campaign.details(asked.item).values()])))
             try:
                 reply = input(printable(f"{asked.question} [{' / '.join(options)} / skip / quit] ")).strip()
             except (EOFError, KeyboardInterrupt):
@@ -156,7 +179,7 @@ def answer(file: File, worker: Annotated[str, typer.Option(help="Your name.")]) 
             try:
                 campaign.tell(worker, *asked, reply)
             except InputError as error:
-                _say(error)
+                say(error)
         else:
-            _say("There are no more questions for you.")
-        _say(f"\n{campaign.status}")
+            say("There are no more questions for you.")
+        say(f"\n{campaign.status}")

@@ -2,24 +2,29 @@
 
 import math
 import os
+import warnings
 from collections.abc import Hashable, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-import numpy as np
 import pandas as pd
 
-from crowdbayes.collection import intake, rounds, summaries
+from crowdbayes.collection import intake, migration, returns, rounds, sheets, summaries
 from crowdbayes.collection.agenda import Strategy
+from crowdbayes.collection.census import census
 from crowdbayes.collection.desk import Desk
 from crowdbayes.collection.ledger import Ledger
-from crowdbayes.collection.store import Store, as_id
+from crowdbayes.collection.names import as_id
+from crowdbayes.collection.record import KIND, Record
+from crowdbayes.collection.repairs import Repairs
+from crowdbayes.collection.store import Store
 from crowdbayes.errors import InputError
 from crowdbayes.models.network.from_table import as_key
+from crowdbayes.models.network.learning.findings import Finding
 from crowdbayes.models.network.noisy_or import NoisyOR
 from crowdbayes.tables.columns import Columns
 from crowdbayes.tables.files import blame, read_frame
-from crowdbayes.tables.writing import write_csv
 
 HOUR, WEEK = 3600.0, 7 * 24 * 3600.0
 
@@ -29,7 +34,7 @@ class Ask(NamedTuple):
     question: Any
 
 
-class Campaign:
+class Campaign(Repairs):
     """Identify many items, learning the workers and the key's faults on the way.
 
     Args:
@@ -68,41 +73,58 @@ class Campaign:
         if confidence is not None and not 0 < confidence < 1:
             raise InputError(f"confidence is a probability between 0 and 1, such as 0.98; got {confidence}")
         settings = {
+            "kind": KIND,
             "network": net.to_text(),
             "confidence": float(confidence or 0.98),
             "costs": Ledger(net, costs, budget, None).prices.tolist(),
             "workers": intake.head_starts(net, workers),
+            "budget": None,
         }
-        store = Store(path, settings)
-        with store.transaction(write=True, durable=True):
-            for name, given in zip(settings, (net, confidence, costs, workers), strict=True):
-                if given is not None and store.get(name) != settings[name]:
+        strategy, store = Strategy.of(planner, order), Store(path, create=True)
+        with ExitStack() as undo:
+            undo.callback(store.close)
+            store.start(settings)
+            record = self._attach(store, strategy, net)
+            with record.current(write=True, durable=True):
+                # A script resumes with the key that it began with, or with the key as it is now.
+                amended = bool(record.amendments) and record.net.to_text() == settings["network"]
+                differs = {
+                    "network": not (amended or record.began_with(net)),
+                    "confidence": confidence is not None and confidence != record.confidence,
+                    "costs": costs is not None
+                    and settings["costs"] != (record.prices.tolist() if amended else record.first_prices),
+                    "workers": workers is not None and settings["workers"] != record.head_starts,
+                }
+                if name := next(filter(differs.get, differs), None):
                     raise InputError(
                         f"{path} holds a campaign with other {name} settings: use Campaign.open or a new path"
                     )
-            if budget is not None:
-                store.set("budget", float(budget))
-            store.add_items(rows)
-        self._attach(store, net, planner, order)
+                if budget is not None:
+                    store.set("budget", float(budget))
+                record.add_items(rows)
+            undo.pop_all()
 
     @classmethod
     def open(cls, path: str | os.PathLike[str], *, planner: Any = None, order: Any = None) -> Self:
         """Go on with a stored campaign. Other processes may have it open too."""
-        campaign, store = cls.__new__(cls), Store(path)
-        with store.transaction(), blame(path):
-            net = NoisyOR.from_text(store.get("network") or "")
-        campaign._attach(store, net, planner, order)
+        campaign, strategy, store = cls.__new__(cls), Strategy.of(planner, order), Store(path)
+        with ExitStack() as undo:
+            undo.callback(store.close)
+            campaign._attach(store, strategy)
+            undo.pop_all()
         return campaign
 
-    def _attach(self, store: Store, net: NoisyOR, planner: Any, order: Any) -> None:
-        self.net, self._store, self._questions = net, store, net.questions.tolist()
-        with store.transaction():
-            self._desk = Desk(store, net, np.array(store.get("costs")), Strategy.of(planner, order))
+    def _attach(self, store: Store, strategy: Strategy, net: NoisyOR | None = None) -> Record:
+        migration.make_current(store)
+        self._store, self._record = store, Record(store, net)
+        self._desk = Desk(self._record, strategy)
+        return self._record
 
     def add(self, items: Any) -> None:
         """Add items. Those already there stay as they are."""
-        with self._store.transaction(write=True, durable=True):
-            self._store.add_items(intake.item_rows(items))
+        rows = intake.item_rows(items)
+        with self._record.current(write=True, durable=True):
+            self._record.add_items(rows)
 
     def ask(self, worker: Hashable, lease: float = HOUR) -> Ask | None:
         """An item and a question, or None: nothing for this worker now.
@@ -112,52 +134,75 @@ class Campaign:
         with self._desk.current(write=True):
             if (offer := self._desk.ask(str(as_id(worker, "worker")), lease)) is None:
                 return None
-            return Ask(
-                self._store.one("SELECT name FROM items WHERE id = ?", offer[0]), self._questions[offer[1]]
-            )
+            record = self._record
+            return Ask(record.items[offer[0]][0], record.questions[record.asked[offer[1]]].name)
 
     def tell(self, worker: Hashable, item: Hashable, question: Hashable, answer: Any) -> bool:
         """Record an answer, asked for or not: True or False, an option's name, or None for a skip.
 
         It is on the disk when this returns. False means that this worker's earlier answer stands.
         """
-        index, option = self.net.question_index(question), rounds.parse_answer(self.net, question, answer)
-        with self._store.transaction(write=True, durable=True):
-            return self._store.record(self._store.item(item), index, as_id(worker, "worker"), option)
+        record = self._record
+        with record.current(write=True, durable=True):
+            option = record.answer(asked := record.question(question), answer)
+            return record.add(record.item(item), asked, as_id(worker, "worker"), option)
 
     def write_round(
         self,
         path: str | os.PathLike[str] | None,
-        size: int,
+        size: int | None = None,
         workers: Sequence[Hashable] = (),
         lease: float = WEEK,
+        *,
+        per_worker: bool = False,
     ) -> pd.DataFrame:
         """The next `size` questions, or as many as are wanted, for anybody or shared among `workers`.
 
         They are returned, and written to the new CSV file `path` if there is one and there are any.
+        With `per_worker`, round.csv stands for round-ann.csv, round-bob.csv and so on.
         """
-        if path is not None and Path(path).exists():
-            raise InputError(f"{path} exists, and may hold answers: write the round to a new file.")
-        if size < 1:
+        if size is not None and size < 1:
             raise InputError(f"A round has 1 or more questions; got {size}.")
-        with self._desk.current(write=True):
-            offers = self._desk.round(size, [str(as_id(worker, "worker")) for worker in workers], lease)
-            frame = rounds.sheet(self._store, self.net, offers)
-            if path is not None and offers:
-                write_csv(frame, path)
+        names = [str(as_id(worker, "worker")) for worker in workers]
+        files = sheets.files_for(path, names, per_worker)
+        with ExitStack() as undo:
+            with self._desk.current(write=True, durable=True):
+                frame = sheets.sheet(self._record, self._desk.round(size, names, lease))
+                sheets.write(frame, files, undo)
+            undo.pop_all()
         return frame
 
-    def read_round(self, source: Any, columns: Columns | None = None) -> rounds.Receipt:
-        """Record a file or frame of task, question, answer and worker: all of it, or on a bad row none."""
+    def read_round(
+        self, source: Any, columns: Columns | None = None, *, overwrite: bool = False, new: bool = False
+    ) -> rounds.Receipt:
+        """Record a file or frame of task, question, answer and worker: all of it, or on a bad row none.
+
+        A changed answer on a ticket is a correction. Other rows that differ from the record are listed in the
+        receipt, with a warning, and with `overwrite` are applied too. `new` says that the answers are other
+        people's than those on record with no name.
+        """
+        label = Path(source).name if isinstance(source, str | os.PathLike) else "a table"
         with blame(source):
             frame = read_frame(source)
-            with self._store.transaction(write=True, durable=True):
-                return rounds.take_in(self._store, self.net, frame, columns)
+            with self._record.current(write=True, durable=True):
+                rows = returns.rows_of(self._record, frame, columns)
+                receipt = rounds.take_in(self._record, rows, f"read from {label}", overwrite, new)
+        if receipt.unapplied:
+            warnings.warn(str(receipt), rounds.UnappliedRows, stacklevel=2)
+        return receipt
 
     def release(self) -> None:
         """Stop waiting for the questions that are out. Answers that come later still count."""
         with self._desk.current(write=True):
             self._desk.expire(math.inf)
+
+    @property
+    def net(self) -> NoisyOR:
+        """The key, with its repairs."""
+        if self._store.closed:
+            return self._record.net
+        with self._record.current():
+            return self._record.net
 
     @property
     def budget(self) -> float | None:
@@ -173,21 +218,40 @@ class Campaign:
             self._store.set("budget", None if budget is None else float(budget))
 
     @property
-    def done(self) -> bool:
-        """Every item is decided or set aside, the budget is spent, or these workers have no more to give."""
+    def done(self) -> summaries.Done:
+        """True when nothing is left to ask, and prints why; `done.reason` has the words."""
         with self._desk.current():
-            return not self._desk.anything_to_ask()
+            return summaries.done(self._desk)
 
     @property
     def status(self) -> summaries.Status:
+        """Counts, the learned rates, the findings and `done`."""
         with self._desk.current():
             return summaries.status(self._desk)
 
     @property
     def results(self) -> pd.DataFrame:
-        """By item: `answer` (None while undecided), `leader`, `confidence` and `responses`."""
+        """By item: `answer` (None while undecided), `leader`, `confidence`, `responses` and `status`."""
         with self._desk.current():
             return summaries.results(self._desk)
+
+    @property
+    def counts(self) -> pd.DataFrame:
+        """By candidate: the items `decided`, and an `estimate` among all, from `low` to `high` (90%)."""
+        with self._desk.current():
+            return census(self._desk)
+
+    @property
+    def findings(self) -> list[Finding]:
+        """What the answers show to be wrong with the key. Each prints as a sentence."""
+        with self._desk.current():
+            return self._desk.findings()
+
+    @property
+    def learned_key(self) -> NoisyOR:
+        """The key with the cells that the answers show to be wrong mended."""
+        with self._desk.current():
+            return self._desk.progress.learned_key()
 
     @property
     def workers(self) -> pd.DataFrame:
@@ -197,19 +261,43 @@ class Campaign:
 
     @property
     def responses(self) -> pd.DataFrame:
-        """The record, in the order told. `NoisyOR.learn` and `Responses` take it as it is."""
-        with self._store.transaction():
-            return summaries.responses(self._desk)
+        """Those that count, as corrected, in the order told. `NoisyOR.learn` and `Responses` take them."""
+        with self._record.current():
+            return summaries.responses(self._record, self._record.counted())
+
+    @property
+    def received(self) -> pd.DataFrame:
+        """Every response as it first came, with its `ticket` and `time`."""
+        with self._record.current():
+            return summaries.received(self._record)
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """The repairs in order: `time`, `action`, the `change` in words, and the `note`."""
+        with self._record.current():
+            return summaries.history(self._record)
+
+    @property
+    def decisions(self) -> pd.DataFrame:
+        """Each `time` that a `task` was decided: its `answer` (None if it reopened) and `confidence`."""
+        with self._desk.current():
+            return summaries.decisions(self._record)
+
+    @property
+    def items(self) -> pd.DataFrame:
+        """By item: the other columns of its table."""
+        with self._record.current():
+            return summaries.items(self._record)
 
     def belief(self, item: Hashable) -> pd.Series:
         """The belief in each candidate, and in "none of these"."""
         with self._desk.current():
-            return summaries.belief(self._desk, self._store.item(item))
+            return summaries.belief(self._desk, self._record.item(item))
 
     def details(self, item: Hashable) -> dict[str, str]:
         """The other columns of the item's row in the table of items."""
-        with self._store.transaction():
-            return self._store.details(self._store.item(item))
+        with self._record.current():
+            return self._record.details(self._record.item(item))
 
     def close(self) -> None:
         self._store.close()

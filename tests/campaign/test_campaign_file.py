@@ -1,10 +1,12 @@
 """Nothing acknowledged is lost: real kills, real processes side by side, and real failed writes."""
 
+import itertools
 import os
 import shutil
 import signal
 import sqlite3
 import time
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -126,18 +128,78 @@ def test_other_files_are_refused_and_left_alone(path, world):
         assert other.read_bytes() == before
     with pytest.raises(cb.InputError, match="no campaign"):
         cb.Campaign.open(path.with_name("absent.db"))
-    sqlite3.connect(path).execute("PRAGMA user_version = 2")
+    sqlite3.connect(path).execute("PRAGMA user_version = 3")
     with pytest.raises(cb.InputError, match="later release"):
         cb.Campaign.open(path)
 
 
-def test_a_file_of_format_1_still_opens(tmp_path):
-    """The sample holds a learned network, so it pins that format too."""
-    shutil.copy(Path(__file__).with_name("format-1.sqlite"), tmp_path)
-    with cb.Campaign.open(tmp_path / "format-1.sqlite") as campaign:
-        assert campaign.budget == 50 and campaign.details("007") == {"url": "007.jpg"}
-        assert campaign.responses.answer.tolist() == ["gold", True, "gold", True, None]
-        assert campaign.results.leader["007"] == "lion" and campaign.results.confidence["007"] > 0.9
-        assert campaign.net.answer_table() == pytest.approx(
-            campaign._desk.progress.rates.model.means[:-1], abs=0.1
-        )
+@pytest.fixture
+def old(tmp_path):
+    """A file of format 1 with 3,010 responses, so that migrating it takes many pages. With their workers."""
+    path = shutil.copy(Path(__file__).with_name("format-1-rounds.sqlite"), tmp_path / "old.db")
+    with closing(sqlite3.connect(path)) as db, db:
+        db.executemany("INSERT INTO responses VALUES (NULL, ? % 3, 0, ?, 1)", [(n, n) for n in range(3000)])
+        return path, [worker for (worker,) in db.execute("SELECT worker FROM responses ORDER BY id")]
+
+
+def contents(path):
+    with closing(sqlite3.connect(path)) as db:
+        return db.execute("PRAGMA user_version").fetchone()[0], list(db.iterdump())
+
+
+def test_a_migration_that_is_killed_leaves_the_old_file_or_the_new(old):
+    def migrate(last_step):
+        def work(say):
+            def step():
+                if next(steps) == last_step:
+                    os.kill(os.getpid(), signal.SIGKILL)
+
+            def connect(*arguments, real=sqlite3.connect, **options):
+                db = real(*arguments, **options)
+                db.set_progress_handler(step, 100)
+                db.execute("PRAGMA cache_size = 2")  # so that half-done work reaches the disk
+                return db
+
+            steps, sqlite3.connect = itertools.count(), connect
+            cb.Campaign.open(copy)
+            say(next(steps))
+
+        copy = shutil.copy(path, path.with_name(f"{last_step}.db"))
+        status, said = finish(*fork(work))
+        return copy, status, said
+
+    path, workers = old
+    before, (copy, _, (steps,)) = contents(path), migrate(None)
+    after, versions = contents(copy), set()
+    for last_step in np.linspace(0, int(steps) - 1, 12, dtype=int):
+        copy, status, _ = migrate(last_step)
+        found = contents(copy)
+        assert os.WTERMSIG(status) == signal.SIGKILL and found in (before, after)
+        assert stored_workers(copy) == workers
+        versions.add(found[0])
+    assert versions == {1, 2}
+
+
+def test_processes_that_open_an_old_file_together_migrate_it_once(old):
+    def work(say):
+        os.read(gate, 1)
+        assert cb.Campaign.open(path).tell(os.getpid() + 10**6, "p2", "mane", True)
+
+    (path, workers), (gate, go) = old, os.pipe()
+    children = [fork(work) for _ in range(3)]
+    os.write(go, b"123")
+    assert [finish(*child)[0] for child in children] == [0, 0, 0]
+    stored = stored_workers(path)
+    assert stored[:-3] == workers and sorted(stored[-3:]) == sorted(pid + 10**6 for pid, _ in children)
+
+
+def test_a_migration_on_a_full_disk_leaves_the_old_file(old):
+    def work(say):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, resource.getrlimit(resource.RLIMIT_FSIZE)[1]))
+        with pytest.raises(OSError, match="disk is full"):
+            cb.Campaign.open(path)
+
+    path, workers = old
+    before = contents(path)
+    assert finish(*fork(work))[0] == 0 and contents(path) == before
+    assert stored_workers(path) == workers
