@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from crowdbayes.collection.outlook import Outlooks
-from crowdbayes.collection.progress import SKIP
+from crowdbayes.collection.transcript import SKIP
 from crowdbayes.inference.beliefs.belief import Floats, Mask
 from crowdbayes.planners.turn import Choice, Planner, Response, Turn, consult
 
