@@ -9,7 +9,8 @@ class World:
     """Simulated items of known kinds, and workers with known rates of (false yes, false no)."""
 
     def __init__(self, items=60, rates=((0.1, 0.1),) * 8, departure=0.0, unlisted=0.0, seed=0):
-        self.net, self.rng = random_key(8, 16, (4, 6), seed=1), np.random.default_rng(seed)
+        self.net = random_key(8, 16, (4, 6), seed=1).replace(departure=None, unlisted=None)
+        self.rng = np.random.default_rng(seed)
         self.rates = np.array(rates)
         kinds = self.rng.integers(8, size=items)
         self.traits = (self.net.link[kinds] > 0) ^ (self.rng.random((items, 16)) < departure)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import huber
 
 from crowdbayes.compiled import kernel
 from crowdbayes.models.network.checks import Floats, Ints
@@ -178,7 +179,7 @@ def _profiles(
     stays, leaves = _dot(apart, fits)[::step, None], _dot(apart, strays)[::step, None]
     chances = (stays + DEPARTURES * (leaves - stays)) * weight[::step] + elsewhere[::step]
     evidence = step * np.log(chances).sum(axis=0)
-    departure = DEPARTURES[np.argmax(evidence - np.log(DEPARTURES / cells.usual_departure) ** 2 / 2)]
+    departure = DEPARTURES[np.argmax(evidence - huber(1, np.log(DEPARTURES / cells.usual_departure)))]
     cells = replace(cells, prior=prior, departure=float(departure))
     return cells, cells.departed(whole, kind), cells.departed(apart, own_kind)
 

@@ -29,7 +29,7 @@ def fit(
     steps(2)
     sort_the_unlisted(lesson)
     steps(2)
-    if learner.keyed:
+    if learner.keyed and lesson.overlap:
         lesson.overlap = lesson.overlap_held_out()
     steps(3)
     lesson.step(teach=True, last=True)

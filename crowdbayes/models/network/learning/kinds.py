@@ -1,5 +1,6 @@
 """Kinds among the items that fit no candidate: a row of the key with wrong cells, or one that it lacks."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from crowdbayes.models.network.traits import contrary
 MOST_ITEMS, FEWEST_ITEMS = 400, 3
 #: In a row that has mistakes, the share of the cells that are wrong.
 MISTYPED = 0.1
+CLEAR = 5
 
 
 class Kind(NamedTuple):
@@ -82,7 +84,21 @@ def _kinds(evidence: Evidence, plain: Floats, items: Ints, usual: Floats, most: 
             chances[group, place], members[turn] = joint[group] / total[group, :, None], group
             sizes[group] += 1
     large = [group for group in np.argsort(-sizes, kind="stable") if sizes[group] >= FEWEST_ITEMS]
-    return [_gathered(evidence, plain, items[members == group], usual.shape) for group in large]
+    found = [_gathered(evidence, plain, items[members == group], usual.shape) for group in large]
+    return [kind for kind in found if _likeness(evidence, plain, kind, items, usual) > CLEAR]
+
+
+def _likeness(evidence: Evidence, plain: Floats, kind: Kind, among: Ints, usual: Floats) -> float:
+    """The log evidence that the items are one kind, and not a chance likeness picked from `among` more."""
+    own, others = (
+        np.isin(evidence.about, kind.items),
+        np.isin(evidence.about, np.setdiff1d(among, kind.items)),
+    )
+    shown, chances = np.exp(plain[others]) * usual[evidence.asked[others]] + 1e-300, FEWEST_ITEMS * usual
+    np.add.at(chances, evidence.asked[others], shown / shown.sum(axis=1, keepdims=True))
+    chances /= chances.sum(axis=1, keepdims=True)
+    apart = _row_evidence(plain[own], chances[evidence.asked[own]])
+    return float(_row_evidence(kind.logs, chances) - apart - math.log(math.comb(len(among), len(kind.items))))
 
 
 def _row_evidence(logs: Floats, chances: Floats) -> Floats:

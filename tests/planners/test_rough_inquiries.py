@@ -1,0 +1,48 @@
+"""A lone inquiry on a key that does not declare itself exact."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from pgmpy.factors.discrete import NoisyORCPD, TabularCPD
+from pgmpy.models import DiscreteBayesianNetwork
+
+import crowdbayes as cb
+
+
+def truthfully(net, shows):
+    inquiry = cb.Inquiry(net, budget=200)
+    for worker in itertools.takewhile(lambda _: not inquiry.done, range(300)):
+        while (question := inquiry.ask(worker)) is not None:
+            inquiry.tell(worker, question, bool(shows[question]))
+    assert inquiry.done
+    return inquiry
+
+
+def test_every_worker_sees_the_same_lion():
+    key = pd.DataFrame({"spots": [1, 0, 0], "mane": [0, 0.5, 0]}, ["leopard", "lion", "puma"])
+    inquiry = truthfully(cb.NoisyOR.from_table(key), {"spots": 0, "mane": 0})
+    assert (inquiry.leader, inquiry.answer) == ("puma", None)
+    assert inquiry.confidence == pytest.approx(2 / 3, abs=0.04)
+
+
+def test_a_patient_with_no_symptom_is_given_no_illness():
+    net = DiscreteBayesianNetwork([("flu", "fever"), ("flu", "cough"), ("cold", "cough")])
+    for cause, prior in {"flu": 0.05, "cold": 0.2}.items():
+        net.add_cpds(TabularCPD(cause, 2, [[prior], [1 - prior]], state_names={cause: ["True", "False"]}))
+    net.add_cpds(NoisyORCPD("fever", [0.9], ["flu"]), NoisyORCPD("cough", [0.6, 0.7], ["flu", "cold"]))
+    inquiry = truthfully(net, {"fever": 0, "cough": 0})
+    assert inquiry.leader == ()
+    assert inquiry.belief["cold"] == pytest.approx(0.2 * 0.3 / (0.2 * 0.3 + 0.8), abs=0.02)
+
+
+def test_items_that_depart_from_their_rows_are_seldom_misnamed():
+    rng, wrong = np.random.default_rng(0), {None: 0, 0: 0}
+    for _ in range(40):
+        key = pd.DataFrame(rng.random((25, 30)) < 0.3).astype(int)
+        shows = key.loc[0] ^ (rng.random(30) < 0.1)
+        for rate in wrong:
+            answer = truthfully(cb.NoisyOR.from_table(key, departure=rate, unlisted=rate), shows).answer
+            wrong[rate] += answer not in (None, 0)
+    assert wrong[None] <= 2 and wrong[0] >= 8
