@@ -11,6 +11,9 @@ from crowdbayes.collection.transcript import SKIP
 from crowdbayes.inference.beliefs.belief import Floats, Mask
 from crowdbayes.planners.turn import Choice, Planner, Response, Turn, consult
 
+VARIETY, PATHS = 0.25, 64
+"""Costs seem to differ by up to this share between items. Were like items all asked the same few questions,
+a kind that the key lacks could pass as a candidate every time, and most wrong cells would go unseen."""
 Waiting = list[tuple[int, str | None]]
 """The questions about an item that await an answer, and who holds each."""
 
@@ -32,6 +35,9 @@ class Turns:
         self.progress, self.outlooks, self.planner = outlooks.progress, outlooks, planner
         self._notes: dict[int, tuple[list[Response], dict[str, Any]]] = {}  # an item's responses and memory
         self._names: list[str] = []
+        net = self.progress.net
+        variety = 0 if net.departure == 0 == net.unlisted else VARIETY
+        self._variety = 1 + variety * np.random.default_rng(0).random((PATHS, len(net.questions)))
 
     @cached_property
     def _rng(self) -> np.random.Generator:
@@ -64,7 +70,7 @@ class Turns:
             worker,
             allowed & ~answered,
             answered,
-            costs,
+            costs * self._variety[item % PATHS],
             responses,
             self.progress.confidence,
             self._rng,

@@ -22,7 +22,7 @@ DEPARTURES = np.geomspace(1e-5, 0.25, 30)
 #: The prior over profiles in a group of like cells counts as so many cells; the second where a key is given.
 POOLED_CELLS, KEYED_CELLS = 4, 20
 #: With this many items, a cell's own histogram has half the weight.
-HISTOGRAM_ITEMS = 20
+HISTOGRAM_ITEMS, UNLISTED_ITEMS = 20, 3
 #: An item teaches the candidates in which the belief is at least this.
 LEAST_BELIEF = 0.01
 PRIOR_STEPS = 6
@@ -139,7 +139,19 @@ def teach(
         explained[rows],
     )
     return Taught(
-        cells, (hypothesis, question), *_histograms(weights, apart, place, share, fits, look, owner, steps)
+        cells,
+        (hypothesis, question),
+        *_histograms(
+            np.where(listed, HISTOGRAM_ITEMS, UNLISTED_ITEMS)[:, None],
+            weights,
+            apart,
+            place,
+            share,
+            fits,
+            look,
+            owner,
+            steps,
+        ),
     )
 
 
@@ -194,6 +206,7 @@ def _pooled(cells: Cells, counts: Floats) -> Floats:
 
 
 def _histograms(
+    items: Ints,
     prior: Floats,
     apart: Floats,
     place: Ints,
@@ -206,8 +219,8 @@ def _histograms(
     weights, own = prior, np.empty_like(fits)
     for _ in range(steps):
         counts = _counted(weights, place, share, fits, own)
-        weights = _normal(HISTOGRAM_ITEMS * prior + counts)
-    return weights, Apart(look, owner, _normal(HISTOGRAM_ITEMS * apart + (counts[place] - own).clip(min=0)))
+        weights = _normal(items * prior + counts)
+    return weights, Apart(look, owner, _normal(items[place] * apart + (counts[place] - own).clip(min=0)))
 
 
 def _yes(weights: Floats, sizes: Ints) -> Floats:

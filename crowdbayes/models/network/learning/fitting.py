@@ -25,10 +25,9 @@ def fit(
     steps(2, teach=not learner.keyed)
     if learner.keyed:
         lesson.overlap = lesson.overlap_on_the_key()
-    steps(1, teach=not learner.keyed)
-    steps(2)
+    steps(2, teach=not learner.keyed)
     sort_the_unlisted(lesson)
-    steps(2)
+    steps(3)
     if learner.keyed and lesson.overlap:
         lesson.overlap = lesson.overlap_held_out()
     steps(3)

@@ -43,9 +43,10 @@ def sort_the_unlisted(lesson: Lesson) -> None:
     mistyped = (1 - MISTYPED) * rows + MISTYPED * contrary(rows, lesson.first.sizes)
     for kind in found:
         nearest = int(_row_evidence(kind.logs, mistyped).argmax())
-        own = _gathered(lesson.local, plain, np.flatnonzero(leader == nearest), kind.logs.shape).logs
-        together, alone = _row_evidence(np.stack([own + kind.logs, own]), mistyped[nearest])
-        if together - alone - np.log(len(rows)) > _row_evidence(kind.logs, rows.mean(axis=0)):
+        own = _gathered(lesson.local, plain, np.flatnonzero(leader == nearest), kind.logs.shape)
+        together, alone = _row_evidence(np.stack([own.logs + kind.logs, own.logs]), mistyped[nearest])
+        odds = np.log(len(kind.items) / (len(own.items) + 1) / len(rows))  # A mistyped row fits few items.
+        if together - alone + odds > _row_evidence(kind.logs, rows.mean(axis=0)):
             lesson.belief[kind.items] = np.arange(len(rows) + 1) == nearest
 
 

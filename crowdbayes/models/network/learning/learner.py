@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from crowdbayes.models.network.checks import Floats, Ints
-from crowdbayes.models.network.item_model import USUAL_UNLISTED, ItemModel, room_for_faults
+from crowdbayes.models.network.item_model import ItemModel, room_for_faults
 from crowdbayes.models.network.learning.cells import Cells
 from crowdbayes.models.network.learning.crowd import Crowd
 from crowdbayes.models.network.noisy_or import NoisyOR
@@ -14,10 +14,12 @@ from crowdbayes.models.network.traits import Traits, check_size, lattice_shows
 
 FIRST_ERROR = 0.2
 #: Before any response: the shares of wrong cells and of departures in a rough key.
-USUAL_DOUBT, USUAL_DEPARTURE = 0.1, 0.01
+USUAL_DOUBT, USUAL_DEPARTURE = 0.01, 0.01
+#: Above a lone item's share: a kind that the key lacks comes again and again, and must be caught early.
+USUAL_UNLISTED = 0.05
 #: A key that is declared exact, or was learned, is expected to have this share of those faults.
 SLIGHT = 0.05
-PRIOR_ITEMS = 10
+PRIOR_ITEMS = 20
 
 
 @dataclass(frozen=True)

@@ -42,11 +42,19 @@ class Lesson:
         self._share_out(self.model.prior, choose=True)
 
     def step(self, teach: bool, last: bool = False) -> None:
-        """The cells if they are to be taught, and then the items, the shares and the workers."""
+        """The cells, and then the items, the shares and the workers.
+
+        Without `teach`, no candidate's cell is learned: only the unlisted, and the trust in the key as a whole.
+        """
         counted = self._trust * self.belief
+        taught, model = self._teach(self.evidence, counted if teach else self._as_if_listed(counted))
         if teach:
-            taught, self.model = self._teach(self.evidence, counted)
-            self.cells, self.apart = taught.cells, taught.apart
+            self.cells, self.model, self.apart = taught.cells, model, taught.apart
+        else:
+            self.cells = replace(self.cells, prior=taught.cells.prior)
+            model.traits.weights[:-1] = self.cells.table(self.questions)[:-1]
+            unlisted = taught.apart.hypothesis == len(model.prior) - 1
+            self.model, self.apart = model, Apart(*(column[unlisted] for column in taught.apart))
         prior = self.learner.prior(counted.sum(axis=0), self._concentration)
         own = self.learner.prior(counted.sum(axis=0), self._concentration, without=counted)
         self.model, self.own_prior = replace(self.model, prior=prior), np.log(own / prior)
@@ -60,6 +68,13 @@ class Lesson:
         # EM creeps along the trade between a worker's error and an item's ambiguity: take longer steps.
         longer = np.minimum(errors * np.clip(errors / self.errors, 0.7, 1.2) ** 1.5, 0.99)
         self.errors = errors if last else longer
+
+    def _as_if_listed(self, counted: Floats) -> Floats:
+        """How far a key can be trusted shows in the items that it fails to fit, too."""
+        listed = self.belief[:, :-1] / (self.belief[:, :-1].sum(axis=1, keepdims=True) + 1e-300)
+        return np.column_stack(
+            [listed * self._trust * (self.known < listed.shape[1])[:, None], counted[:, -1]]
+        )
 
     def _share_out(self, used: Floats, choose: bool) -> None:
         """Steps on the shares alone, which are slow to settle. The beliefs `used` these.
