@@ -38,7 +38,9 @@ def test_agrees_with_the_exact_belief_on_answers_that_it_draws():
 
 def test_identifies_items_and_ranks_workers(past):
     fit = cb.fit(cb.ResponseModel(past.frame, past.net))
-    assert (fit.labels == past.truth).mean() >= 0.95 and fit.probabilities.shape == (40, 8)
+    assert (fit.labels == past.truth).mean() >= 0.95 and fit.probabilities.columns[8:].tolist() == [
+        "none of these"
+    ]
     ability = fit.workers.ability
     assert ability[:3].min() > ability[3:6].max() and ability[3:6].min() > 0.3 > ability[6:].abs().max()
 

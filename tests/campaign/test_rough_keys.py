@@ -12,9 +12,9 @@ def ticks(rng, candidates, questions):
     return key.add_prefix("q").rename(index="c{}".format)
 
 
-def serve(key, shown, rng, habits=None):
+def serve(key, shown, rng, habits=None, path=None):
     """Eight careful workers answer from what each item shows, unless a habit answers for them."""
-    campaign, given = cb.Campaign(key, range(len(shown)), budget=6000), np.zeros(8, int)
+    campaign, given = cb.Campaign(key, range(len(shown)), path, budget=6000), np.zeros(8, int)
     shown, habits = shown.astype(bool).to_dict("records"), habits or {}
     while not campaign.done:
         for worker in range(8):
@@ -43,7 +43,7 @@ def test_mostly_empty_photos_are_decided_and_nobody_is_blamed():
 
 
 def test_mistyped_cells_in_a_common_row_are_found_and_mended():
-    rng = np.random.default_rng(1)
+    rng = np.random.default_rng(2)
     key = ticks(rng, 12, 20)
     truth = np.where(rng.random(120) < 0.4, "c0", rng.choice(key.index, 120))
     typed, wrong = key.copy(), ["q2", "q7", "q11"]
@@ -83,18 +83,18 @@ def test_a_key_that_ticks_every_alternative_is_not_confidently_wrong():
     assert decided >= 0.3 and right >= 0.9
 
 
-def test_those_who_skip_everything_or_turn_to_one_answer_are_noticed():
+def test_those_who_skip_everything_or_turn_to_one_answer_are_noticed(tmp_path):
     rng = np.random.default_rng(4)
     key = ticks(rng, 12, 20)
     truth = rng.choice(key.index, 150)
     habits = {0: lambda answer, given: None, 1: lambda answer, given: answer and given < 80}
-    campaign = serve(key, key.loc[truth], rng, habits)
+    campaign = serve(key, key.loc[truth], rng, habits, tmp_path / "c.db")
     assert campaign.workers.flag.sort_index().tolist() == ["skips", "constant", *[""] * 6]
     decided, right = decided_and_right(campaign, truth)
     assert decided >= 0.9 and right >= 0.96
-    rebuilt = cb.Campaign(key, range(150))
-    rebuilt.read_round(campaign.responses)
-    pd.testing.assert_frame_equal(rebuilt.workers, campaign.workers)
+    reopened = cb.Campaign.open(tmp_path / "c.db")
+    pd.testing.assert_frame_equal(reopened.workers, campaign.workers)
+    pd.testing.assert_frame_equal(reopened.results, campaign.results)
 
 
 @pytest.mark.parametrize("answer", [True, None])

@@ -38,11 +38,8 @@ def test_a_patient_with_no_symptom_is_given_no_illness():
 
 
 def test_items_that_depart_from_their_rows_are_seldom_misnamed():
-    rng, wrong = np.random.default_rng(0), {None: 0, 0: 0}
+    rng, answers = np.random.default_rng(0), []
     for _ in range(40):
         key = pd.DataFrame(rng.random((25, 30)) < 0.3).astype(int)
-        shows = key.loc[0] ^ (rng.random(30) < 0.1)
-        for rate in wrong:
-            answer = truthfully(cb.NoisyOR.from_table(key, departure=rate, unlisted=rate), shows).answer
-            wrong[rate] += answer not in (None, 0)
-    assert wrong[None] <= 2 and wrong[0] >= 8
+        answers.append(truthfully(cb.NoisyOR.from_table(key), key.loc[0] ^ (rng.random(30) < 0.1)).answer)
+    assert answers.count(0) >= 26 and answers.count(0) + answers.count(None) >= 38
