@@ -16,8 +16,8 @@ from crowdbayes.planners.turn import STOP, Planner, check_planner
 
 GOOD_ENOUGH, POOR, LOOK_AT = 0.7, 0.25, 24
 """A worker who has answered an item's best question gets one nearly as good, or one of the next items."""
-ROUND_SHARE, LEAST_GROWTH = 0.03, 0.02
-"""A round asks this share of what is left to ask, and at least this share of what has been asked."""
+EXTRA, LEAST_GROWTH = 0.5, 0.02
+"""A round's further questions for each new item's worth of doubt; its least share of the record so far."""
 
 
 class Strategy(NamedTuple):
@@ -116,14 +116,13 @@ class Agenda:
         """The size of a round for which the organiser names none, in a campaign of so many items.
 
         Questions about one item that are out together cannot learn from each other's answers. So a round has
-        one for each item that the `funds` can finish, and a small share of what those still need. The last
-        few items would take many rounds at that rate, and cost little to hurry.
+        one for each item that the `funds` can finish, and a few more for those far from a decision. The
+        last few items would take many rounds at that rate, and cost little to hurry.
         """
         if self._outlooks.new.set_aside:
             return 1
-        count, cost = self._backlog.ahead(items, funds)
-        left = cost / self.prices[self._outlooks.new.values.argmax()]
-        return math.ceil(max(count + ROUND_SHARE * left, LEAST_GROWTH * self.progress.count, 1))
+        count, doubt = self._backlog.ahead(items, funds)
+        return math.ceil(max(count + EXTRA * doubt, LEAST_GROWTH * self.progress.count, 1))
 
     @property
     def usual_cost(self) -> float:

@@ -1,6 +1,7 @@
 """A campaign's open items: the order in which they come, and what they will cost."""
 
 import heapq
+import math
 from collections.abc import Callable, Generator
 from contextlib import closing
 
@@ -59,12 +60,12 @@ class Backlog:
         spent = float(self.outlooks.prices[progress.log[:, 1]].sum())
         self.usual_cost = min((spent + forecast) / (max(removed, 0) + 1), forecast)
 
-    def ahead(self, items: int, funds: float) -> tuple[float, float]:
-        """How many items are open, or new and within the funds; and about what finishing them will cost."""
+    def ahead(self, items: int, funds: float) -> tuple[int, float]:
+        """How many items are open, or new and within the funds; and the sum of their doubts."""
         for item in [item for item in self._doubts if self.outlooks[item].set_aside]:
             self.close(item)
-        new = min(items - len(self._begun), max(funds / self.usual_cost - self._all_doubt, 0))
-        return len(self._doubts) + new, (self._all_doubt + new) * self.usual_cost
+        new = math.ceil(min(items - len(self._begun), max(funds / self.usual_cost - self._all_doubt, 0)))
+        return len(self._doubts) + new, self._all_doubt + new
 
     def walk(
         self, items: int, pending: Callable[[int], int], funds: float, new_after: int
