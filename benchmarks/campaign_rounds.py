@@ -76,8 +76,8 @@ def report(title, totals, seeds):
     for way, (responses, decided, right, rounds) in totals.items():
         each = responses / decided
         print(
-            f"  {way}: {each:.1f} responses a decided item ({each / live:.2f}x), {rounds / seeds:.0f} rounds, "
-            f"{decided / seeds:.0f} decided, {right / decided:.1%} of them right",
+            f"  {way}: {each:.1f} responses a decided item ({each / live:.2f}x), "
+            f"{rounds / seeds:.0f} rounds, {decided / seeds:.0f} decided, {right / decided:.1%} of them right",
             flush=True,
         )
 

@@ -71,7 +71,6 @@ class Agenda:
         items: int,
         out: Callable[[int], Waiting],
         funds: float,
-        affordable: float = math.inf,
         in_round: bool = False,
         fussy: bool = False,
     ) -> tuple[int, int] | None:
@@ -84,7 +83,6 @@ class Agenda:
             items: How many there are.
             out: The questions about an item that await an answer, and who holds each.
             funds: What is left of the budget.
-            affordable: Unused.
             in_round: Put no more questions out on an item than it needs.
             fussy: Give None rather than a poor question.
         """
@@ -123,11 +121,6 @@ class Agenda:
             return 1
         count, doubt = self._backlog.ahead(items, funds)
         return math.ceil(max(count + EXTRA * doubt, LEAST_GROWTH * self.progress.count, 1))
-
-    @property
-    def usual_cost(self) -> float:
-        """About what a new item costs to decide."""
-        return self._backlog.usual_cost
 
     def _openings(
         self,
