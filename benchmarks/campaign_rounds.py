@@ -77,7 +77,7 @@ def report(title, totals, seeds):
         each = responses / decided
         print(
             f"  {way}: {each:.1f} responses a decided item ({each / live:.2f}x), "
-            f"{rounds / seeds:.0f} rounds, {decided / seeds:.0f} decided, {right / decided:.1%} of them right",
+            f"{rounds / seeds:.0f} rounds, {decided / seeds:.0f} decided, {right / decided:.1%} right",
             flush=True,
         )
 

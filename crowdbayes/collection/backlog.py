@@ -50,15 +50,14 @@ class Backlog:
             self._queue.put(item, self._guess(item))
 
     def take_stock(self) -> None:
-        """Set `usual_cost` to what an item's worth of doubt has cost so far.
+        """Set `usual_cost`, about what a new item costs to decide, to the lower of two high estimates.
 
-        The belief's own forecast runs high. It counts as one item, and is a limit while the crowd is so
-        little known that doubt hardly falls.
+        Too low a figure would start more items than a budget can finish.
         """
-        progress, forecast = self.progress, 1.5 * self.outlooks.new.need
-        removed = len(progress.decided & progress.rows.keys()) + len(self._doubts) - self._all_doubt
+        progress = self.progress
         spent = float(self.outlooks.prices[progress.log[:, 1]].sum())
-        self.usual_cost = min((spent + forecast) / (max(removed, 0) + 1), forecast)
+        decided = len(progress.decided & progress.rows.keys())
+        self.usual_cost = min(1.5 * self.outlooks.new.need, spent / decided if decided else math.inf)
 
     def ahead(self, items: int, funds: float) -> tuple[int, float]:
         """How many items are open, or new and within the funds; and the sum of their doubts."""
