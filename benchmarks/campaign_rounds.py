@@ -18,7 +18,6 @@ WORLDS = [
     ((45, 60, 1000, 50, None), {}, {"named, 3,000 a round": (True, 3000)}),
     ((45, 60, 1000, 50, 10), {}, {}),
     ((45, 60, 400, 30, None), {"departure": 0.03, "unlisted": 0.1}, {}),
-    ((150, 120, 400, 30, None), {}, {}),
 ]
 
 
@@ -76,8 +75,8 @@ def report(title, totals, seeds):
     for way, (responses, decided, right, rounds) in totals.items():
         each = responses / decided
         print(
-            f"  {way}: {each:.1f} responses a decided item ({each / live:.2f}x), {rounds / seeds:.0f} rounds, "
-            f"{decided / seeds:.0f} decided, {right / decided:.1%} of them right",
+            f"  {way}: {each:.1f} responses a decided item ({each / live:.2f}x), "
+            f"{rounds / seeds:.0f} rounds, {decided / seeds:.0f} decided, {right / decided:.1%} right",
             flush=True,
         )
 

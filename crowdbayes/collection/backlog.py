@@ -1,6 +1,7 @@
 """A campaign's open items: the order in which they come, and what they will cost."""
 
 import heapq
+import math
 from collections.abc import Callable, Generator
 from contextlib import closing
 
@@ -49,22 +50,21 @@ class Backlog:
             self._queue.put(item, self._guess(item))
 
     def take_stock(self) -> None:
-        """Set `usual_cost` to what an item's worth of doubt has cost so far.
+        """Set `usual_cost`, about what a new item costs to decide, to the lower of two high estimates.
 
-        The belief's own forecast runs high. It counts as one item, and is a limit while the crowd is so
-        little known that doubt hardly falls.
+        Too low a figure would start more items than a budget can finish.
         """
-        progress, forecast = self.progress, 1.5 * self.outlooks.new.need
-        removed = len(progress.decided & progress.rows.keys()) + len(self._doubts) - self._all_doubt
+        progress = self.progress
         spent = float(self.outlooks.prices[progress.log[:, 1]].sum())
-        self.usual_cost = min((spent + forecast) / (max(removed, 0) + 1), forecast)
+        decided = len(progress.decided & progress.rows.keys())
+        self.usual_cost = min(1.5 * self.outlooks.new.need, spent / decided if decided else math.inf)
 
-    def ahead(self, items: int, funds: float) -> tuple[float, float]:
-        """How many items are open, or new and within the funds; and about what finishing them will cost."""
+    def ahead(self, items: int, funds: float) -> tuple[int, float]:
+        """How many items are open, or new and within the funds; and the sum of their doubts."""
         for item in [item for item in self._doubts if self.outlooks[item].set_aside]:
             self.close(item)
-        new = min(items - len(self._begun), max(funds / self.usual_cost - self._all_doubt, 0))
-        return len(self._doubts) + new, (self._all_doubt + new) * self.usual_cost
+        new = math.ceil(min(items - len(self._begun), max(funds / self.usual_cost - self._all_doubt, 0)))
+        return len(self._doubts) + new, self._all_doubt + new
 
     def walk(
         self, items: int, pending: Callable[[int], int], funds: float, new_after: int
