@@ -13,7 +13,7 @@ from crowdbayes.inference.beliefs.belief import Mask
 from crowdbayes.inference.beliefs.choosing import BeliefMaker, start_belief
 from crowdbayes.models.network.noisy_or import as_network
 from crowdbayes.planners.information_gain import InformationGain
-from crowdbayes.planners.turn import STOP, Planner, Turn
+from crowdbayes.planners.turn import STOP, Planner, Turn, check_planner, consult
 
 
 class Inquiry:
@@ -60,10 +60,7 @@ class Inquiry:
             raise InputError(f"confidence is a probability above 0, such as 0.98; got {confidence}")
         self.net = as_network(net)
         self.planner = InformationGain() if planner is None else planner
-        if isinstance(self.planner, type) or not hasattr(self.planner, "choose"):
-            raise InputError(
-                "a planner is an object with a choose method, such as planners.InformationGain()"
-            )
+        check_planner(self.planner)
         self.threshold = confidence
         maker = belief or getattr(self.planner, "start_belief", "exact")
         self.state = start_belief(maker, self.net, noise, exclusive)
@@ -139,13 +136,9 @@ class Inquiry:
             self._rng,
             self._memory,
         )
-        choice = self.planner.choose(turn)
-        if choice is STOP or choice is None:
-            self._ended = choice is STOP
-            return None
-        if not isinstance(choice, int | np.integer) or not 0 <= choice < len(allowed) or not allowed[choice]:
-            raise InputError(f"{type(self.planner).__name__} chose {choice!r}: not an open question's index")
-        return None if answered[choice] else int(choice)
+        choice = consult(self.planner, turn, allowed)
+        self._ended = choice is STOP
+        return choice if isinstance(choice, int) else None
 
     @property
     def confidence(self) -> float:
