@@ -75,7 +75,7 @@ def test_asking_again_has_falling_value_only_where_items_depart():
 def test_an_inquiry_can_end_on_none_of_these(world):
     net = world().net
     assert "none of these" not in cb.Inquiry(net.replace(unlisted=0)).belief
-    inquiry = cb.Inquiry(net.replace(unlisted=0.1), noise=0.01)
+    inquiry = cb.Inquiry(net.replace(departure=0, unlisted=0.1), noise=0.01)
     for question in net.questions:
         inquiry.tell("ann", question, True)
     assert inquiry.answer == "none of these"

@@ -1,4 +1,4 @@
-"""The inner loop of choosing a question."""
+"""The inner loops of taking in a response and of choosing a question."""
 
 import numpy as np
 
@@ -53,6 +53,44 @@ def mutual_information(
         for option in range(sizes[m]):
             gain[m] += _entropy(chances[m, option])
     return gain
+
+
+@kernel
+def every_cell(count: int, questions: int) -> Unusual:
+    """For means in which no value is usual."""
+    return np.full(count, 0.5), np.arange(count + 1) * questions, np.arange(count * questions) % questions
+
+
+@kernel
+def observe(
+    given: Floats,
+    heeded: Floats,
+    before: Floats,
+    shows: Floats,
+    size: int,
+    answer: int,
+    care: float,
+    floor: float,
+) -> tuple[Floats, Floats, Floats]:
+    """By level and hypothesis: `given` times the answer's chance; and after it, the traits and their means.
+
+    The first axis of the traits `before` is by level, and that of `shows` by hypothesis. Either may be 1 long.
+    """
+    (levels, count), (_, kinds, width) = given.shape, shows.shape
+    joint, traits, means = given.copy(), np.empty((levels, count, kinds)), np.zeros((levels, count, width))
+    for n in range(levels):
+        for h in range(count):
+            level, own, total = min(n, len(before) - 1), min(h, len(shows) - 1), 0.0
+            for s in range(kinds):
+                chance = heeded[n] * (care * shows[own, s, answer] + floor) + (1 - heeded[n]) / size
+                traits[n, h, s] = chance * before[level, h, s]
+                total += traits[n, h, s]
+            joint[n, h] *= total
+            for s in range(kinds):
+                traits[n, h, s] /= max(total, 1e-300)
+                for option in range(width):
+                    means[n, h, option] += traits[n, h, s] * shows[own, s, option]
+    return joint, traits, means
 
 
 @kernel

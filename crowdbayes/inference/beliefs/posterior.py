@@ -8,10 +8,16 @@ from scipy.special import entr
 
 from crowdbayes.errors import InputError
 from crowdbayes.inference.beliefs.belief import Belief, Floats, Ints, Mask
-from crowdbayes.inference.beliefs.information import Errors, mutual_information, over_levels
+from crowdbayes.inference.beliefs.information import (
+    Errors,
+    every_cell,
+    mutual_information,
+    observe,
+    over_levels,
+)
 from crowdbayes.inference.beliefs.layout import layout_of
 from crowdbayes.inference.beliefs.noise import noise_prior, roughness_prior
-from crowdbayes.models.network.item_model import ItemModel, unusual_cells
+from crowdbayes.models.network.item_model import ItemModel, Unusual
 from crowdbayes.models.network.noisy_or import NoisyOR
 from crowdbayes.models.network.response import channel
 from crowdbayes.models.network.traits import NONE_OF_THESE
@@ -67,7 +73,7 @@ class Posterior(Belief):
             joint[self._rates < 0.5] *= np.exp(head_start)
         self._probabilities: Floats
         self._take(joint)
-        self._first_heed = self._fresh_heed
+        self._first_heed, self._first_heeded = self._fresh_heed, float(self._probabilities @ self._heed)
 
     @property
     def probabilities(self) -> Floats:
@@ -87,18 +93,15 @@ class Posterior(Belief):
 
     def update(self, worker: Hashable, question: int, answer: int) -> None:
         size, shows = len(self.options[question]), self._model.traits.shows[:, question]
-        care, floor = channel(*self._errors(worker), size, answer)
-        heeded = self._heeded[:, :, None]
-        chance = heeded * (care * shows[:, :, answer] + floor) + (1 - heeded) / size
-        traits = chance * (self._traits[question] if question in self._traits else self._unseen(question))
-        by_level = traits.sum(axis=2)
-        joint = self._given * by_level
-        if not (self._likelihood * joint.sum(axis=0)) @ self._model.prior > 0:
+        before = self._traits[question] if question in self._traits else self._unseen(question)
+        errors = channel(*self._errors(worker), size, answer)
+        joint, traits, means = observe(self._given, self._heeded[:, 0], before, shows, size, answer, *errors)
+        if not (joint @ (self._likelihood * self._model.prior)).any():
             raise InputError(
                 "no candidate could give this answer after those before it: raise the noise rate"
             )
         if self._varies:
-            self._refine(question, traits / np.maximum(by_level, 1e-300)[:, :, None])
+            self._refine(question, traits, means)
         self._take(joint)
         if opened := self._layout.unlocks.get((question, answer)):
             self._askable = self._askable.copy()
@@ -119,10 +122,11 @@ class Posterior(Belief):
         if overlap:
             belief = model.prior * self._likelihood ** (max(len(self._traits), 1) ** -overlap)
         self._probabilities = belief / belief.sum()
+        vars(self).pop("_refined", None)
 
     def _unseen(self, question: int) -> Floats:
         """P(trait | level, hypothesis). Only a declared key is rough, and its traits are the options."""
-        weights = self._model.traits.weights[:, question]
+        weights = np.ascontiguousarray(self._model.traits.weights[None, :, question])
         if not self._rough[-1]:
             return weights
         return weights + self._rough[:, :, None] * (self._blind(np.array([question])) - weights)
@@ -131,17 +135,21 @@ class Posterior(Belief):
         sizes = self._model.sizes[questions, None]
         return np.asarray((np.arange(self._model.traits.shows.shape[3]) < sizes) / sizes)
 
-    def _refine(self, question: int, traits: Floats) -> None:
+    def _refine(self, question: int, traits: Floats, means: Floats) -> None:
         """Keep the belief about one trait, and the careful answers that it predicts."""
-        self._traits[question] = traits
         if (place := self._place.setdefault(question, len(self._place))) == len(self._shows):
-            self._shows = np.concatenate([self._shows, np.empty((place + 4, *self._shows.shape[1:]))])
-        self._shows[place] = traits @ self._model.traits.shows[0, question]
+            self._shows = np.concatenate([self._shows, np.empty((place + 8, *means.shape))])
+        self._traits[question], self._shows[place] = traits, means
 
-    def _refined(self) -> tuple[Ints, Floats]:
+    @cached_property
+    def _refined(self) -> tuple[Ints, Floats, Unusual]:
         """The questions asked, and their `means` now. A campaign's many beliefs share all the rest."""
-        share = self._heeded * self._given / np.maximum(self._heed, 1e-300)
-        return np.array(list(self._place)), over_levels(share, self._shows[: len(self._place)])
+        asked, share = (
+            np.array(list(self._place)),
+            self._heeded * self._given / np.maximum(self._heed, 1e-300),
+        )
+        means = over_levels(share, self._shows[: len(asked)])
+        return asked, means, every_cell(*means.shape[:2])
 
     def answers(self, worker: Hashable) -> Floats:
         return self.answers_to(worker, np.arange(len(self.options)))
@@ -152,7 +160,7 @@ class Posterior(Belief):
         if self._rough[-1]:
             careful += (heed - fresh) * self._blind(questions)
         if self._traits:
-            asked, refined = self._refined()
+            asked, refined, _ = self._refined
             place, own = (questions[:, None] == asked).nonzero()
             careful[:, place] = heed * refined[:, own]
         return self._given_by(worker, questions, careful, heed)
@@ -164,7 +172,7 @@ class Posterior(Belief):
             questions
         )
         if self._traits:
-            asked, refined = self._refined()
+            asked, refined, _ = self._refined
             careful[asked] = np.tensordot(heeded, refined, axes=1)
         return self._given_by(worker, questions, careful, heeded.sum())
 
@@ -178,9 +186,8 @@ class Posterior(Belief):
         model, weights, errors = self._model, self._probabilities, self._channel(worker)
         gain = mutual_information(weights, model.means, model.unusual, model.sizes, self._fresh_heed, errors)
         if self._traits:
-            asked, means = self._refined()
-            sizes = model.sizes[asked]
-            again = mutual_information(weights, means, unusual_cells(means, sizes), sizes, self._heed, errors)
+            asked, means, cells = self._refined
+            again = mutual_information(weights, means, cells, model.sizes[asked], self._heed, errors)
             gain[asked] = min(self._repeat_value, 1) * again
         return gain
 
@@ -190,8 +197,11 @@ class Posterior(Belief):
 
     def least_gain(self) -> float:
         """Some items that depart from the key can never be decided. Asking ends when the doubt left, over
-        the best gain, is `PATIENCE` times what it was at the start."""
-        return float(self._first_pace * entr(self.support()).sum() / PATIENCE) if self._traits else 0.0
+        the best gain, is `PATIENCE` times what it would have been at the start with workers this noisy."""
+        if not self._traits:
+            return 0.0
+        heeded = self._probabilities @ self._heed / max(self._first_heeded, 1e-300)
+        return float(self._first_pace * min(heeded, 1) ** 2 * entr(self.support()).sum() / PATIENCE)
 
     @cached_property
     def _first_pace(self) -> float:

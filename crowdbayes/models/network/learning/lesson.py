@@ -44,7 +44,7 @@ class Lesson:
     def step(self, teach: bool, last: bool = False) -> None:
         """The cells, and then the items, the shares and the workers.
 
-        Without `teach`, no candidate's cell is learned: only the unlisted, and the trust in the key as a whole.
+        Without `teach`, only the unlisted are learned, and how far to trust the key as a whole.
         """
         counted = self._trust * self.belief
         taught, model = self._teach(self.evidence, counted if teach else self._as_if_listed(counted))
