@@ -31,6 +31,8 @@ class Traits:
 
     def means(self) -> Floats:
         """(H, M, A) P(option | hypothesis) for a careful worker."""
+        if len(self.shows) == 1:  # One product for each question is several times as fast.
+            return np.ascontiguousarray((self.weights.swapaxes(0, 1) @ self.shows[0]).swapaxes(0, 1))
         return np.ascontiguousarray(np.einsum("...s,...sa->...a", self.weights, self.shows))
 
     def plainly(self, chances: Floats) -> Floats:

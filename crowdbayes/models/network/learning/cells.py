@@ -81,13 +81,11 @@ class Cells:
     def table(self, questions: Ints) -> Floats:
         """H x questions x S: the trait weights, before any item of a candidate is seen."""
         others = np.einsum("gp,gps->gs", self.prior[:, 1:], self.profiles.weights[self.group_kind])
-        table, group = self.key.take(questions, axis=1), self.group[:, questions]
-        for row, own in zip(table[:-1], group, strict=True) if table.size > 10**6 else [(table[:-1], group)]:
-            row *= self.prior[own, :1]  # A row at a time stays in the cache.
-            row += others[own]
-            row[:] = self.departed(row, self.profiles.kind[questions])
+        strays = (1 - self.departure) * np.eye(self.key.shape[2]) + self.departure * self.profiles.contrary
+        others, kind = self.departed(others, self.group_kind), self.profiles.kind
+        table = _table(self.key, questions, self.group, self.prior[:, 0].copy(), others, kind, strays)
         unkeyed = ~table[-1].any(axis=1)
-        table[-1, unkeyed] = table[:-1].mean(axis=0)[unkeyed]
+        table[-1, unkeyed] = table[:-1, unkeyed].mean(axis=0)
         return table
 
     def departed(self, weights: Floats, kind: Ints) -> Floats:
@@ -235,6 +233,25 @@ def _by_kind(rows: Floats, kind: Ints, matrices: Floats) -> Floats:
     for k, matrix in enumerate(matrices):
         product[..., kind == k, :] = rows[..., kind == k, :] @ matrix
     return product
+
+
+@kernel
+def _table(
+    key: Floats, questions: Ints, group: Ints, trust: Floats, others: Floats, kind: Ints, strays: Floats
+) -> Floats:
+    """By group, the `trust` in the key and the weights from `others`; by kind, where each trait `strays`."""
+    table = np.empty((len(key), len(questions), key.shape[2]))
+    table[-1] = key[-1][questions]
+    for k in range(len(group)):
+        for column, m in enumerate(questions):
+            for s in range(key.shape[2]):
+                table[k, column, s] = others[group[k, m], s]
+            for trait in range(key.shape[2]):
+                weight = trust[group[k, m]] * key[k, m, trait]
+                if weight != 0:
+                    for s in range(key.shape[2]):
+                        table[k, column, s] += weight * strays[kind[m], trait, s]
+    return table
 
 
 @kernel

@@ -60,7 +60,7 @@ class Lesson:
         self.model, self.own_prior = replace(self.model, prior=prior), np.log(own / prior)
         expected = expect(self.local, self.model, self.errors, self.known, self.own_prior, self.apart)
         self.belief, self.careful = expected.posterior, expected.careful
-        self._share_out(own, choose=not last)
+        self._share_out(own, choose=not (teach and self.learner.keyed))
         self.tallies = tally(self.local, self.careful, self.model.sizes)
         self.counts = self.head_starts + by_worker(self.evidence.worker, self.tallies, len(self.counts))
         self.crowd = self.learner.crowd.learn(self.counts)
