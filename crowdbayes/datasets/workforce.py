@@ -21,7 +21,7 @@ class Workforce:
     >>> net = cb.datasets.random_key(6, 10)
     >>> workforce = Workforce(cb.datasets.simulated_crowds(net, 5, noise=0), noise=[0.05, 0.1, 0.1])
     >>> workforce.serve(cb.Campaign(net, range(5))).done
-    True
+    Done: every item is decided.
     """
 
     crowds: Sequence[Crowd]

@@ -13,7 +13,7 @@ ADDED_RATES = np.array([0.0, 0.15, 0.5])
 ADDED_WEIGHTS = np.array([0.9, 0.099, 0.001])
 # The share of an item's traits that have nothing to do with its row. Half of those still match a yes or no.
 ROUGHNESS = np.array([0.0, 0.04, 0.15, 0.4])
-ROUGHNESS_WEIGHTS = np.array([0.45, 0.3, 0.15, 0.1])
+ROUGHNESS_WEIGHTS = np.array([0.6, 0.25, 0.1, 0.05])
 
 
 def roughness_prior(room: float) -> tuple[Floats, Floats]:

@@ -23,8 +23,6 @@ from crowdbayes.models.network.response import channel
 from crowdbayes.models.network.traits import NONE_OF_THESE
 
 PATIENCE = 10
-#: An item's departures go together, so a key's overlap is about this multiple of its roughness.
-ROUGH_OVERLAP = 1.5
 
 WorkerRates = Callable[[Hashable], tuple[float, float]]
 
@@ -67,6 +65,7 @@ class Posterior(Belief):
         self._place: dict[int, int] = {}  # of each of those in `_shows`, which has its means
         self._shows = np.empty((0, len(self._rates), count, self._model.traits.shows.shape[3]))
         self._repeat_value = net.learned.repeat_value if net.learned else 1.0
+        self._overlap = model.overlap if model else max(layout.model.overlap, layout.overlap)
         self._varies = self._model.traits.weights.shape[2] > 1
         self._likelihood, joint = np.ones(count), np.outer(by_rate, by_rough).reshape(-1, 1) * np.ones(count)
         if head_start is not None:
@@ -114,11 +113,9 @@ class Posterior(Belief):
         self._likelihood = likelihood / likelihood.max()
         self._given = joint / np.maximum(by_hypothesis, 1e-300)  # P(level | hypothesis, responses)
         self._heed = self._fresh_heed = (self._heeded * self._given).sum(axis=0)
-        belief, overlap = model.prior * self._likelihood, model.overlap
+        belief, overlap = model.prior * self._likelihood, self._overlap
         if self._rough[-1]:
             self._fresh_heed = ((1 - self._rough) * self._heeded * self._given).sum(axis=0)
-            rough = (self._rough[:, 0] @ self._given @ belief) / belief.sum()
-            overlap = 1 - (1 - ROUGH_OVERLAP * rough) * (1 - self._layout.overlap)
         if overlap:
             belief = model.prior * self._likelihood ** (max(len(self._traits), 1) ** -overlap)
         self._probabilities = belief / belief.sum()

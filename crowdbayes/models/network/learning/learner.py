@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,18 @@ USUAL_UNLISTED = 0.05
 #: A key that is declared exact, or was learned, is expected to have this share of those faults.
 SLIGHT = 0.05
 PRIOR_ITEMS = 20
+
+
+class Spread(NamedTuple):
+    """A prior on the candidates' shares."""
+
+    items: float
+    """How many items each candidate's declared share counts as."""
+    dominated: bool = False
+    """Whether the commonest may have any share at all, as empty photos do."""
+
+
+EVEN = Spread(1)
 
 
 @dataclass(frozen=True)
@@ -71,18 +84,21 @@ class Learner:
     @cached_property
     def start(self) -> Rates:
         questions = np.arange(len(self.sizes))
-        model = self.model(
-            self.cells.table(questions), self.prior(np.zeros(len(self.shares) + 1), 1), questions
-        )
+        model = self.model(self.cells.table(questions), self.prior(np.zeros(len(self.shares) + 1)), questions)
         return Rates(replace(model, overlap=self.overlap), self.crowd, self.built_in + self.cells.departure)
 
     def model(self, weights: Floats, prior: Floats, questions: Ints) -> ItemModel:
         return ItemModel(prior, Traits(weights, self.shows.take(questions, axis=1)), self.sizes[questions])
 
-    def prior(self, items: Floats, concentration: float, without: Floats | float = 0.0) -> Floats:
+    def prior(self, items: Floats, spread: Spread = EVEN, without: Floats | float = 0.0) -> Floats:
         """The hypotheses' shares, from their numbers of items; or for each belief, `without` it."""
         others = (items - without).clip(min=0)
-        listed = others[..., :-1] + concentration * len(self.shares) * self.shares + 1e-12
+        listed = others[..., :-1] + spread.items * len(self.shares) * self.shares + 1e-12
+        if spread.dominated:
+            top, everyone = items[:-1].argmax(), others[..., :-1].sum(-1, keepdims=True)
+            listed[..., top] = 1e-12
+            listed *= (everyone - others[..., top, None] + 1) / listed.sum(-1, keepdims=True)
+            listed[..., top] = others[..., top] + 1
         unlisted = others[..., -1:] + PRIOR_ITEMS * self.unlisted
         unlisted /= others.sum(-1, keepdims=True) + PRIOR_ITEMS
         return np.concatenate([listed / listed.sum(-1, keepdims=True) * (1 - unlisted), unlisted], axis=-1)

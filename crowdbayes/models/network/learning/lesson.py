@@ -10,12 +10,11 @@ from crowdbayes.models.network.item_model import ItemModel
 from crowdbayes.models.network.learning.cells import Taught, teach
 from crowdbayes.models.network.learning.crowd import by_worker, tally
 from crowdbayes.models.network.learning.evidence import Apart, Evidence, Expected, expect
-from crowdbayes.models.network.learning.learner import Learner, Rates
+from crowdbayes.models.network.learning.learner import Learner, Rates, Spread
 from crowdbayes.models.network.learning.overlap import overlap
 
 HISTOGRAM_STEPS, LAST_HISTOGRAM_STEPS = 4, 40
-#: How many items a candidate's prior may count as: the items choose among these.
-CONCENTRATIONS = (16.0, 4.0, 1.0)
+SPREADS = (Spread(16), Spread(4), Spread(1), Spread(1, dominated=True))
 SHARE_STEPS, SHARE_ITEMS = 4, 500
 
 
@@ -33,9 +32,9 @@ class Lesson:
         self.cells, self.crowd, self.overlap = learner.cells, learner.crowd, learner.overlap
         self.counts, self.errors = head_starts, self.crowd.judge(head_starts)[0]
         settled = np.bincount(known[known >= 0], minlength=len(self.cells.key)).astype(float)
-        self._sure_shares = learner.prior(settled, 1)  # which no item's own guess has shaped
+        self._sure_shares = learner.prior(settled)  # which no item's own guess has shaped
         self.first = learner.model(
-            self.cells.table(self.questions), learner.prior(0 * settled, 1), self.questions
+            self.cells.table(self.questions), learner.prior(0 * settled), self.questions
         )
         self.model, self.belief = self.first, expect(self.local, self.first, self.errors, known).posterior
         self.apart: Apart | None = None
@@ -55,8 +54,8 @@ class Lesson:
             model.traits.weights[:-1] = self.cells.table(self.questions)[:-1]
             unlisted = taught.apart.hypothesis == len(model.prior) - 1
             self.model, self.apart = model, Apart(*(column[unlisted] for column in taught.apart))
-        prior = self.learner.prior(counted.sum(axis=0), self._concentration)
-        own = self.learner.prior(counted.sum(axis=0), self._concentration, without=counted)
+        prior = self.learner.prior(counted.sum(axis=0), self._spread)
+        own = self.learner.prior(counted.sum(axis=0), self._spread, without=counted)
         self.model, self.own_prior = replace(self.model, prior=prior), np.log(own / prior)
         expected = expect(self.local, self.model, self.errors, self.known, self.own_prior, self.apart)
         self.belief, self.careful = expected.posterior, expected.careful
@@ -86,18 +85,19 @@ class Lesson:
         wary = self._sure_shares * likelihood**temper
         self._trust = np.minimum(wary.max(axis=1) / wary.sum(axis=1) / self.belief.max(axis=1), 1)[:, None]
 
-        def settled(concentration: float, items: slice) -> Floats:
+        def settled(spread: Spread, items: slice) -> Floats:
             joint = self.belief[items]
             for _ in range(SHARE_STEPS):
                 counted = self._trust[items] * joint / joint.sum(axis=1, keepdims=True)
-                joint = likelihood[items] * self.learner.prior(counted.sum(axis=0), concentration, counted)
+                joint = likelihood[items] * self.learner.prior(counted.sum(axis=0), spread, counted)
             return joint
 
         if choose:
             some = slice(None, None, 1 + len(likelihood) // SHARE_ITEMS)
-            scores = [np.log(settled(each, some).sum(axis=1)).sum() for each in CONCENTRATIONS]
-            self._concentration = CONCENTRATIONS[np.argmax(scores)]
-        joint = settled(self._concentration, slice(None))
+            scores = [np.log(settled(each, some).sum(axis=1)).sum() for each in SPREADS]
+            scores[-1] -= np.log(len(self.learner.shares))  # for picking the commonest
+            self._spread = SPREADS[np.argmax(scores)]
+        joint = settled(self._spread, slice(None))
         self.belief = joint / joint.sum(axis=1, keepdims=True)
 
     def _teach(
@@ -108,7 +108,7 @@ class Lesson:
             self.cells, evidence, self.fits(evidence), belief, held, table[-1], self.questions, steps
         )
         table[taught.seen[0], self.questions.searchsorted(taught.seen[1])] = taught.weights
-        prior = self.learner.prior(belief.sum(axis=0), self._concentration)
+        prior = self.learner.prior(belief.sum(axis=0), self._spread)
         return taught, self.learner.model(table, prior, self.questions)
 
     def fits(self, evidence: Evidence) -> Floats:
