@@ -10,6 +10,8 @@ from crowdbayes.inference.beliefs.belief import Floats, Mask
 from crowdbayes.inference.beliefs.posterior import PATIENCE
 
 LEAST_GAIN = 1e-4
+LEAST_NEED = 10
+"""Where most items are told at a glance, the rare ones still deserve patience."""
 MOST_SKIPS, MOST_RESPONSES = 3, 300
 
 
@@ -43,14 +45,19 @@ class Outlooks:
         if item not in self.progress.rows:
             return self.new
         if item not in self._known:
-            self._known[item] = self._work_out(item, PATIENCE * self.new.need)
+            self._known[item] = self._work_out(
+                item, PATIENCE * max(self.new.need, LEAST_NEED * self.prices.min())
+            )
         return self._known[item]
 
     def _work_out(self, item: int, most_need: float) -> Outlook:
         belief, skips = self.progress.posterior(item), self.progress.skips(item)
         entropy, gain = float(entr(belief.support()).sum()), belief.information(None)
         gain = gain * ((gain >= LEAST_GAIN) & belief.askable(None))
-        askable, costs = belief.askable(None) & (skips < MOST_SKIPS), self.prices * (1 + skips)
+        askable, costs = (
+            belief.askable(None) & (skips < MOST_SKIPS),
+            self.prices * self.progress.tries * (1 + skips),
+        )
 
         def need_of(values: Floats) -> float:
             return entropy / best if (best := float(values.max())) else math.inf

@@ -24,6 +24,7 @@ from crowdbayes.models.network.learning.fitting import fit
 from crowdbayes.models.network.learning.judging import judge
 from crowdbayes.models.network.learning.learner import Learner
 from crowdbayes.models.network.learning.lesson import Lesson
+from crowdbayes.models.network.learning.lookalikes import Lookalike, lookalikes, with_lookalikes
 from crowdbayes.models.network.noisy_or import NoisyOR
 
 BATCH, GROWTH, FIRST_FIT = 100, 1.25, 12
@@ -50,10 +51,12 @@ class Progress:
         self.workers, self.rows = self._roster.codes, self._transcript.rows
         self.groups = Posterior(net, 0.0, self._learner.start.model).groups
         self._fitted = self._settled = 0
+        self.tries = np.ones(len(net.questions))
         self._start_afresh()
 
     def _start_afresh(self) -> None:
         self.rates, self._odds = self._learner.start, -np.inf if self.net.learned else GUESSING
+        self._model = self.rates.model  # with the lookalikes too
         self.beliefs: dict[int, Floats] = {}
         self.decided: set[int] = set()
         self._apart: dict[int, tuple[Floats, float]] = {}  # by item: its part of `Judged`
@@ -105,7 +108,7 @@ class Progress:
         if (belief := self._live.get(item)) is None:
             head_start, skill = self._apart.get(item, (None, 0.0))
             guessing = float(self._guessing(np.array(skill)))
-            belief = Posterior(self.net, 0.0, self.rates.model, self._roster.errors_of, head_start, guessing)
+            belief = Posterior(self.net, 0.0, self._model, self._roster.errors_of, head_start, guessing)
             for _, *response in self._transcript.log[self.rows.get(item, [])].tolist():
                 self._hear(belief, *response)
             if len(self._live) > 2 * BATCH:
@@ -140,15 +143,16 @@ class Progress:
 
     def findings(self) -> list[Finding]:
         """Where the responses show the key to be wrong or to lack a row, by the number of items."""
-        return findings(self.net, self._review, _stride(self.count)) if self._review else []
+        return findings(self.net, *self._review, _stride(self.count)) if self._review else []
 
     def learned_key(self) -> NoisyOR:
         """The key with the cells of `findings` mended."""
-        return mended(self.net, self._review) if self._review else self.net
+        return mended(self.net, *self._review) if self._review else self.net
 
     @cached_property
-    def _review(self) -> Lesson | None:
-        return self._learn(self.count)[1]
+    def _review(self) -> tuple[Lesson, list[Lookalike]] | None:
+        lesson = self._learn(self.count)[1]
+        return None if lesson is None else (lesson, lookalikes(lesson, self._transcript.skipped(self.count)))
 
     def _learn(self, end: int) -> tuple[Ints, Lesson | None]:
         """From a sample of the items, if any response counts."""
@@ -168,6 +172,7 @@ class Progress:
         if self._leave_out(self._transcript.wrong_in):
             self._learn_all(end)
         self._fitted = self._settled = end
+        self.tries = self._transcript.tries(end, len(self.tries))
 
     def _learn_all(self, end: int) -> None:
         self._start_afresh()
@@ -176,6 +181,9 @@ class Progress:
             self._roster.restart(self.rates.crowd, self._roster.head_starts(0))
         else:
             (head_starts, skills, skill), self.rates = judge(lesson), lesson.rates
+            found = lookalikes(lesson, self._transcript.skipped(end))
+            self._model = with_lookalikes(self.rates.model, self._learner.start.model, found)
+            head_starts = head_starts[:, [*range(len(self.groups)), *(one.candidate for one in found)]]
             self._apart = dict(
                 zip(lesson.evidence.items.tolist(), zip(head_starts, skills, strict=True), strict=True)
             )
@@ -199,7 +207,7 @@ class Progress:
 
     def _score(self, rows: Ints, credit: bool = True) -> None:
         """A step of incremental EM: judge these rows' items, and with `credit` their workers."""
-        model, items = self.rates.model, set(self.log[rows, ITEM].tolist())
+        model, items = self._model, set(self.log[rows, ITEM].tolist())
         rows, evidence = self._transcript.heard(rows)
         unheard = items.difference(evidence.items.tolist())
         self._believe(unheard, [model.prior] * len(unheard))
@@ -240,6 +248,7 @@ class Progress:
         for item, belief in zip(items, beliefs, strict=True):
             if item in self.known:
                 belief = 1.0 * (np.arange(len(self.groups)) == self.known[item])
+            belief = np.add.reduceat(belief, np.arange(len(self.groups)))  # Lookalikes are "none of these".
             self.beliefs[item] = belief
             sure = np.bincount(self.groups, belief).max() >= self.confidence
             (self.decided.add if sure else self.decided.discard)(item)

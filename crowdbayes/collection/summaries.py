@@ -94,7 +94,11 @@ def status(desk: Desk) -> Status:
 
 
 def belief(desk: Desk, item: int) -> pd.Series:
-    names = pd.Index(desk.progress.posterior(-1).hypotheses, name="candidate", tupleize_cols=False)
+    names = pd.Index(
+        desk.progress.posterior(-1).hypotheses[: len(desk.progress.groups)],
+        name="candidate",
+        tupleize_cols=False,
+    )
     return pd.Series(
         desk.progress.beliefs.get(item, desk.progress.rates.model.prior).copy(), names, name="belief"
     )

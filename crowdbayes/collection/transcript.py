@@ -47,6 +47,17 @@ class Transcript:
         rows = rows[np.lexsort((rows, self.log[rows, QUESTION], self.log[rows, ITEM]))]
         return rows, Evidence(*np.ascontiguousarray(self.log[rows, :RUN].T))
 
+    def skipped(self, end: int) -> Ints:
+        """The item and the question of each skip."""
+        return np.asarray(self.log[:end][self.log[:end, ANSWER] == SKIP, :WORKER])
+
+    def tries(self, end: int, questions: int) -> Floats:
+        """By question: about how many askings get one answer."""
+        asked, skipped = (
+            np.bincount(log[:, QUESTION], minlength=questions) for log in (self.log[:end], self.skipped(end))
+        )
+        return np.asarray((asked + 2) / (asked - skipped + 2))
+
     def note(self, rows: Ints, tallies: Floats, careful: Floats) -> None:
         """Keep the latest judgement of these responses."""
         wrong = (1 - careful) * (careful < 0.5)

@@ -76,7 +76,7 @@ class Belief(ABC):
 
     def name(self, group: int) -> Hashable:
         """A hypothesis's name, or a tuple of names where no question separates several."""
-        members = tuple(self.hypotheses[int(k)] for k in np.flatnonzero(self.groups == group))
+        members = tuple(dict.fromkeys(self.hypotheses[int(k)] for k in np.flatnonzero(self.groups == group)))
         return members[0] if len(members) == 1 else members
 
     def by_candidate(self) -> dict[Hashable, float]:

@@ -23,6 +23,8 @@ from crowdbayes.models.network.response import channel
 from crowdbayes.models.network.traits import NONE_OF_THESE
 
 PATIENCE = 10
+#: A campaign only estimates errors, and flags a worker when it is sure. Until then, asking has some value.
+LEAST_CARE = 0.1
 
 WorkerRates = Callable[[Hashable], tuple[float, float]]
 
@@ -51,8 +53,12 @@ class Posterior(Belief):
         self._model = model or layout.model
         count = len(self._model.prior)
         self._shown = count if self._model.prior[len(layout.candidates) :].any() else len(layout.candidates)
-        self.hypotheses = [*layout.candidates, NONE_OF_THESE][:count]
-        self.groups, self.options, self._askable = layout.groups[:count], layout.options, layout.askable
+        self.hypotheses = [*layout.candidates, *[NONE_OF_THESE] * (count - len(layout.candidates))]
+        self.groups, self.options, self._askable = (
+            layout.groups.take(range(count), mode="clip"),
+            layout.options,
+            layout.askable,
+        )
         self._learned, self._workers = net.learned if noise is None else None, workers
         rates, by_rate = noise_prior(noise, learned=self._learned is not None)
         if guessing:
@@ -190,12 +196,14 @@ class Posterior(Belief):
 
     def _channel(self, worker: Hashable) -> Errors:
         errors = self._errors(worker)
+        if self._workers is not None and abs(1 - sum(errors)) < LEAST_CARE:
+            errors = errors[0] * (1 - 2 * LEAST_CARE), errors[1] * (1 - 2 * LEAST_CARE)
         return *channel(*errors, 2, 1), channel(*errors, 3, 0)[0]
 
     def least_gain(self) -> float:
         """Some items that depart from the key can never be decided. Asking ends when the doubt left, over
         the best gain, is `PATIENCE` times what it would have been at the start with workers this noisy."""
-        if not self._traits:
+        if not self._traits or self._workers is not None:  # A campaign sets items aside itself.
             return 0.0
         heeded = self._probabilities @ self._heed / max(self._first_heeded, 1e-300)
         return float(self._first_pace * min(heeded, 1) ** 2 * entr(self.support()).sum() / PATIENCE)

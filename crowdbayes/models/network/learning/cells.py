@@ -136,21 +136,9 @@ def teach(
         fits[rows],
         explained[rows],
     )
-    return Taught(
-        cells,
-        (hypothesis, question),
-        *_histograms(
-            np.where(listed, HISTOGRAM_ITEMS, UNLISTED_ITEMS)[:, None],
-            weights,
-            apart,
-            place,
-            share,
-            fits,
-            look,
-            owner,
-            steps,
-        ),
-    )
+    items = np.where(listed, HISTOGRAM_ITEMS, UNLISTED_ITEMS)[:, None]
+    weights, apart = _histograms(items, weights, apart, place, share, fits, steps)
+    return Taught(cells, (hypothesis, question), weights, Apart(look, owner, apart))
 
 
 def _profiles(
@@ -204,21 +192,13 @@ def _pooled(cells: Cells, counts: Floats) -> Floats:
 
 
 def _histograms(
-    items: Ints,
-    prior: Floats,
-    apart: Floats,
-    place: Ints,
-    share: Floats,
-    fits: Floats,
-    look: Ints,
-    owner: Ints,
-    steps: int,
-) -> tuple[Floats, Apart]:
+    items: Ints, prior: Floats, apart: Floats, place: Ints, share: Floats, fits: Floats, steps: int
+) -> tuple[Floats, Floats]:
     weights, own = prior, np.empty_like(fits)
     for _ in range(steps):
         counts = _counted(weights, place, share, fits, own)
         weights = _normal(items * prior + counts)
-    return weights, Apart(look, owner, _normal(items[place] * apart + (counts[place] - own).clip(min=0)))
+    return weights, _normal(items[place] * apart + (counts[place] - own).clip(min=0))
 
 
 def _yes(weights: Floats, sizes: Ints) -> Floats:

@@ -12,6 +12,7 @@ from crowdbayes.models.network.choice import Choice
 from crowdbayes.models.network.item_model import ItemModel
 from crowdbayes.models.network.learning.kinds import unlisted_kinds
 from crowdbayes.models.network.learning.lesson import Lesson
+from crowdbayes.models.network.learning.lookalikes import Lookalike
 from crowdbayes.models.network.noisy_or import NoisyOR
 
 #: A cell is wrong when at least this share of its candidate's items show something other than it says.
@@ -34,6 +35,8 @@ class Finding:
     candidate: Hashable
     items: int
     cells: tuple[Cell, ...]
+    doubt: float = 0.0
+    """The chance that those which differ are not the candidate at all, and its row is right."""
 
     def __str__(self) -> str:
         cells = [
@@ -43,12 +46,13 @@ class Finding:
         if self.candidate is None:
             return f"{self.items:,} items form a kind that the key lacks" + (f": {listed}" if cells else "")
         these = "this cell" if len(cells) == 1 else f"these {len(cells)} cells"
-        return f"{self.items:,} items look like {self.candidate} except for {these}: {listed}"
+        doubt = f". Those that differ may be of another kind ({self.doubt:.0%})" * (self.doubt >= 0.02)
+        return f"{self.items:,} items look like {self.candidate} except for {these}: {listed}{doubt}"
 
     __repr__ = __str__
 
 
-def findings(net: NoisyOR, lesson: Lesson, scale: int = 1) -> list[Finding]:
+def findings(net: NoisyOR, lesson: Lesson, doubts: list[Lookalike], scale: int) -> list[Finding]:
     """Most items first. Each of the lesson's items stands for `scale`."""
     key, seen, wrong = _wrong_cells(net, lesson)
     names, questions = net.candidates.tolist(), net.questions.tolist()
@@ -58,9 +62,10 @@ def findings(net: NoisyOR, lesson: Lesson, scale: int = 1) -> list[Finding]:
         cells = [
             Cell(questions[m], *(_words(net, questions[m], row[k, m]) for row in (key, seen))) for m in own
         ]
-        found.append(Finding(names[k], int(items[k]), tuple(cells)))
+        doubt = sum(one.chance for one in doubts if one.candidate == k)
+        found.append(Finding(names[k], int(items[k]), tuple(cells), doubt))
     usual = key.mean(axis=0)[lesson.questions]
-    for kind in unlisted_kinds(lesson, most=len(lesson.belief)):
+    for kind in [] if net.independent else unlisted_kinds(lesson, most=len(lesson.belief)):
         shown = softmax(kind.logs + np.log(usual + 1e-3), axis=1)
         rarity = (shown.max(axis=1) > 0.95) * (1 - (shown * usual).sum(axis=1))
         marks = [m for m in np.argsort(-rarity, kind="stable") if rarity[m] > 0.5]
@@ -70,9 +75,13 @@ def findings(net: NoisyOR, lesson: Lesson, scale: int = 1) -> list[Finding]:
     return sorted(found, key=lambda finding: -finding.items)
 
 
-def mended(net: NoisyOR, lesson: Lesson) -> NoisyOR:
-    """The key with what the items show in place of its wrong cells."""
+def mended(net: NoisyOR, lesson: Lesson, doubts: list[Lookalike]) -> NoisyOR:
+    """The key with what the items show in place of its wrong cells, unless a row's items seem of two kinds."""
     _, seen, wrong = _wrong_cells(net, lesson)
+    single = ~np.isin(
+        wrong[0], [one.candidate for one in doubts if one.chance > 0.5 and one.share < NEARLY_ALL]
+    )
+    wrong = wrong[0][single], wrong[1][single]
     plain = np.where(seen.max(axis=2, keepdims=True) > NEARLY_ALL, seen > NEARLY_ALL, seen)
     link, choices, learned = net.link.copy(), dict(net.choices), net.learned
     link[wrong] = plain[wrong][:, 1].round(2)

@@ -29,7 +29,7 @@ def unlisted_kinds(lesson: Lesson, most: int = MOST_ITEMS) -> list[Kind]:
     strays = np.flatnonzero((lesson.belief[:, -1] > 0.5) & (lesson.known < 0))
     if len(strays) < FEWEST_ITEMS:
         return []
-    return _kinds(lesson.local, _plain(lesson), strays, lesson.first.means[:-1].mean(axis=0), most)
+    return _kinds(lesson.local, by_option(lesson), strays, lesson.first.means[:-1].mean(axis=0), most)
 
 
 def sort_the_unlisted(lesson: Lesson) -> None:
@@ -39,7 +39,7 @@ def sort_the_unlisted(lesson: Lesson) -> None:
     """
     if not (found := unlisted_kinds(lesson)):
         return
-    rows, plain, leader = lesson.first.means[:-1], _plain(lesson), lesson.belief.argmax(axis=1)
+    rows, plain, leader = lesson.first.means[:-1], by_option(lesson), lesson.belief.argmax(axis=1)
     mistyped = (1 - MISTYPED) * rows + MISTYPED * contrary(rows, lesson.first.sizes)
     for kind in found:
         nearest = int(_row_evidence(kind.logs, mistyped).argmax())
@@ -50,7 +50,7 @@ def sort_the_unlisted(lesson: Lesson) -> None:
             lesson.belief[kind.items] = np.arange(len(rows) + 1) == nearest
 
 
-def _plain(lesson: Lesson) -> Floats:
+def by_option(lesson: Lesson) -> Floats:
     """Looks x options: each look's log likelihood, if its item's kind has that option."""
     sizes, width = lesson.learner.sizes[lesson.evidence.asked, None], lesson.learner.shows.shape[3]
     fits = lesson.fits(lesson.evidence)[:, -width:] * (np.arange(width) < sizes)
