@@ -13,9 +13,12 @@ def ticks(rng, candidates, questions):
 
 
 def serve(key, shown, rng, habits=None, path=None):
+    return go_on(cb.Campaign(key, range(len(shown)), path, budget=6000), shown, rng, habits)
+
+
+def go_on(campaign, shown, rng, habits=None):
     """Eight careful workers answer from what each item shows, unless a habit answers for them."""
-    campaign, given = cb.Campaign(key, range(len(shown)), path, budget=6000), np.zeros(8, int)
-    shown, habits = shown.astype(bool).to_dict("records"), habits or {}
+    shown, habits, given = shown.astype(bool).to_dict("records"), habits or {}, np.zeros(8, int)
     while not campaign.done:
         for worker in range(8):
             if asked := campaign.ask(worker):
@@ -50,7 +53,7 @@ def test_mistyped_cells_in_a_common_row_are_found_and_mended():
     typed.loc["c0", wrong] = 1 - key.loc["c0", wrong]
     campaign = serve(typed, key.loc[truth], rng)
     decided, right = decided_and_right(campaign, truth)
-    assert decided >= 0.8 and right >= 0.95
+    assert decided >= 0.5 and right >= 0.95
     (finding,) = campaign.findings
     found = [cell.question for cell in finding.cells]  # A cell that is never asked cannot be found.
     assert finding.candidate == "c0" and found and set(found) <= set(wrong)
@@ -58,6 +61,9 @@ def test_mistyped_cells_in_a_common_row_are_found_and_mended():
     assert f"{finding.items} items look like c0 except for" in str(finding)
     typed.loc["c0", found] = key.loc["c0", found]
     assert campaign.learned_key.to_table().equals(typed.astype(float))
+    campaign.accept_learned_key()
+    decided, right = decided_and_right(go_on(campaign, key.loc[truth], rng), truth)
+    assert decided >= 0.9 and right >= 0.95
 
 
 def test_a_kind_that_the_key_lacks_is_counted_and_described():
@@ -104,3 +110,40 @@ def test_it_never_turns_everyone_away(answer):
     campaign = serve(key, key, rng, dict.fromkeys(range(8), lambda *_: answer))
     assert (campaign.workers.flag == "").any() and campaign.done.reason
     assert not campaign.results.answer.isin(key.index).any()
+
+
+ANIMALS = {
+    "empty": "",
+    "wildebeest": "animal horns mane big dark",
+    "zebra": "animal stripes mane big",
+    "gazelle": "animal horns",
+    "buffalo": "animal horns big",
+    "lion": "animal catlike big",
+    "leopard": "animal catlike spots",
+    "jackal": "animal bushy",
+}
+TRAPS = pd.Series(ANIMALS).str.get_dummies(" ")
+
+
+def test_a_long_run_of_empty_photos_does_not_end_the_campaign():
+    rng = np.random.default_rng(3)
+    truth = np.r_[["empty"] * 40, rng.choice(TRAPS.index, 20)]
+    campaign = serve(TRAPS, TRAPS.loc[truth], rng)
+    decided, right = decided_and_right(campaign, truth)
+    assert decided >= 0.8 and right >= 0.95 and (campaign.workers.flag == "").all()
+
+
+@pytest.mark.parametrize("missing", ["empty", "wildebeest"])
+def test_a_missing_kind_is_not_decided_as_its_neighbour(missing):
+    rng = np.random.default_rng(1)
+    truth = np.where(rng.random(80) < 0.4, missing, rng.choice(TRAPS.index, 80))
+    campaign = serve(TRAPS.drop(missing), TRAPS.loc[truth], rng)
+    assert campaign.results.answer[truth == missing].isin(TRAPS.index).mean() <= 0.1
+    assert any(finding.candidate is None or finding.doubt > 0.02 for finding in campaign.findings)
+
+
+def test_one_volunteer_is_not_given_up_on_after_two_empty_photos():
+    campaign = cb.Campaign(TRAPS, range(12))
+    while asked := campaign.ask("ann") or campaign.ask("ann"):
+        campaign.tell("ann", *asked, False)
+    assert (campaign.results.leader == "empty").all()

@@ -74,7 +74,7 @@ def observe(
 ) -> tuple[Floats, Floats, Floats]:
     """By level and hypothesis: `given` times the answer's chance; and after it, the traits and their means.
 
-    The first axis of the traits `before` is by level, and that of `shows` by hypothesis. Either may be 1 long.
+    The first axis of the traits `before` is by level, and of `shows` by hypothesis. Either may be 1 long.
     """
     (levels, count), (_, kinds, width) = given.shape, shows.shape
     joint, traits, means = given.copy(), np.empty((levels, count, kinds)), np.zeros((levels, count, width))

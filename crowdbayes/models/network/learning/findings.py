@@ -76,7 +76,7 @@ def findings(net: NoisyOR, lesson: Lesson, doubts: list[Lookalike], scale: int) 
 
 
 def mended(net: NoisyOR, lesson: Lesson, doubts: list[Lookalike]) -> NoisyOR:
-    """The key with what the items show in place of its wrong cells, unless a row's items seem of two kinds."""
+    """The key with what the items show in its wrong cells, unless a row's items seem of two kinds."""
     _, seen, wrong = _wrong_cells(net, lesson)
     single = ~np.isin(
         wrong[0], [one.candidate for one in doubts if one.chance > 0.5 and one.share < NEARLY_ALL]

@@ -21,7 +21,9 @@ from crowdbayes.models.network.traits import Traits
 RULED_OUT = 0.1
 #: The shares of a candidate's items that a lookalike, or a wrong cell, may account for.
 SHARES = np.array([1, 0.6, 0.3])
-LEAST_DOUBT, MOST_LOOKALIKES = 0.002, 20
+ITEMS_AT_STAKE, MOST_LOOKALIKES = 8, 20
+#: Only a person can tell for certain whether a row is mistyped or another is missing.
+LEAST_DOUBT, MOST_DOUBT = 0.002, 0.9
 
 
 class Lookalike(NamedTuple):
@@ -48,15 +50,17 @@ def lookalikes(lesson: Lesson, skipped: Ints) -> list[Lookalike]:
         other = key[-1] * (key[k] < RULED_OUT) * (skips <= 2 * answers + 1)[:, None]
         slips = 1 - lesson.cells.prior[lesson.cells.group[k], 0]
         evidence_for, differs = _differences(key[k], other, slips, asked, fits[looks])
-        # A candidate with many items is likelier to stand for two, unless an expert has seen them.
-        odds = evidence_for * (1 - SHARES) ** settled[k] * min(items[k] / items.mean(), 2) / len(SHARES)
+        # A candidate with many items is likelier to stand for two. And while no difference has been seen,
+        # a few questions check them all, so each item at stake adds to the reason to ask.
+        weight = min(items[k] / items.mean(), 2) if evidence_for.max() > 1 else items[k] / ITEMS_AT_STAKE
+        odds = evidence_for * weight * (1 - SHARES) ** settled[k] / len(SHARES)
         odds *= learner.unlisted / USUAL_UNLISTED
         if odds @ SHARES > LEAST_DOUBT:
             shown = (traits.weights[k, :, None] @ traits.shows[0])[:, 0] * other + 1e-9 * other
             unlike = traits.plainly((shown / (shown.sum(axis=1, keepdims=True) + 1e-300))[None])[0]
             differs = np.average(differs, axis=0, weights=odds * SHARES)[:, None]
             weights = (1 - differs) * traits.weights[k] + differs * unlike
-            chance, share = odds.sum() / (1 + odds.sum()), odds @ SHARES / odds.sum()
+            chance, share = min(odds.sum() / (1 + odds.sum()), MOST_DOUBT), odds @ SHARES / odds.sum()
             found.append(Lookalike(int(k), float(chance), float(share), weights))
     return sorted(found, key=lambda one: -one.chance * one.share * items[one.candidate])[:MOST_LOOKALIKES]
 
