@@ -143,7 +143,8 @@ def test_a_missing_kind_is_not_decided_as_its_neighbour(missing):
 
 
 def test_one_volunteer_is_not_given_up_on_after_two_empty_photos():
-    campaign = cb.Campaign(TRAPS, range(12))
+    truth = ["empty"] * 2 + [*TRAPS.index] * 3
+    campaign = cb.Campaign(TRAPS, range(len(truth)))
     while asked := campaign.ask("ann") or campaign.ask("ann"):
-        campaign.tell("ann", *asked, False)
-    assert (campaign.results.leader == "empty").all()
+        campaign.tell("ann", *asked, bool(TRAPS.at[truth[asked.item], asked.question]))
+    assert campaign.results.leader.tolist() == truth

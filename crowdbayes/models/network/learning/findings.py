@@ -67,7 +67,7 @@ def findings(net: NoisyOR, lesson: Lesson, doubts: list[Lookalike], scale: int) 
     usual = key.mean(axis=0)[lesson.questions]
     for kind in [] if net.independent else unlisted_kinds(lesson, most=len(lesson.belief)):
         shown = softmax(kind.logs + np.log(usual + 1e-3), axis=1)
-        rarity = (shown.max(axis=1) > 0.95) * (1 - (shown * usual).sum(axis=1))
+        rarity = (shown.max(axis=1) > 0.99) * (1 - (shown * usual).sum(axis=1))
         marks = [m for m in np.argsort(-rarity, kind="stable") if rarity[m] > 0.5]
         cells = [Cell(q := questions[lesson.questions[m]], "", _words(net, q, shown[m])) for m in marks]
         if len(kind.items) >= FEWEST_ITEMS:
