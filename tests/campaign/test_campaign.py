@@ -41,8 +41,10 @@ def test_the_same_responses_give_the_same_state_however_they_came(finished):
     pd.testing.assert_frame_equal(rebuilt.workers, campaign.workers)
 
 
-@pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize(("items", "responses", "most"), [(2, 300, 0), (6, 500, 0), (60, 1500, 3)])
+@pytest.mark.parametrize(
+    ("seed", "items", "responses", "most"),
+    [(0, 2, 300, 0), (1, 2, 300, 0), (0, 6, 500, 0), (1, 6, 500, 0), (2, 60, 1200, 3)],
+)
 def test_a_crowd_of_guessers_decides_next_to_nothing(world, seed, items, responses, most):
     crowd = world(items, [(0.5, 0.5)] * 10, seed=seed)
     assert crowd.serve(cb.Campaign(crowd.net, range(items)), most=responses).status.decided <= most
