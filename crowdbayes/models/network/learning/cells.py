@@ -25,7 +25,6 @@ POOLED_CELLS, KEYED_CELLS = 4, 20
 HISTOGRAM_ITEMS, UNLISTED_ITEMS = 20, 3
 #: An item teaches the candidates in which the belief is at least this.
 LEAST_BELIEF = 0.01
-PRIOR_STEPS = 6
 #: Yes-or-no cells are grouped by what the key says: no, sometimes or yes. Others are grouped by question.
 SAYS = np.array([0.1, 0.9])
 
@@ -112,9 +111,9 @@ def teach(
     held: Floats,
     unlisted: Floats,
     questions: Ints,
-    steps: int,
+    steps: tuple[int, int],
 ) -> Taught:
-    """One round of empirical Bayes, with so many `steps` on the histograms.
+    """One round of empirical Bayes, with so many `steps` on the prior over profiles and on the histograms.
 
     `belief` is items x H, under the trait weights `held`. Those and the prior for the `unlisted` are given
     for these `questions` alone.
@@ -135,9 +134,10 @@ def teach(
         share[rows],
         fits[rows],
         explained[rows],
+        steps[0],
     )
     items = np.where(listed, HISTOGRAM_ITEMS, UNLISTED_ITEMS)[:, None]
-    weights, apart = _histograms(items, weights, apart, place, share, fits, steps)
+    weights, apart = _histograms(items, weights, apart, place, share, fits, steps[1])
     return Taught(cells, (hypothesis, question), weights, Apart(look, owner, apart))
 
 
@@ -148,6 +148,7 @@ def _profiles(
     share: Floats,
     fits: Floats,
     explained: Floats,
+    steps: int,
 ) -> tuple[Cells, Floats, Floats]:
     """The new prior and departure rate, and each cell's trait weights: whole, and without each look."""
     profiles, key, group = cells.profiles, cells.key[seen], cells.group[seen].astype(np.int64)
@@ -162,7 +163,7 @@ def _profiles(
     logs = _summed(place, messages, len(key))
 
     likelihood, prior = np.exp(logs - logs.max(axis=1, keepdims=True, initial=-1e9)) + 1e-200, cells.prior
-    for _ in range(PRIOR_STEPS):
+    for _ in range(steps):
         prior = _pooled(cells, _summed(group, _normal(prior[group] * likelihood), len(prior)))
 
     def traits(posterior: Floats, key: Floats, kind: Ints) -> Floats:

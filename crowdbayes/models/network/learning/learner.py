@@ -17,7 +17,7 @@ FIRST_ERROR = 0.2
 #: Before any response: the shares of wrong cells and of departures in a rough key.
 USUAL_DOUBT, USUAL_DEPARTURE = 0.01, 0.01
 #: Above a lone item's share: a kind that the key lacks comes again and again, and must be caught early.
-USUAL_UNLISTED = 0.05
+USUAL_UNLISTED, UNLISTED_WITHOUT_KEY = 0.05, 0.01
 #: A key that is declared exact, or was learned, is expected to have this share of those faults.
 SLIGHT = 0.05
 PRIOR_ITEMS = 20
@@ -52,7 +52,7 @@ class Learner:
         key, self.shares = np.zeros((count + 1, *self.shows.shape[1:3])), np.full(count, 1 / count)
         room, self.overlap, self.built_in = 1.0, 0.0, 0.0
         self.crowd = Crowd.around(np.full(2, FIRST_ERROR))
-        departure = unlisted = None
+        departure, unlisted = None, None if net else UNLISTED_WITHOUT_KEY
         if net is not None:
             room, departure, unlisted = room_for_faults(net), net.departure, net.unlisted
             given = ItemModel.of(

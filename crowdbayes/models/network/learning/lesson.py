@@ -13,7 +13,8 @@ from crowdbayes.models.network.learning.evidence import Apart, Evidence, Expecte
 from crowdbayes.models.network.learning.learner import Learner, Rates, Spread
 from crowdbayes.models.network.learning.overlap import overlap
 
-HISTOGRAM_STEPS, LAST_HISTOGRAM_STEPS = 4, 40
+#: The steps on the prior over profiles and on the histograms: in a round, for a fold, and at the end.
+ROUND, FOLD, LAST = (6, 4), (0, 4), (0, 40)
 SPREADS = (Spread(16), Spread(4), Spread(1), Spread(1, dominated=True))
 SHARE_STEPS, SHARE_ITEMS = 4, 500
 
@@ -101,7 +102,7 @@ class Lesson:
         self.belief = joint / joint.sum(axis=1, keepdims=True)
 
     def _teach(
-        self, evidence: Evidence, belief: Floats, steps: int = HISTOGRAM_STEPS
+        self, evidence: Evidence, belief: Floats, steps: tuple[int, int] = ROUND
     ) -> tuple[Taught, ItemModel]:
         held, table = self.model.traits.weights, self.cells.table(self.questions)
         taught = teach(
@@ -118,7 +119,7 @@ class Lesson:
     def rates(self) -> Rates:
         """For new items, on all the key's questions."""
         learner, questions = self.learner, np.arange(len(self.learner.sizes))
-        last = self._teach(self.evidence, self._trust * self.belief, LAST_HISTOGRAM_STEPS)[1]
+        last = self._teach(self.evidence, self._trust * self.belief, LAST)[1]
         table = self.cells.table(questions)
         table[:, self.questions] = last.traits.weights
         model = replace(learner.model(table, self.model.prior, questions), overlap=self.overlap_held_out())
@@ -139,7 +140,7 @@ class Lesson:
         fold = np.where(alone[item], evidence.worker, turn[item]) % 3
         for held in (fold == third for third in np.unique(fold)):
             rest, part = evidence.take(~held), self.local.take(held)
-            model = self._teach(rest, counted[evidence.items.searchsorted(rest.items)])[1]
+            model = self._teach(rest, counted[evidence.items.searchsorted(rest.items)], FOLD)[1]
             own = known[evidence.items.searchsorted(part.items)]
             judged.append((part, model, expect(part, model, self.errors, own)))
         return self._overlap(judged)
