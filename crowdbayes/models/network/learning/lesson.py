@@ -39,6 +39,7 @@ class Lesson:
         )
         self.model, self.belief = self.first, expect(self.local, self.first, self.errors, known).posterior
         self.apart: Apart | None = None
+        self._unlisted = np.arange(len(settled)) == len(settled) - 1
         self._share_out(self.model.prior, choose=True)
 
     def step(self, teach: bool, last: bool = False) -> None:
@@ -73,7 +74,7 @@ class Lesson:
         """How far a key can be trusted shows in the items that it fails to fit, too."""
         listed = self.belief[:, :-1] / (self.belief[:, :-1].sum(axis=1, keepdims=True) + 1e-300)
         return np.column_stack(
-            [listed * self._trust * (self.known < listed.shape[1])[:, None], counted[:, -1]]
+            [listed * self._trust[:, :-1] * (self.known < listed.shape[1])[:, None], counted[:, -1]]
         )
 
     def _share_out(self, used: Floats, choose: bool) -> None:
@@ -85,6 +86,8 @@ class Lesson:
         likelihood, temper = self.belief / used, np.diff(self.evidence.first_looks)[:, None] ** -self.overlap
         wary = self._sure_shares * likelihood**temper
         self._trust = np.minimum(wary.max(axis=1) / wary.sum(axis=1) / self.belief.max(axis=1), 1)[:, None]
+        # The row of the unlisted is free to fit whatever errors items share, so it learns more warily still.
+        self._trust = self._trust * np.where(self._unlisted & (self.known < 0)[:, None], temper, 1)
 
         def settled(spread: Spread, items: slice) -> Floats:
             joint = self.belief[items]
