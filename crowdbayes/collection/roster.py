@@ -8,8 +8,8 @@ import numpy as np
 from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.models.network.learning.crowd import PRIOR_WORKERS, SKILL, Crowd, by_worker
 
-TRIAL = 25
-"""No worker is called uninformative on fewer responses."""
+TRIAL, TRIAL_EACH = 25, 6
+"""No worker is called uninformative on fewer responses, or on fewer where yes, or no, was right."""
 LITTLE = 0.12
 """The share of the usual skill below which a worker is."""
 UNLIKELY = 14
@@ -61,7 +61,8 @@ class Roster:
         """Whether a worker's answers tell almost nothing beside the others'. The best worker's never do."""
         if code >= len(self.skill) or self.skill[code] >= LITTLE * (self.crowd.population @ SKILL):
             return False
-        seasoned = self.counts.sum(axis=(1, 2)) >= TRIAL
+        chances = self.counts.sum(axis=2)
+        seasoned = (chances.sum(axis=1) >= TRIAL) & (chances.min(axis=1) >= TRIAL_EACH)
         return bool(seasoned[code] and self.skill[code] < LITTLE * self.skill[seasoned].max())
 
     def too_many(self, code: int, answer: int, errors: float) -> bool:

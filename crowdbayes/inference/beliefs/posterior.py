@@ -205,7 +205,7 @@ class Posterior(Belief):
         the best gain, is `PATIENCE` times what it would have been at the start with workers this noisy."""
         if not self._traits or self._workers is not None:  # A campaign sets items aside itself.
             return 0.0
-        heeded = self._probabilities @ self._heed / max(self._first_heeded, 1e-300)
+        heeded = 1 if self._learned else self._probabilities @ self._heed / max(self._first_heeded, 1e-300)
         return float(self._first_pace * min(heeded, 1) ** 2 * entr(self.support()).sum() / PATIENCE)
 
     @cached_property

@@ -84,10 +84,10 @@ class Lesson:
         mistaken for one candidate would teach its row to fit them, and then vouch for each other.
         """
         likelihood, temper = self.belief / used, np.diff(self.evidence.first_looks)[:, None] ** -self.overlap
-        wary = self._sure_shares * likelihood**temper
-        self._trust = np.minimum(wary.max(axis=1) / wary.sum(axis=1) / self.belief.max(axis=1), 1)[:, None]
+        wary, bold = (self._sure_shares * likelihood**power for power in (temper, 1))
+        trust = np.minimum(wary.max(axis=1) / wary.sum(axis=1) * bold.sum(axis=1) / bold.max(axis=1), 1)
         # The row of the unlisted is free to fit whatever errors items share, so it learns more warily still.
-        self._trust = self._trust * np.where(self._unlisted & (self.known < 0)[:, None], temper, 1)
+        self._trust = trust[:, None] * np.where(self._unlisted & (self.known < 0)[:, None], temper, 1)
 
         def settled(spread: Spread, items: slice) -> Floats:
             joint = self.belief[items]
@@ -149,5 +149,7 @@ class Lesson:
         return self._overlap(judged)
 
     def _overlap(self, judged: list[tuple[Evidence, ItemModel, Expected]]) -> float:
-        judged = [(part, replace(model, prior=self._sure_shares), seen) for part, model, seen in judged]
+        """Learned shares would make hard items look easy, unless most are of one kind and were asked little."""
+        if not self._spread.dominated:
+            judged = [(part, replace(model, prior=self._sure_shares), seen) for part, model, seen in judged]
         return max(overlap(judged, self.errors), self.learner.overlap)
