@@ -78,7 +78,7 @@ def room_for_faults(net: NoisyOR) -> float:
     """
     key = net.answer_table()
     covered = np.minimum(key, key.mean(axis=0)).sum(axis=2).prod(axis=1).sum()
-    return float(max(1 - covered, 0.05) ** 2)
+    return float(max(1 - covered, 0.1) ** 3)
 
 
 def _traits_and_leaks(net: NoisyOR, sizes: Ints) -> tuple[Floats, Floats]:
