@@ -49,7 +49,7 @@ def lookalikes(lesson: Lesson, skipped: Ints) -> list[Lookalike]:
         skips, answers = (np.bincount(m, minlength=key.shape[1]) for m in (skipped[skipper == k, 1], asked))
         other = key[-1] * (key[k] < RULED_OUT) * (skips <= 2 * answers + 1)[:, None]
         slips = 1 - lesson.cells.prior[lesson.cells.group[k], 0]
-        evidence_for, differs = _differences(key[k], other, slips, asked, fits[looks])
+        evidence_for, differs = _differences(key[k], other, slips, asked, fits[looks], answers / items[k])
         # A candidate with many items is likelier to stand for two. And while no difference has been seen,
         # a few questions check them all, so each item at stake adds to the reason to ask.
         weight = min(items[k] / items.mean(), 2) if evidence_for.max() > 1 else items[k] / ITEMS_AT_STAKE
@@ -66,7 +66,7 @@ def lookalikes(lesson: Lesson, skipped: Ints) -> list[Lookalike]:
 
 
 def _differences(
-    row: Floats, other: Floats, slips: Floats, asked: Ints, fits: Floats
+    row: Floats, other: Floats, slips: Floats, asked: Ints, fits: Floats, covered: Floats
 ) -> tuple[Floats, Floats]:
     """For each of `SHARES`: the Bayes factor for a lookalike, and by question the chance that it differs.
 
@@ -74,7 +74,11 @@ def _differences(
     """
     apart = other.sum(axis=1)
     unlike = (other[asked] * fits).sum(axis=1) / (apart[asked] + 1e-300) / (row[asked] * fits).sum(axis=1)
-    logs = [np.bincount(asked, np.log(1 + 1e-9 + share * (unlike - 1)), len(row)) for share in SHARES]
+    logs = np.array(
+        [np.bincount(asked, np.log(1 + 1e-9 + share * (unlike - 1)), len(row)) for share in SHARES]
+    )
+    # The few items that were asked a question may not be like the rest, so they clear a cell only in part.
+    logs = np.maximum(logs, np.sqrt(covered) * logs)
     likelihood = np.exp(logs - np.max(logs, axis=0).clip(min=50) + 50)
     ratio = likelihood / (1 - slips + slips * likelihood.mean(axis=0))
     # Slips come together, so only the first in a row is a great surprise.
