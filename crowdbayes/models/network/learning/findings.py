@@ -103,9 +103,8 @@ def _wrong_cells(net: NoisyOR, lesson: Lesson) -> tuple[Floats, Floats, tuple[In
     key, seen = ItemModel.of(net.replace(departure=0.0)).means[:count], lesson.rates.model.means[:count]
     asked = np.zeros((count + 1, len(net.questions)))
     np.add.at(asked, (lesson.belief.argmax(axis=1)[evidence.about], evidence.asked), 1)
-    candidate, question = np.nonzero(
-        (np.abs(key - seen).sum(axis=2) / 2 >= WRONG) & (asked[:count] >= FEWEST_ITEMS)
-    )
+    differ = np.abs(key - seen).sum(axis=2) / 2
+    candidate, question = np.nonzero((differ >= WRONG) & (differ * asked[:count] > FEWEST_ITEMS - 1))
     return key, seen, (candidate, question)
 
 

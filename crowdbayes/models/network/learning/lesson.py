@@ -149,7 +149,7 @@ class Lesson:
         return self._overlap(judged)
 
     def _overlap(self, judged: list[tuple[Evidence, ItemModel, Expected]]) -> float:
-        """Learned shares would make hard items look easy, unless most are of one kind and were asked little."""
+        """Learned shares would make hard items look easy. But where one kind prevails, they are easy."""
         if not self._spread.dominated:
             judged = [(part, replace(model, prior=self._sure_shares), seen) for part, model, seen in judged]
         return max(overlap(judged, self.errors), self.learner.overlap)
