@@ -35,6 +35,8 @@ def chances(net: NoisyOR, candidate: Hashable, question: Hashable, value: Any) -
         return np.full(len(options), 1 / len(options))
     if options != YES_OR_NO:
         return np.asarray(np.eye(len(options))[net.answer_index(question, value)])
+    if cell.form[0, 0] == Form.CROSS:
+        raise cell.complaint(0, 0, "could mean yes or no: write one of them")
     if not 0 <= (yes := cell.value[0, 0]) <= 1:
         raise cell.complaint(0, 0, "is not yes, no, a probability from 0 to 1 or a percentage")
     return np.array([1 - yes, yes])

@@ -105,6 +105,27 @@ def test_blanks_unknowns_and_frequencies(text, link, words):
     assert net.link.tolist() == link and told(net, words)
 
 
+@pytest.mark.parametrize("yes", ["✓", "yes", "+", "1", "✔\N{VARIATION SELECTOR-16}"])
+@pytest.mark.parametrize("cross", ["x", "X", "\N{MULTIPLICATION SIGN}"])
+def test_a_cross_beside_yeses_is_no_throughout_the_key(yes, cross):
+    net = typed("c,p,q,r\na,Y,N,N\nb,N,Y,N".replace("N", cross).replace("Y", yes))
+    assert net.link.tolist() == [[1, 0, 0], [0, 1, 0]] and told(net, f"4 cells marked {cross!r} as no")
+
+
+@pytest.mark.parametrize("marks", ["x-", "x0", "+-", "+\N{MINUS SIGN}", "✓✗", "✅❌", "☑☐", "☒☐"])
+def test_other_marks_for_yes_and_no(marks):
+    assert column(list(marks)).link[:, 1].tolist() == [1, 0]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    ["a,✓,1\nb,x,0\nc,-,0", "a,✓,x\nb,x,", "a,1,x\nb,x,no", "a,✗,\nb,,✗", "a,x,o\nb,o,x", "a,o,-\nb,-,o"],
+)
+def test_marks_that_could_mean_either_are_refused(rows):
+    with pytest.raises(cb.InputError, match=r"candidate .*yes.* no"):
+        typed(f"c,p,q\n{rows}")
+
+
 @pytest.mark.parametrize(
     ("cells", "expected"),
     [

@@ -22,6 +22,8 @@ class Form(IntEnum):
     BLANK = 3
     UNKNOWN = 4
     TEXT = 5
+    CROSS = 6
+    """An x, which is a tick or a no by the cells beside it."""
 
 
 # An unknown cell must never rule a candidate in or out.
@@ -38,15 +40,18 @@ FREQUENCIES = {
     for word in kin.split(", ")
 }
 VARIES = ("variable", "varies", "either", "any")
+NO_MARKS = words("✗ ✘ ❌ ❎")
 ANSWERS = {
     **dict.fromkeys([*YES, "always", "present"], 1.0),
-    **dict.fromkeys([*NO, *words("never absent none - \N{EN DASH} \N{EM DASH} ✗ ✘")], 0.0),
+    **dict.fromkeys([*NO, *NO_MARKS, *words("never absent none ☐")], 0.0),
+    **dict.fromkeys(words("- \N{EN DASH} \N{EM DASH} \N{MINUS SIGN}"), 0.0),
 }
 _UNKNOWN = [*NOT_AVAILABLE, *words("? ?? ??? n/a unknown unsure unclear"), "not known", "don't know"]
 _MEANINGS = {
     "": (np.nan, Form.BLANK),
     **dict.fromkeys(_UNKNOWN, (np.nan, Form.UNKNOWN)),
-    **dict.fromkeys(words("x \N{MULTIPLICATION SIGN} + ✓ ✔"), (1.0, Form.TICK)),
+    **dict.fromkeys(words("+ ✓ ✔ √ ☑ ✅"), (1.0, Form.TICK)),
+    **dict.fromkeys(words("x \N{MULTIPLICATION SIGN} ✕ ✖ ☒"), (1.0, Form.CROSS)),
     **dict.fromkeys(VARIES, (0.5, Form.FREQUENCY)),
     **{word: (share, Form.FREQUENCY) for word, share in FREQUENCIES.items()},
     **{word: (share, Form.VALUE) for word, share in ANSWERS.items()},
@@ -98,7 +103,7 @@ def _read(frame: pd.DataFrame) -> tuple[Floats, NDArray[np.int8]]:
     cells = distinct(pd.concat([column for _, column in frame.items()], ignore_index=True).rename("key"))
     value, form = as_numbers(cells.ids), np.zeros(len(cells.ids), np.int8)
     odd = np.flatnonzero(np.isnan(value))
-    spelled = fold(cells.ids[odd])
+    spelled = [word.removesuffix("\N{VARIATION SELECTOR-16}") for word in fold(cells.ids[odd])]  # of an emoji
     percents = as_numbers(pd.Index([word[:-1] if word.endswith("%") else "" for word in spelled], object))
     for i, word, percent in zip(odd, spelled, percents, strict=True):
         # A garbled number is a bad value, and no category.

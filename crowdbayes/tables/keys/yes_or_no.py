@@ -6,6 +6,7 @@ import pandas as pd
 from crowdbayes.errors import InputError
 from crowdbayes.tables.ids import Mask
 from crowdbayes.tables.keys.cells import LEAST_GUESS, Cells, Form, first
+from crowdbayes.tables.keys.crosses import read_crosses
 from crowdbayes.tables.spelling import count, listed, some
 
 NO_VALUE = "is not a probability from 0 to 1, a percentage, yes, no, ? or a word such as sometimes"
@@ -14,6 +15,7 @@ IF_CATEGORIES = "; if the column holds categories, mark it in a `one of` row"
 
 def chances_of_yes(cells: Cells, notes: list[str]) -> pd.DataFrame:
     """P(yes) for each cell. An unknown one gets the share of its column's known cells."""
+    cells = read_crosses(cells, notes)
     value, blank, unknown = cells.value, cells.form == Form.BLANK, cells.form == Form.UNKNOWN
     if (bad := ~(((value >= 0) & (value <= 1)) | blank | unknown)).any():
         raise cells.complaint(*first(bad), NO_VALUE + IF_CATEGORIES)
