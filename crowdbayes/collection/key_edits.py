@@ -43,6 +43,15 @@ def add_question(
     return _rebuilt(net, net.candidates.tolist(), net.prior, _columns(net) | {question: column})
 
 
+def add_option(net: NoisyOR, question: Hashable, option: Hashable) -> NoisyOR:
+    """It comes last, no candidate has it yet, and it takes an even part of the question's leak."""
+    old = net.choice(question)
+    leak = np.append(old.leak, old.leak[1:].mean())
+    leak[1:] *= 1 - 1 / len(old.options)
+    column = Choice((*old.options, option), np.pad(old.link, [(0, 0), (0, 1)]), leak)
+    return _rebuilt(net, net.candidates.tolist(), net.prior, _columns(net) | {question: column})
+
+
 def remove_question(net: NoisyOR, question: Hashable) -> NoisyOR:
     columns = _columns(net)
     del columns[question]
@@ -101,7 +110,7 @@ def _weights(old: NoisyOR, learned: Floats, net: NoisyOR) -> Floats:
         cells, traits = net.choice(question).link, np.flatnonzero(after[m])
         column = np.zeros((len(weights), len(traits)))
         column[:, -cells.shape[1] :] = np.vstack([cells, cells.mean(axis=0)])  # with "none of these"
-        if question in old.questions:
+        if question in old.questions and old.options(question) == net.options(question):
             place = old.question_index(question)
             same = np.append((rows >= 0) & (old.choice(question).link[rows] == cells).all(axis=1), True)
             column[same] = learned[np.append(rows, -1)[same], place][:, before[place]]

@@ -161,7 +161,10 @@ class Record:
                 del self.settled[details["item"]]
             case _ if action in key_edits.EDITS:
                 prices = {details["question"]: details.pop("cost")} if "cost" in details else {}
-                self._use(key_edits.EDITS[action](self.net, **details), prices)
+                net = self.net
+                for question, option in details.pop("new_options", ()):
+                    net = key_edits.add_option(net, question, option)
+                self._use(key_edits.EDITS[action](net, **details), prices)
             case _:
                 raise InputError(
                     f"{self.store.path} holds a repair from a later release: upgrade crowdbayes."

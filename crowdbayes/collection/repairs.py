@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from crowdbayes.collection import typed_cells
+from crowdbayes.collection import typed_cells, typed_options
 from crowdbayes.collection.desk import Desk
 from crowdbayes.collection.names import as_id
 from crowdbayes.collection.record import Record
@@ -29,16 +29,25 @@ class Repairs:
         return self._record.current(write=True, durable=True)
 
     def change_cell(self, candidate: Hashable, question: Hashable, value: Any, *, note: str = "") -> str:
-        """Set a cell of the key: yes or no, a probability, an option, a list of them, or shares by option."""
+        """Set a cell of the key: yes or no, a probability, an option, a list of them, or shares by option.
+
+        An option that the question lacks is added to it.
+        """
         with self._amending():
-            net = self._record.net
             candidate, question = self._candidate(candidate), self._question(question)
+            net, added, more = typed_options.widen(self._record.net, {question: value})
             column, cell = net.choice(question), typed_cells.chances(net, candidate, question, value)
             if np.array_equal(old := column.link[net.candidate_index(candidate)], cell):
-                return UNCHANGED
-            change = f"Changed {typed_cells.change(candidate, question, column.options, old, cell)}"
+                return UNCHANGED if added else UNCHANGED + more
+            change = f"Changed {typed_cells.change(candidate, question, column.options, old, cell)}{more}"
             return self._record.amend(
-                "change_cell", change, note, candidate=candidate, question=question, cell=cell
+                "change_cell",
+                change,
+                note,
+                candidate=candidate,
+                question=question,
+                cell=cell,
+                new_options=added,
             )
 
     def add_candidate(
@@ -52,21 +61,23 @@ class Repairs:
     ) -> str:
         """Add a row to the key, with `cells` by question. The others are as for `like`, or else no.
 
-        `prior` is on the scale of `net.prior`, whose mean is the default.
+        `prior` is on the scale of `net.prior`, whose mean is the default. New options are added.
         """
         with self._amending():
             net = self._record.net
             _require_new(candidate, [*net.candidates, NONE_OF_THESE], "candidate")
+            questions, given = net.questions.tolist(), typed_cells.by_position(cells, net.question_index)
+            net, added, more = typed_options.widen(net, {questions[m]: cell for m, cell in given.items()})
             row = typed_cells.row(net, candidate, cells, like)
             shown = [
                 f"{question}: {words}"
                 for question, cell in zip(net.questions, row, strict=True)
                 if (words := typed_cells.in_words(net.options(question), cell)) != "no"
             ]
-            change = f"Added the candidate {candidate!r} ({some(shown) or 'no to every question'})"
+            change = f"Added the candidate {candidate!r} ({some(shown) or 'no to every question'}){more}"
             prior = float(net.prior.mean()) if prior is None else prior
             return self._record.amend(
-                "add_candidate", change, note, candidate=candidate, cells=row, prior=prior
+                "add_candidate", change, note, candidate=candidate, cells=row, prior=prior, new_options=added
             )
 
     def remove_candidate(self, candidate: Hashable, *, note: str = "") -> str:

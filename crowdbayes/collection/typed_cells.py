@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from crowdbayes.collection import typed_options
 from crowdbayes.collection.key_edits import YES_OR_NO
 from crowdbayes.collection.names import spoken
 from crowdbayes.errors import InputError
@@ -18,23 +19,11 @@ from crowdbayes.tables.keys.cells import Cells, Form
 
 def chances(net: NoisyOR, candidate: Hashable, question: Hashable, value: Any) -> Floats:
     """By option. A value is what a key's cell may hold, or several options, or a share for each."""
-    options = net.options(question)
-    if isinstance(value, str) and value not in options and question in net.choices and " or " in value:
-        value = value.split(" or ")
-    if isinstance(value, list | set):
-        value = dict.fromkeys(value, 1)
-    if isinstance(value, Mapping | pd.Series):
-        shares = np.zeros(len(options))
-        for option, share in value.items():
-            shares[net.answer_index(question, option)] += pd.to_numeric(share, errors="coerce")
-        if not ((shares >= 0).all() and 0 < shares.sum() < np.inf):
-            raise InputError(f"The shares for {question!r} must be numbers from 0, and not all 0.")
-        return np.asarray(shares / shares.sum())
+    if net.options(question) != YES_OR_NO or isinstance(value, Mapping | pd.Series | list | set):
+        return typed_options.shares(net, question, value)
     cell = Cells.of(pd.DataFrame([[_typed(value)]], _index(candidate), _index(question)))
-    if cell.form[0, 0] == Form.UNKNOWN and value not in options:
-        return np.full(len(options), 1 / len(options))
-    if options != YES_OR_NO:
-        return np.asarray(np.eye(len(options))[net.answer_index(question, value)])
+    if cell.form[0, 0] == Form.UNKNOWN:
+        return np.full(2, 0.5)
     if cell.form[0, 0] == Form.CROSS:
         raise cell.complaint(0, 0, "could mean yes or no: write one of them")
     if not 0 <= (yes := cell.value[0, 0]) <= 1:
@@ -44,7 +33,7 @@ def chances(net: NoisyOR, candidate: Hashable, question: Hashable, value: Any) -
 
 def row(net: NoisyOR, candidate: Hashable, cells: Any, like: Hashable | None) -> list[Floats]:
     """A new candidate's cells. Those not given are as for the candidate `like`, or else no."""
-    given, found = _by_position(cells, net.question_index), []
+    given, found = by_position(cells, net.question_index), []
     for m, question in enumerate(net.questions.tolist()):
         if m in given:
             found.append(chances(net, candidate, question, given[m]))
@@ -59,7 +48,7 @@ def row(net: NoisyOR, candidate: Hashable, cells: Any, like: Hashable | None) ->
 
 def column(net: NoisyOR, question: Hashable, cells: Any) -> Choice:
     """A new question, read as a key's column is. It leaks as the key's other questions do."""
-    given = _by_position(cells, net.candidate_index)
+    given = by_position(cells, net.candidate_index)
     if not given:
         raise InputError(f"The question {question!r} needs an answer for at least one candidate.")
     typed = [_typed(given.get(k, "")) for k in range(len(net.candidates))]
@@ -96,7 +85,7 @@ def change(candidate: Hashable, question: Hashable, options: tuple[Hashable, ...
     return f"{question!r} for {candidate!r} from {before} to {after}"
 
 
-def _by_position(cells: Any, position: Positions) -> dict[int, Any]:
+def by_position(cells: Any, position: Positions) -> dict[int, Any]:
     if not isinstance(cells, Mapping | pd.Series):
         raise InputError(f"cells is a dict or a Series, from {position.kind} to answer; got {cells!r}")
     return {position(name): value for name, value in cells.items()}

@@ -67,6 +67,8 @@ REPAIRS = {
     "change-cell puma coat 'gold or grey'": (cell("puma", "coat", "gold or grey"), TOLD),
     "add-candidate tiger tail=yes coat=gold": (pd.concat([KEY, TIGER]), TOLD),
     "add-candidate tiger mane=no --like lion": (pd.concat([KEY, TIGER]), TOLD),
+    "change-cell lynx coat 'red or Grey'": (cell("lynx", "coat", "red or grey"), TOLD),
+    "add-candidate tiger coat=red mane=no --like lion": (pd.concat([KEY, TIGER.assign(coat="red")]), TOLD),
     "remove-candidate lion": (KEY.drop("lion"), TOLD),
     "add-question tufts lynx=yes": (KEY.assign(tufts=[0, 0, 0, 1]), TOLD),
     "add-question home leopard=tree lion=plain puma=tree lynx=tree": (
@@ -180,6 +182,9 @@ def test_a_learned_key_keeps_what_it_knows_of_the_other_cells():
         ("change_cell", ("loin", "mane", 1), "nearest are 'lion'"),
         ("change_cell", ("lion", "mane", 7), "not yes, no, a probability"),
         ("change_cell", ("lion", "coat", {"gold": -1}), "numbers from 0"),
+        ("change_cell", ("lion", "coat", "0.5"), "none of the options"),
+        ("change_cell", ("lion", "coat", {"red": "a"}), "numbers from 0"),
+        ("add_candidate", ("tiger", {"coat": "red", "mane": "x"}), "could mean yes or no"),
         ("add_candidate", ("Lion", {}), "already"),
         ("add_candidate", ("tiger", {"mane": 1}), "options of 'coat'"),
         ("add_question", ("tail", {"lion": "long", "lynx": "short"}), "other options before"),
@@ -199,6 +204,34 @@ def test_a_bad_repair_is_named_and_changes_nothing(repair, arguments, message):
     with pytest.raises(cb.InputError, match=message):
         getattr(campaign, repair)(*arguments)
     assert len(campaign.history) == 2 and campaign.net.to_text() == before
+
+
+@pytest.mark.parametrize(
+    ("value", "shares", "words"),
+    [
+        ("GREY.", {"gold": 0, "grey": 1}, "to grey"),
+        ("gray", {"gold": 0, "grey": 1}, "read 'gray' as 'grey'"),
+        ('"bold"', {"gold": 0, "grey": 0, "bold": 1}, "added the option 'bold' to 'coat'"),
+        ("red/tan or Red", {"gold": 0, "grey": 0, "red": 0.5, "tan": 0.5}, "added the option 'tan'"),
+        ("gold, rarely white", {"gold": 0.9, "grey": 0, "white": 0.1}, "added the option 'white'"),
+        ("-", {"gold": 0, "grey": 0, "none": 1}, "added the option 'none'"),
+    ],
+)
+def test_a_repair_adds_an_option_unless_it_is_a_near_miss(value, shares, words):
+    campaign = cb.Campaign(KEY, range(2))
+    assert words in campaign.change_cell("lion", "coat", value)
+    coat = campaign.net.choice("coat")
+    assert dict(zip(coat.options, coat.link[1], strict=True)) == pytest.approx(shares)
+
+
+@pytest.mark.parametrize("learned", [False, True])
+def test_tickets_outlive_a_new_option(learned):
+    campaign = cb.Campaign(cb.NoisyOR.learn(TOLD, key=KEY) if learned else KEY, range(2))
+    sheet = campaign.write_round(None, 2)
+    campaign.add_candidate("tiger", {"coat": "red"}, like="leopard")
+    assert campaign.status.out == 2 and "coat" in set(sheet.question)
+    answered = sheet.assign(worker="ann", answer=np.where(sheet.question == "coat", "red", "yes"))
+    assert campaign.read_round(answered).recorded == 2 and "tiger" in set(campaign.results.leader)
 
 
 def test_the_export_has_the_items_columns_and_why_each_is_undecided(tmp_path):

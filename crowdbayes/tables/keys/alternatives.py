@@ -40,7 +40,7 @@ class Words:
         value, form = cells.value[row, column], cells.form[row, column]
         spelling = {NONE: NONE}
         alternatives = [
-            {spelling.setdefault(option.casefold(), option): share for option, share in _split(*cell).items()}
+            {spelling.setdefault(option.casefold(), option): share for option, share in split(*cell).items()}
             for cell in zip(typed, form, value == 0, strict=True)
         ]
         return cls(typed, alternatives, value, form, row, codes)
@@ -60,24 +60,30 @@ class Words:
     def shares(self) -> tuple[list[str], Floats]:
         """The options, and candidates x options. An unknown cell gets the shares of the known ones."""
         options = sorted(self.uses(), key=lambda option: option != NONE)
-        place = {option: a for a, option in enumerate(options)}
+        place, known = {option: a for a, option in enumerate(options)}, self.known()
         shares = np.zeros((len(self.typed), len(options)))
-        for row, cell in zip(shares, self.alternatives, strict=True):
-            row[[place[option] for option in cell]] = [share or 0 for share in cell.values()]
-            rest = 1 - row.sum()
-            if bare := [place[option] for option, share in cell.items() if share is None]:
-                row[bare] = max(rest, LEAST_GUESS) / len(bare)
-            elif cell and rest > 0 and not row.all():  # "usually brown" is otherwise any other colour
-                row[row == 0] = rest / (row == 0).sum()
-        known = self.known()
-        shares[known] /= shares[known].sum(axis=1, keepdims=True)
+        for row in np.flatnonzero(known):
+            cell = {place[option]: share for option, share in self.alternatives[row].items()}
+            shares[row] = share_out(cell, len(options))
         usual = np.average(shares[known], axis=0, weights=np.bincount(self.codes)[known])
         usual = np.maximum(usual, LEAST_GUESS / len(options))
         shares[~known] = usual / usual.sum()
         return options, shares[self.codes]
 
 
-def _split(cell: str, form: int, says_no: bool) -> Alternatives:
+def share_out(cell: dict[int, float | None], options: int) -> Floats:
+    """By option, from a cell's alternatives by position. Those with no share of their own have the rest."""
+    row = np.zeros(options)
+    row[list(cell)] = [share or 0 for share in cell.values()]
+    rest = 1 - row.sum()
+    if bare := [option for option, share in cell.items() if share is None]:
+        row[bare] = max(rest, LEAST_GUESS) / len(bare)
+    elif rest > 0 and not row.all():  # "usually brown" is otherwise any other colour
+        row[row == 0] = rest / (row == 0).sum()
+    return np.asarray(row / row.sum())
+
+
+def split(cell: str, form: int, says_no: bool) -> Alternatives:
     if form in (Form.BLANK, Form.UNKNOWN) or cell.casefold() in VARIES:
         return {}
     if says_no and not (len(cell) == 1 and cell.isalnum()):  # N may be north, and F female

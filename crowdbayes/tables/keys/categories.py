@@ -73,7 +73,7 @@ def _is_question(cells: Cells, column: int, words: Words) -> bool:
         return False
     # "no, no, curved" may well be a slip, and "none, none, curved" is not.
     lone = len(uses) < 2 and not (uses and NONE in map(str.casefold, words.typed))
-    misspelt = len(uses) < 3 and any(_nearest(option, _YESES) for option in uses)
+    misspelt = len(uses) < 3 and any(slip_for(option, _YESES) for option in uses)
     if 0 < n_valued < n_worded:
         reason = f"stands among words such as {brief(words.typed[worded.argmax()])}"
         raise cells.complaint(words.row[valued][0], column, reason + IF_CATEGORIES)
@@ -96,12 +96,12 @@ def _slips(cells: Cells, column: int, words: Words) -> Iterator[str]:
     ranked = words.uses().most_common()
     for place, (option, n) in list(enumerate(ranked))[-MOST_COMPARED:]:
         rivals = [other for other, _ in ranked[: min(place, MOST_COMPARED)]]
-        if n <= 2 and len(option) > 3 and (meant := _nearest(option, rivals)):
+        if n <= 2 and len(option) > 3 and (meant := slip_for(option, rivals)):
             row = words.row[[option in cell for cell in words.alternatives]][0]
             yield f"At {cells.name(row, column)}, {option!r} is kept apart from {meant!r}: is one a typo?"
 
 
-def _nearest(word: str, others: Collection[str]) -> str | None:
+def slip_for(word: str, others: Collection[str]) -> str | None:
     """A word that this one may be a slip for: with a letter more, less or changed, or two swapped."""
     for other in others:
         a, b = word.casefold(), other.casefold()
