@@ -114,7 +114,7 @@ def read(
         bool, typer.Option("--overwrite", help="Let every row that differs overrule the record.")
     ] = False,
     new: Annotated[
-        bool, typer.Option("--new", help="These are other people than those on record with no name.")
+        bool, typer.Option("--new", help="These are other people than those on record.")
     ] = False,
 ) -> None:
     """Record the answers to a round, or corrections to them. Reading a file twice does no harm."""

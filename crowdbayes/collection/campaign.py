@@ -179,7 +179,7 @@ class Campaign(Repairs):
 
         A changed answer on a ticket is a correction. Other rows that differ from the record are listed in the
         receipt, with a warning, and with `overwrite` are applied too. `new` says that the answers are other
-        people's than those on record with no name.
+        people's than those on record, whatever their tickets.
         """
         label = Path(source).name if isinstance(source, str | os.PathLike) else "a table"
         with blame(source):

@@ -63,6 +63,10 @@ def _same_ticket(row: Row, response: Response) -> bool:
     return row.ticket is not None and row.ticket == response.ticket
 
 
+def _renames(row: Row, response: Response) -> bool:
+    return row.worker is not None and str(row.worker) != str(response.worker) and not _nameless(response)
+
+
 class _Reading:
     def __init__(self, record: Record, source: str, overwrite: bool, new: bool) -> None:
         self.record, self.source, self.overwrite, self.new = record, source, overwrite, new
@@ -72,12 +76,17 @@ class _Reading:
 
     def take(self, rows: list[Row]) -> Receipt:
         matches, start = self._match(rows), len(self.record.responses)
-        fresh = [row for place, row in enumerate(rows) if place not in matches and not row.blank]
+        held = {} if self.overwrite else self._held(rows, matches)
+        fresh = [
+            row for place, row in enumerate(rows) if not (place in matches or place in held or row.blank)
+        ]
         if not self.new:
             self._guard(fresh, sum(not row.blank for row in rows))
         for place, row in enumerate(rows):
             awaited = bool(self.record.close_tickets("ticket = ?", row.ticket))
-            if place in matches:
+            if place in held:
+                self._leave_renamed(row, held[place])
+            elif place in matches:
                 (self._compare_blank if row.blank else self._compare)(row, matches[place])
             elif row.blank:
                 self.receipt.unanswered += 1
@@ -103,6 +112,11 @@ class _Reading:
                 None in (row.ticket, old.ticket) and row.ticket not in self.open_tickets and by_name(row, old)
             )
 
+        def by_any_case(row: Row, old: Response) -> bool:
+            alike = row.worker is not None and str(row.worker).casefold() == str(old.worker).casefold()
+            unticketed = None in (row.ticket, old.ticket) and row.ticket not in self.open_tickets
+            return alike and not self.new and (unticketed or _same_ticket(row, old))
+
         def by_ticket(row: Row, old: Response) -> bool:
             unnamed = row.worker is None or (_nameless(old) and not self.new)
             return _same_ticket(row, old) and unnamed
@@ -117,18 +131,42 @@ class _Reading:
                     # With no ticket to go by, an answer after a skip or a withdrawal is a new one.
                     replaceable = old.answer is not None and number not in record.withdrawn
                     agrees = row.answer == old.answer or row.answer in record.former.get(number, ())
-                    if agrees if agreeing else (replaceable or sign is not by_worker):
+                    if agrees if agreeing else (replaceable or _same_ticket(row, old)):
                         matches[place] = number
                         taken.add(number)
                         break
 
         for blank in (False, True):
-            for sign in (by_both, by_worker, by_ticket):
+            for sign in (by_both, by_worker, by_any_case, by_ticket):
                 pair(blank, sign, agreeing=True)
                 pair(blank, sign, agreeing=False)
-        if matches and not self.new:  # In a table that was read before, another name may be a mended one.
+        if not self.new:  # Another name on a ticket may be the same person's.
+            pair(False, _same_ticket, agreeing=True)
             pair(False, _same_ticket, agreeing=False)
         return matches
+
+    def _held(self, rows: list[Row], matches: dict[int, int]) -> dict[int, int]:
+        """The rows that may be a response under another name, each with that response.
+
+        Where one row of a ticket is renamed, nothing tells which of its other strangers are new people.
+        """
+        renamed: dict[tuple[int, str, str, Id | None], int] = {}
+        responses = self.record.responses
+
+        def signs(row: Row) -> list[tuple[int, str, str, Id | None]]:
+            both = {"ticket": row.ticket, "worker": row.worker}
+            return [(row.item, row.question, *sign) for sign in both.items() if sign[1] is not None]
+
+        for place, number in matches.items():
+            if _renames(rows[place], responses[number]):
+                renamed |= dict.fromkeys(signs(rows[place]), number)
+        return {
+            place: renamed[sign]
+            for place, row in enumerate(rows)
+            if not row.blank and (place not in matches or _repeat(responses[matches[place]]))
+            for sign in signs(row)
+            if sign in renamed
+        }
 
     def _guard(self, fresh: list[Row], answered: int) -> None:
         """With neither a ticket nor a name on both sides, an edited copy looks just like more people."""
@@ -186,8 +224,8 @@ class _Reading:
         """Bring a response that was read before in line with its row, or say why not."""
         record, old = self.record, self.record.responses[number]
         naming = row.worker is not None and str(row.worker) != str(old.worker)
-        if naming and not (_nameless(old) or self.overwrite):
-            self._leave(row, number, f"and its row now names {row.worker}; new=True or --new counts both")
+        if _renames(row, old) and not self.overwrite:
+            self._leave_renamed(row, number)
             return
         worker = row.worker if naming and row.worker is not None else old.worker
         second = record.standing(row.item, row.question, worker, row.answer) not in (None, number)
@@ -236,6 +274,9 @@ class _Reading:
             self.receipt.corrected += 1
         else:
             self._leave(row, number, f"and the row is {'rejected' if row.rejected else 'blank'}")
+
+    def _leave_renamed(self, row: Row, number: int) -> None:
+        self._leave(row, number, f"and its row now names {row.worker}; new=True or --new counts both")
 
     def _leave(self, row: Row, number: int, why: str) -> None:
         stored = spoken(decode(self.record.responses[number].answer))

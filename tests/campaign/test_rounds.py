@@ -124,7 +124,8 @@ def test_one_ticket_may_go_to_several_people(campaign, filled):
     assert campaign.read_round(thrice[:1]).recorded == 1
     assert campaign.read_round(thrice[::-1].iloc[[1, 0, 2]]).recorded == 2
     assert campaign.read_round(thrice.assign(worker=["a", "b", "c"])) == Receipt(named=3)
-    assert "somebody else has answered" in str(campaign.read_round(thrice[:1].assign(worker="d")))
+    grown = pd.concat([thrice, thrice[:1]]).assign(worker=list("abcd"))
+    assert "somebody else has answered" in str(campaign.read_round(grown))
     assert dict(campaign.responses[["worker", "answer"]].values) == {"a": 1, "b": 0, "c": 1, "d": 1}
 
 
@@ -134,6 +135,33 @@ def test_a_mended_name_is_not_taken_for_a_second_person(campaign, filled):
     with pytest.warns(UnappliedRows, match="x's answer .* now names a"):
         assert campaign.read_round(mended).recorded == 0
     assert campaign.read_round(mended, overwrite=True).named == 1 and as_if_read_once(campaign, mended)
+
+
+@pytest.mark.parametrize(("names", "dropped"), [("ABCDEF", []), ("ABCDEF", ["ticket"]), ("uvwxyz", [])])
+def test_a_renamed_crowd_counts_once_unless_it_is_new(campaign, filled, names, dropped):
+    campaign.read_round(first := filled.assign(worker=list("abcdef")))
+    renamed = filled.assign(worker=list(names)).drop(columns=dropped)
+    with pytest.warns(UnappliedRows, match="new=True"):
+        assert len(campaign.read_round(renamed).unapplied) == 6 and as_if_read_once(campaign, first)
+    assert campaign.read_round(renamed, new=True).recorded == 6
+    assert campaign.read_round(renamed) == campaign.read_round(first) == Receipt(repeated=6)
+
+
+def test_no_stranger_counts_on_a_shared_ticket_whose_workers_are_renamed(campaign, filled):
+    thrice = filled.iloc[[0, 0, 0]]
+    assert campaign.read_round(thrice[:2].assign(worker=["a", "b"])) == Receipt(recorded=2)
+    with pytest.warns(UnappliedRows):
+        assert len(campaign.read_round(thrice.assign(worker=list("xyz"))).unapplied) == 3
+    assert campaign.read_round(thrice.assign(worker=list("xyz")), overwrite=True).named == 2
+    assert campaign.responses.worker.tolist() == list("xyz")
+
+
+def test_a_renamed_workers_second_answer_stays_out(campaign):
+    sheet = campaign.write_round(None, 1000).assign(answer="no")
+    assert campaign.read_round(sheet.assign(worker="ann")).repeated
+    with pytest.warns(UnappliedRows):
+        campaign.read_round(sheet.assign(worker="Ann"))
+    assert campaign.history.empty and "Ann" not in campaign.workers.index
 
 
 def test_a_change_with_no_ticket_is_reported_until_told_to_overwrite(campaign, filled):
