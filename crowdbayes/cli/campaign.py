@@ -41,14 +41,20 @@ def create(
 ) -> None:
     """Create a campaign from a key and a table of items."""
     from crowdbayes.collection.campaign import Campaign
+    from crowdbayes.collection.intake import ONE_CAUSE, ExclusiveCauses
 
     if file.exists() and file.stat().st_size:
         raise InputError(f"{file} exists: give a new name, or add items with `crowdbayes campaign update`")
-    with Campaign(key, items, file, confidence=confidence, budget=budget, workers=workers) as campaign:
+    with (
+        warnings.catch_warnings(action="ignore", category=ExclusiveCauses),
+        Campaign(key, items, file, confidence=confidence, budget=budget, workers=workers) as campaign,
+    ):
         net = campaign.net
         say(f"Created {file}: {len(net.candidates):,} candidates, {len(net.questions):,} questions")
         for note in net.notes:
             say(note)
+        if net.independent:
+            say(ONE_CAUSE)
         for group in net.indistinguishable():
             say(f"No question separates {', '.join(map(str, group))}")
         say(campaign.status)
@@ -113,9 +119,7 @@ def read(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Let every row that differs overrule the record.")
     ] = False,
-    new: Annotated[
-        bool, typer.Option("--new", help="These are other people than those on record.")
-    ] = False,
+    new: Annotated[bool, typer.Option("--new", help="These are other people than those on record.")] = False,
 ) -> None:
     """Record the answers to a round, or corrections to them. Reading a file twice does no harm."""
     from crowdbayes.collection.rounds import UnappliedRows

@@ -43,7 +43,7 @@ class Agenda:
         self._outlooks = Outlooks(progress, prices)
         self._backlog = Backlog(self._outlooks, strategy.order)
         self._turns = Turns(self._outlooks, strategy.planner)
-        self._stopped: set[int] = set()
+        self.stopped: set[int] = set()
 
     def review(self, items: Iterable[int]) -> None:
         """These items' beliefs or offers have changed."""
@@ -52,7 +52,7 @@ class Agenda:
             self._outlooks.refresh()
         for item in items:
             self._outlooks.forget(item)
-            self._stopped.discard(item)
+            self.stopped.discard(item)
             if item in self.progress.decided:
                 self._backlog.close(item)
                 self._turns.forget(item)
@@ -98,7 +98,7 @@ class Agenda:
                     return opening.item, choice
                 # Short of funds the planner saw only some questions, and the budget may yet be raised.
                 if choice is STOP and funds >= self.prices.max():
-                    self._stopped.add(opening.item)
+                    self.stopped.add(opening.item)
                     self._backlog.close(opening.item)
         return None
 
@@ -108,7 +108,7 @@ class Agenda:
             return ""
         if self._outlooks.new.set_aside and self.progress.count:
             return "the crowd's answers tell nothing"
-        return self._outlooks[item].set_aside or ("the planner stopped" if item in self._stopped else "")
+        return self._outlooks[item].set_aside or ("the planner stopped" if item in self.stopped else "")
 
     def round_size(self, items: int, funds: float = math.inf) -> int:
         """The size of a round for which the organiser names none, in a campaign of so many items.

@@ -102,6 +102,8 @@ class Campaign(Repairs):
                 if budget is not None:
                     store.set("budget", float(budget))
                 record.add_items(rows)
+            if net.independent:
+                warnings.warn(intake.ONE_CAUSE, intake.ExclusiveCauses, stacklevel=2)
             undo.pop_all()
 
     @classmethod
@@ -151,7 +153,7 @@ class Campaign(Repairs):
         self,
         path: str | os.PathLike[str] | None,
         size: int | None = None,
-        workers: Sequence[Hashable] = (),
+        workers: Sequence[Hashable] | None = None,
         lease: float = WEEK,
         *,
         per_worker: bool = False,
@@ -163,7 +165,7 @@ class Campaign(Repairs):
         """
         if size is not None and size < 1:
             raise InputError(f"A round has 1 or more questions; got {size}.")
-        names = [str(as_id(worker, "worker")) for worker in workers]
+        names = [str(as_id(worker, "worker")) for worker in (() if workers is None else workers)]
         files = sheets.files_for(path, names, per_worker)
         with ExitStack() as undo:
             with self._desk.current(write=True, durable=True):

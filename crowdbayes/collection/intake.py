@@ -18,6 +18,14 @@ ROUND_COLUMNS = ["ticket", "task", "question", "options", "worker", "answer"]
 TYPICAL_ERROR = 0.2
 MOST_HEAD_START = 30
 """A record from another task counts as at most this many responses, so that this one can soon overrule it."""
+ONE_CAUSE = (
+    "This network's causes are independent, but a campaign finds at most one candidate for each item, and "
+    '"none of these" means no cause. An Inquiry finds several.'
+)
+
+
+class ExclusiveCauses(UserWarning):
+    """A campaign takes a network's independent causes as exclusive."""
 
 
 def item_rows(items: Any) -> list[tuple[int | str, str | None]]:

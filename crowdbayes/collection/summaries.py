@@ -116,7 +116,9 @@ def results(desk: Desk) -> pd.DataFrame:
             return "settled by an expert" if item in record.settled else "decided"
         if item in awaited:
             return "awaiting answers"
-        return desk.agenda.set_aside(item) or still_open if item in progress.rows else "not started"
+        if item in progress.rows or item in desk.agenda.stopped:
+            return desk.agenda.set_aside(item) or still_open
+        return "not started"
 
     rows, unseen = [], desk.lead(-1)
     for item in range(len(record.items)):

@@ -40,6 +40,30 @@ def test_a_round_holds_no_more_than_the_items_need(campaign):
     assert len(campaign.write_round(None, 5)) == 5
 
 
+def test_no_workers_means_anybody(campaign):
+    assert campaign.write_round(None, 3, workers=None).worker.tolist() == [None] * 3
+
+
+def test_a_new_item_that_the_planner_stopped_says_so():
+    class Never:
+        def choose(self, turn):
+            return cb.planners.STOP
+
+    campaign = cb.Campaign(KEY, ITEMS, planner=Never())
+    assert campaign.ask("ann") is None and set(campaign.results.status) == {"the planner stopped"}
+
+
+def test_a_campaign_says_that_it_takes_independent_causes_as_exclusive(tmp_path, monkeypatch):
+    net = cb.NoisyOR.from_table(KEY, independent=True)
+    with pytest.warns(UserWarning, match="at most one candidate.*no cause.*Inquiry"):
+        assert cb.Campaign(net, ITEMS).ask("ann")
+    monkeypatch.chdir(tmp_path)
+    net.save("net.json")
+    ITEMS.to_csv("items.csv", index=False)
+    words = ["campaign", "create", "cats.db", "--key", "net.json", "--items", "items.csv"]
+    assert CliRunner().invoke(app, words).output.count("at most one candidate") == 1
+
+
 def test_a_round_that_cannot_be_written_promises_nothing(campaign, tmp_path):
     with pytest.raises(OSError):
         campaign.write_round(tmp_path / "absent" / "round.csv", 3)

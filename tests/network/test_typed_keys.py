@@ -143,6 +143,14 @@ def test_a_column_of_categories_is_one_question(cells, expected):
     assert shares(column(cells), "trait") == expected
 
 
+def test_a_column_that_sums_to_one_is_pointed_out():
+    assert told(column([0.7, 0.2, 0.1], "how many"), "name it `prior`")
+    (note,) = typed("c,p,q,frequency\na,.9,.1,66%\nb,.1,.9,33%").notes
+    assert "'frequency'" in note
+    for cells in ([1, 0, 0], [0.5, 0.5, 0], ["usually", "rarely"], [0.7, 0.6]):
+        assert not told(column(cells), "prior")
+
+
 def test_near_spellings_of_a_category_are_pointed_out():
     assert told(column(["spotted", "spotted", "spoted", "plain"]), "'c2', question 'trait', 'spoted'")
 

@@ -14,7 +14,7 @@ from crowdbayes.tables.keys import categories, groups
 from crowdbayes.tables.keys.cells import Cells
 from crowdbayes.tables.keys.groups import OneOf
 from crowdbayes.tables.keys.layout import by_candidate
-from crowdbayes.tables.keys.priors import split_prior
+from crowdbayes.tables.keys.priors import split_prior, suggest_prior
 from crowdbayes.tables.keys.yes_or_no import chances_of_yes, check_rows
 
 
@@ -66,6 +66,8 @@ def interpret(frame: pd.DataFrame, one_of: OneOf, notes: list[str]) -> Key:
     grouped = frame.columns.isin([column for columns in several.values() for column in columns])
     worded, found = categories.read(cells, alone, grouped, notes)
     link = chances_of_yes(cells.columns(~worded), notes)
+    if prior is None:
+        suggest_prior(cells, ~(worded | grouped), notes)
     groups.suggest(link.loc[:, ~grouped[~worded]], notes)
     if not (worded.any() or several):
         return Key(link, {}, prior, tuple(notes))

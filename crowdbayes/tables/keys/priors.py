@@ -13,6 +13,7 @@ from crowdbayes.tables.spelling import brief, listed
 from crowdbayes.tables.synonyms import plain
 
 _PRIOR = re.compile("priors?(prob|probability|weight|count|percent|percentage)?s?")
+_COMMONNESS = re.compile("freq|share|abundan|prevalen|proportion|common|baserate")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,]\d{3})+")
 
 
@@ -49,6 +50,20 @@ def split_prior(frame: pd.DataFrame, notes: list[str]) -> tuple[pd.DataFrame, Fl
     if not prior.all():
         notes.append(f"A prior of 0 rules out {listed(frame.index[prior == 0], 5)}, whatever the answers.")
     return frame.loc[:, ~named], prior / prior.sum() if scaled else prior
+
+
+def suggest_prior(cells: Cells, asked: Mask, notes: list[str]) -> None:
+    """Point out a question whose cells sum to 1. Among several such, only its name can set one apart."""
+    whole = asked & np.isclose(cells.value.sum(axis=0), 1, atol=0.05)
+    shares = cells.columns(whole)
+    numbers = (shares.form == Form.VALUE) & (shares.value > 0) & (shares.value < 1)
+    names = shares.frame.columns[numbers.all(axis=0)].tolist()
+    for name in names:
+        if len(names) == 1 or _COMMONNESS.search(plain(name)):
+            notes.append(
+                f"Read {brief(name)} as a question, though it sums to about 1. If it says how common each "
+                "candidate is, name it `prior`."
+            )
 
 
 def _check(cells: Cells, given: Mask, percent: Mask) -> None:
