@@ -1,31 +1,74 @@
 """What rounds cost beside asking live, and how many they take: python benchmarks/campaign_rounds.py
 
-A fifth of the simulated workers guess, and the rest err at a rate from 0.1 to 0.3.
-No row goes to a worker whom the campaign has flagged.
+On the random keys a fifth of the simulated workers guess, and the rest err at a rate from 0.1 to 0.3.
+No row goes to a worker whom the campaign has flagged. Name rows by number, from 0, to run only those.
 """
 
+import sys
+from functools import partial
+
 import numpy as np
+import pandas as pd
 
 import crowdbayes as cb
 
 #: Whether rows are named, and the size of a round.
 WAYS = {"live": (), "named workers": (True,), "anybody": (False,)}
-#: Candidates, questions, items, workers and the budget for each item; how items stray; more ways to ask.
-WORLDS = [
-    ((8, 16, 30, 10, None), {}, {}),
-    ((8, 16, 300, 10, None), {}, {}),
-    ((45, 60, 100, 20, None), {}, {}),
-    ((45, 60, 1000, 50, None), {}, {"named, 3,000 a round": (True, 3000)}),
-    ((45, 60, 1000, 50, 10), {}, {}),
-    ((45, 60, 400, 30, None), {"departure": 0.03, "unlisted": 0.1}, {}),
-]
+#: Each kind's share of a camera trap's photos, and its traits.
+SAVANNA = {
+    "empty": (70, ""),
+    "wildebeest": (10, "animal horns mane big dark_face"),
+    "zebra": (7, "animal stripes mane big"),
+    "gazelle": (4, "animal horns"),
+    "buffalo": (2, "animal horns big"),
+    "giraffe": (1.5, "animal spots big long_neck mane"),
+    "elephant": (1.5, "animal big trunk tusks"),
+    "warthog": (1, "animal tusks mane"),
+    "lion": (0.7, "animal catlike big"),
+    "leopard": (0.5, "animal catlike spots"),
+    "hyena": (0.8, "animal spots dark_face bushy_tail"),
+    "jackal": (0.5, "animal bushy_tail"),
+    "ostrich": (0.5, "animal bird big long_neck"),
+}
 
 
-def world(candidates, questions, items, workers, seed, **faults):
+def random_world(candidates, questions, items, workers, seed, **faults):
     net = cb.datasets.random_key(candidates, questions, (5, 7), seed)
     noise = np.where(np.arange(workers) % 5, np.random.default_rng(seed).uniform(0.1, 0.3, workers), 0.5)
     crowds = cb.datasets.simulated_crowds(net.replace(**faults), items, 0, seed)
     return cb.NoisyOR.from_table(net.to_table()), cb.datasets.Workforce(crowds, noise, seed)
+
+
+def camera_trap(items, seed):
+    """Ten workers who err at 0.08. The campaign is not told the shares."""
+    rows = [dict.fromkeys(traits.split(), 1) for _, traits in SAVANNA.values()]
+    key = pd.DataFrame(rows, list(SAVANNA)).fillna(0)
+    net = cb.NoisyOR.from_table(key, prior=[share / 100 for share, _ in SAVANNA.values()], leak=0)
+    return key, cb.datasets.Workforce(cb.datasets.simulated_crowds(net, items, 0, seed), [0.08] * 10, seed)
+
+
+#: A title, the key and workers by seed, the number of seeds, the budget, and more ways to ask.
+WORLDS = [
+    ("8 x 16, 30 items", partial(random_world, 8, 16, 30, 10), 10, None, {}),
+    ("8 x 16, 300 items", partial(random_world, 8, 16, 300, 10), 5, None, {}),
+    ("camera trap, 200 items", partial(camera_trap, 200), 10, None, {}),
+    ("45 x 60, 100 items", partial(random_world, 45, 60, 100, 20), 5, None, {}),
+    (
+        "45 x 60, 1,000 items",
+        partial(random_world, 45, 60, 1000, 50),
+        1,
+        None,
+        {"named, 3,000 a round": (True, 3000)},
+    ),
+    ("45 x 60, 1,000 items, a budget of 10,000", partial(random_world, 45, 60, 1000, 50), 1, 10_000, {}),
+    (
+        "45 x 60, 400 items that depart at 0.03, a tenth unlisted",
+        partial(random_world, 45, 60, 400, 30, departure=0.03, unlisted=0.1),
+        1,
+        None,
+        {},
+    ),
+]
 
 
 def in_rounds(campaign, workforce, named, size=None):
@@ -54,14 +97,13 @@ def outcome(campaign, workforce):
     return [results.responses.sum(), results.answer.notna().sum(), right.sum()]
 
 
-def measure(shape, seeds, ways, **faults):
+def measure(world, seeds, budget, ways):
     """By way of asking: responses, items decided, items right and rounds, each summed over the seeds."""
-    *sizes, each = shape
     totals = {}
     for seed in range(seeds):
-        net, workforce = world(*sizes, seed, **faults)
+        net, workforce = world(seed)
         for way, how in ways.items():
-            campaign = cb.Campaign(net, range(sizes[2]), budget=each and each * sizes[2])
+            campaign = cb.Campaign(net, range(len(workforce.crowds)), budget=budget)
             rounds = in_rounds(campaign, workforce, *how) if how else 0
             if not how:
                 workforce.serve(campaign)
@@ -82,11 +124,6 @@ def report(title, totals, seeds):
 
 
 if __name__ == "__main__":
-    for shape, faults, more in WORLDS:
-        seeds = int(np.clip(600 // shape[2], 1, 5))
-        title = "{} x {}, {} items, {} workers, budget an item {}".format(*shape)
-        report(
-            f"{title}, {faults or 'exact'}, {seeds} seeds",
-            measure(shape, seeds, WAYS | more, **faults),
-            seeds,
-        )
+    for row in map(int, sys.argv[1:] or range(len(WORLDS))):
+        title, world, seeds, budget, more = WORLDS[row]
+        report(f"{title}, {seeds} seeds", measure(world, seeds, budget, WAYS | more), seeds)
