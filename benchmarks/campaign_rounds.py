@@ -50,9 +50,9 @@ def camera_trap(items, seed):
 #: A title, the key and workers by seed, the number of seeds, the budget, and more ways to ask.
 WORLDS = [
     ("8 x 16, 30 items", partial(random_world, 8, 16, 30, 10), 10, None, {}),
-    ("8 x 16, 300 items", partial(random_world, 8, 16, 300, 10), 5, None, {}),
+    ("8 x 16, 300 items", partial(random_world, 8, 16, 300, 10), 3, None, {}),
     ("camera trap, 200 items", partial(camera_trap, 200), 10, None, {}),
-    ("45 x 60, 100 items", partial(random_world, 45, 60, 100, 20), 5, None, {}),
+    ("45 x 60, 100 items", partial(random_world, 45, 60, 100, 20), 3, None, {}),
     (
         "45 x 60, 1,000 items",
         partial(random_world, 45, 60, 1000, 50),

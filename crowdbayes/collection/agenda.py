@@ -18,6 +18,8 @@ GOOD_ENOUGH, POOR, LOOK_AT = 0.7, 0.25, 24
 """A worker who has answered an item's best question gets one nearly as good, or one of the next items."""
 EXTRA, LEAST_GROWTH = 0.5, 0.02
 """A round's further questions for each new item's worth of doubt; its least share of the record so far."""
+PILOT_DEPTH, PILOT_ROUNDS = 4, 3
+"""A pilot round's questions for each of its items; and how many such rounds it takes to learn enough."""
 
 
 class Strategy(NamedTuple):
@@ -73,6 +75,7 @@ class Agenda:
         funds: float,
         in_round: bool = False,
         fussy: bool = False,
+        most_open: float = math.inf,
     ) -> tuple[int, int] | None:
         """An item and a question for this worker, or in a round for anybody.
 
@@ -85,10 +88,11 @@ class Agenda:
             funds: What is left of the budget.
             in_round: Put no more questions out on an item than it needs.
             fussy: Give None rather than a poor question.
+            most_open: With this many items open, the order is told that a new one is not affordable.
         """
         if self._outlooks.new.set_aside:
             return None
-        with closing(self._openings(worker, items, out, funds, in_round, fussy)) as openings:
+        with closing(self._openings(worker, items, out, funds, in_round, fussy, most_open)) as openings:
             for opening in openings:
                 if worker is None and not in_round:
                     return opening.item, int(opening.allowed.argmax())
@@ -110,17 +114,24 @@ class Agenda:
             return "the crowd's answers tell nothing"
         return self._outlooks[item].set_aside or ("the planner stopped" if item in self.stopped else "")
 
-    def round_size(self, items: int, funds: float = math.inf) -> int:
-        """The size of a round for which the organiser names none, in a campaign of so many items.
+    def default_round(self, items: int, funds: float) -> tuple[int, float]:
+        """The size of a round for which the organiser names none, and the most items to have open in it.
 
         Questions about one item that are out together cannot learn from each other's answers. So a round has
         one for each item that the `funds` can finish, and a few more for those far from a decision. The
         last few items would take many rounds at that rate, and cost little to hurry.
+
+        A pilot comes first. One answer on each item shows neither who errs nor which candidates are common,
+        and until those are known every item is asked the wrong questions.
         """
         if self._outlooks.new.set_aside:
-            return 1
+            return 1, math.inf
         count, doubt = self._backlog.ahead(items, funds)
-        return math.ceil(max(count + EXTRA * doubt, LEAST_GROWTH * self.progress.count, 1))
+        pilot = math.ceil(2 * math.sqrt(count))
+        young = self.progress.count < PILOT_ROUNDS * PILOT_DEPTH * pilot and not self.progress.net.learned
+        if young and 3 * pilot <= count:  # It pays only if most items are left to gain from it.
+            return PILOT_DEPTH * pilot, pilot
+        return math.ceil(max(count + EXTRA * doubt, LEAST_GROWTH * self.progress.count, 1)), math.inf
 
     def _openings(
         self,
@@ -130,10 +141,12 @@ class Agenda:
         funds: float,
         in_round: bool,
         fussy: bool,
+        most_open: float,
     ) -> Generator[Opening]:
         """Items that suit the worker, in order. Those that suit less well wait until the search is long."""
         poor: list[Opening] = []
-        with closing(self._backlog.walk(items, lambda item: len(out(item)), funds, LOOK_AT)) as walk:
+        walk = self._backlog.walk(items, lambda item: len(out(item)), funds, LOOK_AT, most_open)
+        with closing(walk):
             for looked, (tier, item) in enumerate(walk):
                 if in_round and tier == FULL:
                     break

@@ -67,12 +67,12 @@ class Backlog:
         return len(self._doubts) + new, self._all_doubt + new
 
     def walk(
-        self, items: int, pending: Callable[[int], int], funds: float, new_after: int
+        self, items: int, pending: Callable[[int], int], funds: float, new_after: int, most_open: float
     ) -> Generator[tuple[int, int]]:
         """Each open item after its tier. One new item stands for all, and comes after `new_after` at most."""
 
         def rank_of(item: int) -> Rank | None:
-            return self._rank(item, pending(item), funds)
+            return self._rank(item, pending(item), funds, most_open)
 
         new = self._admit(items, rank_of)
         with closing(self._queue.walk(rank_of)) as entries:
@@ -97,20 +97,21 @@ class Backlog:
             heapq.heappop(self._new)
         return None
 
-    def _rank(self, item: int, pending: int, funds: float) -> Rank | None:
+    def _rank(self, item: int, pending: int, funds: float, most_open: float) -> Rank | None:
         outlook = self.outlooks[item]
         if outlook.set_aside or item in self.progress.decided:
             self.close(item)
             return None
         if pending:  # perhaps from another process, or from before the file was opened
             self.begin(item)
+        room = len(self._doubts) < most_open and funds >= self.usual_cost * (self._all_doubt + 1)
         standing = Standing(
             item,
             len(self.progress.rows.get(item, ())),
             pending,
             self._doubts.get(item, 1.0),
             outlook.need / self.outlooks.new.need,
-            item in self._begun or funds >= self.usual_cost * (self._all_doubt + 1),
+            item in self._begun or room,
         )
         full = pending * self.outlooks.prices[outlook.values.argmax()] >= outlook.need
         return self._place(standing, FULL if full else READY)

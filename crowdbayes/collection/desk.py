@@ -131,7 +131,7 @@ class Desk:
         return offer[1:] if offer else None
 
     def _offer(
-        self, worker: str | None, funds: float, lease: float, **manner: bool
+        self, worker: str | None, funds: float, lease: float, **manner: Any
     ) -> tuple[int, int, int] | None:
         """Put the next question on offer: its ticket, item and question."""
         record = self.record
@@ -158,14 +158,16 @@ class Desk:
         self.expire()
         self.agenda.rerank()  # Offers may have ended in ways that leave no response.
         turns, funds = deque[str | None](workers), self.funds()
-        size = size or self.agenda.round_size(len(self.record.items), funds)
+        size, most_open = (
+            (size, math.inf) if size else self.agenda.default_round(len(self.record.items), funds)
+        )
         offers: list[tuple[int, int, int, str | None]] = []
         if not workers:
             turns.append(None)
         try:
             while turns and len(offers) < size:
                 worker = turns.popleft()
-                if offer := self._offer(worker, funds, lease, in_round=True):
+                if offer := self._offer(worker, funds, lease, in_round=True, most_open=most_open):
                     offers.append((*offer, worker))
                     funds -= self.record.prices[offer[2]]
                     turns.append(worker)

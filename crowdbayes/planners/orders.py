@@ -19,7 +19,7 @@ class Standing(NamedTuple):
     need: float = 1.0
     """Its entropy over the most information for each unit of cost on offer, as a share of a new item's."""
     affordable: bool = True
-    """False for a new item, when the budget left will not finish both it and those already started."""
+    """False for a new item, when the budget will not finish both it and those started, or a pilot is full."""
 
 
 class Order(Protocol):

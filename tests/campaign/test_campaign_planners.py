@@ -182,6 +182,17 @@ def test_default_rounds_cost_little_more_than_asking_live():
     assert batched.status.responses < 1.2 * live.status.responses
 
 
+def test_default_rounds_begin_with_a_pilot_on_a_few_items():
+    assert cb.Campaign(NET, range(100)).write_round(None, 80).task.nunique() == 80  # not with a size
+    campaign, answer, sheets = cb.Campaign(NET, range(100)), workforce(100).answerer(), []
+    for _ in range(4):
+        sheets.append(sheet := campaign.write_round(None, workers=range(6)))
+        rows = [(int(row.worker), row.task, row.question) for row in sheet.itertuples()]
+        campaign.read_round(sheet.assign(answer=[answer(*row) for row in rows]))
+    assert sheets[0].task.value_counts().tolist() == [4] * 20 and sheets[1].task.nunique() == 20
+    assert campaign.status.started == 100
+
+
 def test_default_rounds_finish_what_a_budget_lets_them_start():
     campaign = cb.Campaign(NET, range(500), budget=400)
     in_rounds(campaign, workforce(500))
