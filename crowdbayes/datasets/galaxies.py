@@ -50,6 +50,7 @@ def galaxy_zoo(choices: bool = False) -> NoisyOR:
 
     By default each of the tree's 24 answers is a yes-or-no question, as in the BiO-HMC paper. With
     `choices=True` there are the 8 multiple-choice questions, each asked only after the answer before it.
+    The key is exact: a candidate is nothing but its path, and every path is listed.
 
     >>> galaxy_zoo().link.shape
     (45, 24)
@@ -57,7 +58,7 @@ def galaxy_zoo(choices: bool = False) -> NoisyOR:
     rows = {", ".join(path): [answer in path for answer in ANSWERS] for path in _paths()}
     key = pd.DataFrame.from_dict(rows, orient="index", columns=ANSWERS, dtype=float)
     if not choices:
-        return NoisyOR.from_table(key, prior=1 / len(key))
+        return NoisyOR.from_table(key, prior=1 / len(key), departure=0, unlisted=0)
     gates, requires = {}, {question: list[tuple[str, str]]() for question in TREE}
     for question, answers in TREE.items():
         table = key[list(answers)]
@@ -67,7 +68,9 @@ def galaxy_zoo(choices: bool = False) -> NoisyOR:
             if following:
                 requires[following].append((question, answer))
     blank = pd.DataFrame(0.0, key.index, list(TREE))
-    return NoisyOR.from_table(blank, prior=1 / len(key), choices=gates, requires=requires)
+    return NoisyOR.from_table(
+        blank, prior=1 / len(key), choices=gates, requires=requires, departure=0, unlisted=0
+    )
 
 
 def galaxy_votes(source: Any) -> pd.DataFrame:
