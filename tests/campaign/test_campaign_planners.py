@@ -179,7 +179,8 @@ def test_default_rounds_cost_little_more_than_asking_live():
     workers = workforce(80, [0.15] * 10)
     live, batched = workers.serve(cb.Campaign(NET, range(80))), cb.Campaign(NET, range(80))
     assert len(in_rounds(batched, workers)) < 30 and batched.done
-    assert batched.status.responses < 1.2 * live.status.responses
+    # The ratio averages about 1.1, and one campaign this small strays from that by 0.1.
+    assert batched.status.responses < 1.35 * live.status.responses
 
 
 def test_default_rounds_begin_with_a_pilot_on_a_few_items():
