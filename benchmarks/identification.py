@@ -96,7 +96,7 @@ def cub():
         nets = [(cb.NoisyOR.learn(responses[part], known, key=declared), ~part) for part in (half, ~half)]
         rows = [row for net, rest in nets for row in inquire(net, responses[rest])]
         calibration(f"inquiries, learned on the other photos {title} truth", pd.DataFrame(rows))
-    calibration("inquiries on the key at its word", pd.DataFrame(inquire(declared, responses)))
+    calibration("lone inquiries on the bare key", pd.DataFrame(inquire(declared, responses)))
 
 
 if __name__ == "__main__":
