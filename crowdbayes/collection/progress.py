@@ -182,7 +182,7 @@ class Progress:
         else:
             (head_starts, skills, skill), self.rates = judge(lesson), lesson.rates
             found = lookalikes(lesson, self._transcript.skipped(end))
-            self._model = with_lookalikes(self.rates.model, self._learner.start.model, found)
+            self._model = with_lookalikes(self.rates.model, found)
             head_starts = head_starts[:, [*range(len(self.groups)), *(one.candidate for one in found)]]
             self._apart = dict(
                 zip(lesson.evidence.items.tolist(), zip(head_starts, skills, strict=True), strict=True)

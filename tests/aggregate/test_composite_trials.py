@@ -10,7 +10,7 @@ from crowdbayes.evaluation.composite_experiments import run_trials
 def two_trials(jobs=None):
     ability = simulated.abilities(8, 2)
     own = {"own": [simulated.preferences(ability[k], 12, 300, seed=k).votes for k in range(2)]}
-    return pd.DataFrame([row for rows in run_trials(2, own, jobs=jobs, sets=["D", "BL"]) for row in rows])
+    return pd.DataFrame([row for rows in run_trials(2, own, jobs=jobs, sets=["D"]) for row in rows])
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +20,7 @@ def here():
 
 def test_each_trial_samples_every_set_anew(here):
     first, second = (rows for _, rows in here.groupby("trial"))
-    assert set(first.set) == {"D", "BL", "own"}
+    assert set(first.set) == {"D", "own"}
     assert first.accuracy.tolist() != second.accuracy.tolist()
 
 

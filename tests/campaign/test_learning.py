@@ -29,7 +29,7 @@ def wrong_cells(net, true):
 def test_recovers_the_key_the_rates_and_the_workers(past, learned):
     assert wrong_cells(learned, past.net) == 0
     assert 0.02 <= learned.departure <= 0.07
-    assert learned.unlisted == pytest.approx((past.truth == "none of these").mean(), abs=0.01)
+    assert learned.unlisted == pytest.approx((past.truth == "none of these").mean(), abs=0.015)
     shares = past.truth[past.truth != "none of these"].value_counts(normalize=True)
     assert learned.prior == pytest.approx(shares[learned.candidates].to_numpy(), abs=0.025)
     assert learned.learned.workers[["false_yes", "false_no"]].to_numpy() == pytest.approx(

@@ -107,7 +107,7 @@ def test_those_who_skip_everything_or_turn_to_one_answer_are_noticed(tmp_path):
 def test_it_never_turns_everyone_away(answer):
     rng = np.random.default_rng(5)
     key = ticks(rng, 8, 12)
-    campaign = serve(key, key, rng, dict.fromkeys(range(8), lambda *_: answer))
+    campaign = serve(key, key[:4], rng, dict.fromkeys(range(8), lambda *_: answer))
     assert (campaign.workers.flag == "").any() and campaign.done.reason
     assert not campaign.results.answer.isin(key.index).any()
 

@@ -22,7 +22,9 @@ DEPARTURES = np.geomspace(1e-5, 0.25, 30)
 #: The prior over profiles in a group of like cells counts as so many cells; the second where a key is given.
 POOLED_CELLS, KEYED_CELLS = 4, 20
 #: With this many items, a cell's own histogram has half the weight.
-HISTOGRAM_ITEMS, UNLISTED_ITEMS = 20, 3
+HISTOGRAM_ITEMS = 20
+#: The same for the unlisted, beside a sound key; one with this share of wrong cells is rough.
+UNLISTED_ITEMS, ROUGH = 3, 0.2
 #: An item teaches the candidates in which the belief is at least this.
 LEAST_BELIEF = 0.01
 #: Yes-or-no cells are grouped by what the key says: no, sometimes or yes. Others are grouped by question.
@@ -136,7 +138,12 @@ def teach(
         explained[rows],
         steps[0],
     )
-    items = np.where(listed, HISTOGRAM_ITEMS, UNLISTED_ITEMS)[:, None]
+    # The rougher the key, the likelier that items which fit no row are a candidate's all the same.
+    slips = 1 - cells.prior[cells.group[hypothesis[listed], question[listed]], 0]
+    rough = min(slips.sum() / max(len(slips), 1) / ROUGH, 1)
+    items = np.where(listed, HISTOGRAM_ITEMS, UNLISTED_ITEMS + rough**2 * (HISTOGRAM_ITEMS - UNLISTED_ITEMS))[
+        :, None
+    ]
     weights, apart = _histograms(items, weights, apart, place, share, fits, steps[1])
     return Taught(cells, (hypothesis, question), weights, Apart(look, owner, apart))
 
@@ -193,7 +200,7 @@ def _pooled(cells: Cells, counts: Floats) -> Floats:
 
 
 def _histograms(
-    items: Ints, prior: Floats, apart: Floats, place: Ints, share: Floats, fits: Floats, steps: int
+    items: Floats, prior: Floats, apart: Floats, place: Ints, share: Floats, fits: Floats, steps: int
 ) -> tuple[Floats, Floats]:
     weights, own = prior, np.empty_like(fits)
     for _ in range(steps):

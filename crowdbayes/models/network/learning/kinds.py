@@ -39,7 +39,7 @@ def sort_the_unlisted(lesson: Lesson) -> None:
     """
     if not (found := unlisted_kinds(lesson)):
         return
-    rows, plain, leader = lesson.first.means[:-1], by_option(lesson), lesson.belief.argmax(axis=1)
+    rows, plain, leader = lesson.model.means[:-1], by_option(lesson), lesson.belief.argmax(axis=1)
     mistyped = (1 - MISTYPED) * rows + MISTYPED * contrary(rows, lesson.first.sizes)
     for kind in found:
         nearest = int(_row_evidence(kind.logs, mistyped).argmax())

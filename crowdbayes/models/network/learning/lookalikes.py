@@ -89,14 +89,12 @@ def _differences(
     return some * np.exp(np.log(fit).sum(axis=1).clip(max=50)), np.minimum(differs / some[:, None], 1)
 
 
-def with_lookalikes(model: ItemModel, key: ItemModel, found: list[Lookalike]) -> ItemModel:
-    """With a last hypothesis for each. If it exists, its candidate's row is as in the `key`."""
+def with_lookalikes(model: ItemModel, found: list[Lookalike]) -> ItemModel:
+    """With a last hypothesis for each, which takes its share from its candidate."""
     if not found:
         return model
+    candidates = [one.candidate for one in found]
+    prior = np.append(model.prior, model.prior[candidates] * [one.chance * one.share for one in found])
+    prior[candidates] -= prior[len(model.prior) :]
     weights = np.concatenate([model.traits.weights, [one.weights for one in found]])
-    prior = np.append(model.prior, [model.prior[one.candidate] * one.chance * one.share for one in found])
-    for k, chance, share, _ in found:
-        left = 1 + 1e-9 - chance * share
-        prior[k] *= left
-        weights[k] += (1 - (1 - chance) / left) * (key.traits.weights[k] - weights[k])
     return replace(model, prior=prior, traits=Traits(weights, model.traits.shows))
