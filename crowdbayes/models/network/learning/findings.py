@@ -17,6 +17,8 @@ from crowdbayes.models.network.noisy_or import NoisyOR
 
 #: A cell is wrong when at least this share of its candidate's items show something other than it says.
 WRONG = 0.4
+#: And when enough were asked: three if all differ, nine if half do.
+ENOUGH = 2
 FEWEST_ITEMS = 4
 NEARLY_ALL, SHOWN = 0.8, 6
 
@@ -104,7 +106,7 @@ def _wrong_cells(net: NoisyOR, lesson: Lesson) -> tuple[Floats, Floats, tuple[In
     asked = np.zeros((count + 1, len(net.questions)))
     np.add.at(asked, (lesson.belief.argmax(axis=1)[evidence.about], evidence.asked), 1)
     differ = np.abs(key - seen).sum(axis=2) / 2
-    candidate, question = np.nonzero((differ >= WRONG) & (differ * asked[:count] > FEWEST_ITEMS - 1))
+    candidate, question = np.nonzero((differ >= WRONG) & (differ**2 * asked[:count] > ENOUGH))
     return key, seen, (candidate, question)
 
 
