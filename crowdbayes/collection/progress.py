@@ -13,6 +13,7 @@ from scipy.special import expit, logit
 
 from crowdbayes.collection.roster import Roster
 from crowdbayes.collection.transcript import ANSWER, ITEM, RUN, SKIP, WORKER, Transcript
+from crowdbayes.inference.beliefs.layout import layout_of
 from crowdbayes.inference.beliefs.noise import WEIGHTS
 from crowdbayes.inference.beliefs.posterior import Posterior
 from crowdbayes.models.network.checks import Floats, Ints
@@ -49,7 +50,7 @@ class Progress:
         self._learner, self._transcript = Learner(option_counts(net), len(net.candidates), net), Transcript()
         self._roster = Roster(self._learner.crowd, head_starts, trusted)
         self.workers, self.rows = self._roster.codes, self._transcript.rows
-        self.groups = Posterior(net, 0.0, self._learner.start.model).groups
+        self.groups = layout_of(net).groups
         self._fitted = self._settled = 0
         self.tries = np.ones(len(net.questions))
         self._start_afresh()

@@ -17,7 +17,7 @@ FIRST_ERROR = 0.2
 #: Before any response: the shares of wrong cells and of departures in a rough key.
 USUAL_DOUBT, USUAL_DEPARTURE = 0.01, 0.01
 #: Above a lone item's share: a kind that the key lacks comes again and again, and must be caught early.
-USUAL_UNLISTED, UNLISTED_WITHOUT_KEY = 0.05, 0.01
+UNLISTED_WITH_KEY, UNLISTED_WITHOUT_KEY = 0.05, 0.01
 #: A key that is declared exact, or was learned, is expected to have this share of those faults.
 SLIGHT = 0.05
 PRIOR_ITEMS = 20
@@ -67,7 +67,7 @@ class Learner:
             self.crowd, self.overlap = Crowd.around(np.array(net.learned.newcomer)), net.learned.overlap
             self.built_in, departure = departure or 0.0, 0.0
         self.keyed = net is not None and len(net.candidates) == count
-        self.unlisted = unlisted or USUAL_UNLISTED * room * (1 if unlisted is None else SLIGHT)
+        self.unlisted = unlisted or UNLISTED_WITH_KEY * room * (1 if unlisted is None else SLIGHT)
         room *= SLIGHT if departure == 0 else 1
         self.cells = Cells.of(key, sizes, USUAL_DOUBT * room, departure or USUAL_DEPARTURE * room)
 

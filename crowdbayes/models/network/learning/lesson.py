@@ -98,8 +98,8 @@ class Lesson:
 
         if choose:
             some = slice(None, None, 1 + len(likelihood) // SHARE_ITEMS)
-            scores = [np.log(settled(each, some).sum(axis=1)).sum() for each in SPREADS]
-            scores[-1] -= np.log(len(self.learner.shares))  # for picking the commonest
+            picking = np.log(len(self.learner.shares))  # which candidate is the commonest
+            scores = [np.log(settled(s, some).sum(axis=1)).sum() - s.dominated * picking for s in SPREADS]
             self._spread = SPREADS[np.argmax(scores)]
         joint = settled(self._spread, slice(None))
         self.belief = joint / joint.sum(axis=1, keepdims=True)

@@ -13,7 +13,7 @@ import numpy as np
 from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.models.network.item_model import ItemModel
 from crowdbayes.models.network.learning.kinds import FEWEST_ITEMS, MISTYPED, by_option
-from crowdbayes.models.network.learning.learner import USUAL_UNLISTED
+from crowdbayes.models.network.learning.learner import UNLISTED_WITH_KEY
 from crowdbayes.models.network.learning.lesson import Lesson
 from crowdbayes.models.network.traits import Traits
 
@@ -54,7 +54,7 @@ def lookalikes(lesson: Lesson, skipped: Ints) -> list[Lookalike]:
         # a few questions check them all, so each item at stake adds to the reason to ask.
         weight = min(items[k] / items.mean(), 2) if evidence_for.max() > 1 else items[k] / ITEMS_AT_STAKE
         odds = evidence_for * weight * (1 - SHARES) ** settled[k] / len(SHARES)
-        odds *= learner.unlisted / USUAL_UNLISTED
+        odds *= learner.unlisted / UNLISTED_WITH_KEY
         if odds @ SHARES > LEAST_DOUBT:
             shown = (traits.weights[k, :, None] @ traits.shows[0])[:, 0] * other + 1e-9 * other
             unlike = traits.plainly((shown / (shown.sum(axis=1, keepdims=True) + 1e-300))[None])[0]
