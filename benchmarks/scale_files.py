@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from crowdbayes.tables import KINDS
+from crowdbayes.reading.building import KINDS
 
 # On Linux a child's ru_maxrss begins at its parent's, so the reader runs as the child of a small process.
 LAUNCH = "import subprocess, sys; subprocess.run([sys.executable, '-c', *sys.argv[1:]], check=True)"

@@ -9,7 +9,7 @@ from common import DATA, median_seconds
 from pyro.infer.autoguide import AutoDelta, init_to_mean
 
 import crowdbayes as cb
-from crowdbayes.models.isolation import isolated
+from crowdbayes.core.isolation import isolated
 
 #: Adam is credited with the loss once it is this near, in nats. It runs at a usual step size, and tuned.
 NEAR, RATES = 0.01, {"0.01": (0.01,), "the best of 0.03, 0.1 and 0.3": (0.03, 0.1, 0.3)}

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import softmax
 
 import crowdbayes as cb
-from crowdbayes.models.labels.hedging import Hedge, vote_weight
+from crowdbayes.models.labels.dependence import Hedge, vote_weight
 
 GRID = [
     Hedge(*values) for values in itertools.product((0, 1, 2, 3, 4), (0, 0.1, 0.15, 0.2), (0, 0.2, 0.4, 0.6))

@@ -17,7 +17,7 @@ from width_ask import FOLDER, KEYS, Cases, new_path, responses
 
 import crowdbayes as cb
 from crowdbayes.datasets import simulated
-from crowdbayes.tables import KINDS
+from crowdbayes.reading.building import KINDS
 
 
 def tables() -> Cases:

@@ -7,9 +7,9 @@ from importlib import import_module
 from pathlib import Path
 
 import crowdbayes as cb
-from crowdbayes.inference.results.base import Fit
-from crowdbayes.inference.results.joint import RESULTS, JointFit
-from crowdbayes.tables import Votes
+from crowdbayes.core.results.fit import Fit
+from crowdbayes.core.results.joint import RESULTS, JointFit
+from crowdbayes.tables.votes import Votes
 
 HEAD = """# API reference
 
@@ -41,7 +41,7 @@ def reference():
     for path, module in modules.items():
         sections[path] = members(path, module)
     results = [
-        getattr(import_module(f"crowdbayes.inference.results.{kind}"), name)
+        getattr(import_module(f"crowdbayes.models.{kind}.result"), name)
         for kind, (name, _) in RESULTS.items()
     ]
     sections["Results"] = {result.__name__: result for result in [Fit, *results, JointFit]}

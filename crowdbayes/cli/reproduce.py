@@ -31,7 +31,7 @@ def composite(
     import pandas as pd
 
     from crowdbayes.evaluation.composite_experiments import run_trials, tabulate
-    from crowdbayes.tables import read
+    from crowdbayes.reading.sources import read
     from crowdbayes.tables.writing import write_csv
 
     real = {}

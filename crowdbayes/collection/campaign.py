@@ -20,8 +20,8 @@ from crowdbayes.collection.record import KIND, Record
 from crowdbayes.collection.repairs import Repairs
 from crowdbayes.collection.store import Store
 from crowdbayes.errors import InputError
+from crowdbayes.inference.learning.findings import Finding
 from crowdbayes.models.network.from_table import as_key
-from crowdbayes.models.network.learning.findings import Finding
 from crowdbayes.models.network.noisy_or import NoisyOR
 from crowdbayes.tables.columns import Columns
 from crowdbayes.tables.files import blame, read_frame

@@ -13,7 +13,7 @@ from crowdbayes.collection.agenda import Agenda, Strategy
 from crowdbayes.collection.names import encode
 from crowdbayes.collection.progress import Progress
 from crowdbayes.collection.record import Record
-from crowdbayes.models.network.learning.findings import Finding
+from crowdbayes.inference.learning.findings import Finding
 from crowdbayes.models.network.traits import NONE_OF_THESE
 
 STALE = 1.1

@@ -16,16 +16,16 @@ from crowdbayes.collection.transcript import ANSWER, ITEM, RUN, SKIP, WORKER, Tr
 from crowdbayes.inference.beliefs.layout import layout_of
 from crowdbayes.inference.beliefs.noise import WEIGHTS
 from crowdbayes.inference.beliefs.posterior import Posterior
+from crowdbayes.inference.learning.crowd import tally
+from crowdbayes.inference.learning.evidence import Evidence, expect, tempered
+from crowdbayes.inference.learning.findings import Finding, findings, mended
+from crowdbayes.inference.learning.fitting import fit
+from crowdbayes.inference.learning.judging import judge
+from crowdbayes.inference.learning.learner import Learner
+from crowdbayes.inference.learning.lesson import Lesson
+from crowdbayes.inference.learning.lookalikes import Lookalike, lookalikes, with_lookalikes
 from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.models.network.item_model import option_counts
-from crowdbayes.models.network.learning.crowd import tally
-from crowdbayes.models.network.learning.evidence import Evidence, expect, tempered
-from crowdbayes.models.network.learning.findings import Finding, findings, mended
-from crowdbayes.models.network.learning.fitting import fit
-from crowdbayes.models.network.learning.judging import judge
-from crowdbayes.models.network.learning.learner import Learner
-from crowdbayes.models.network.learning.lesson import Lesson
-from crowdbayes.models.network.learning.lookalikes import Lookalike, lookalikes, with_lookalikes
 from crowdbayes.models.network.noisy_or import NoisyOR
 
 BATCH, GROWTH, FIRST_FIT = 100, 1.25, 12

@@ -12,8 +12,8 @@ from crowdbayes.collection.intake import ROUND_COLUMNS
 from crowdbayes.collection.names import ANONYMOUS, Id, as_id, as_ticket
 from crowdbayes.collection.record import Record
 from crowdbayes.errors import InputError
+from crowdbayes.reading.exports import label_studio, label_studio_flat
 from crowdbayes.tables.columns import Columns, find, select
-from crowdbayes.tables.exports import label_studio, label_studio_flat
 from crowdbayes.tables.spelling import listed
 from crowdbayes.tables.synonyms import plain
 from crowdbayes.tables.writing import unescape

@@ -5,8 +5,8 @@ from collections.abc import Collection, Hashable, Mapping
 
 import numpy as np
 
+from crowdbayes.inference.learning.crowd import PRIOR_WORKERS, SKILL, Crowd, by_worker
 from crowdbayes.models.network.checks import Floats, Ints
-from crowdbayes.models.network.learning.crowd import PRIOR_WORKERS, SKILL, Crowd, by_worker
 
 TRIAL, TRIAL_EACH = 25, 6
 """No worker is called uninformative on fewer responses, or on fewer where yes, or no, was right."""

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from crowdbayes.inference.learning.evidence import Evidence
 from crowdbayes.models.network.checks import Floats, Ints
-from crowdbayes.models.network.learning.evidence import Evidence
 
 SKIP = -1
 ITEM, QUESTION, WORKER, ANSWER, RUN = range(5)

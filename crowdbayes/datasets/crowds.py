@@ -14,7 +14,7 @@ from crowdbayes.errors import InputError
 from crowdbayes.models.network.item_model import ItemModel
 from crowdbayes.models.network.noisy_or import NoisyOR, as_network
 from crowdbayes.models.network.traits import NONE_OF_THESE
-from crowdbayes.tables import Responses
+from crowdbayes.models.responses.votes import Responses
 from crowdbayes.tables.ids import locate
 
 

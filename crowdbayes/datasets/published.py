@@ -9,7 +9,9 @@ import pandas as pd
 
 from crowdbayes.datasets.sources import HOST, SOURCES, Source
 from crowdbayes.errors import InputError
-from crowdbayes.tables import Labels, Preferences, Votes
+from crowdbayes.models.labels.votes import Labels
+from crowdbayes.models.preferences.votes import Preferences
+from crowdbayes.tables.votes import Votes
 
 
 @dataclass(frozen=True, repr=False)

@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from crowdbayes.tables import Labels, Preferences, Similarities
+from crowdbayes.models.labels.votes import Labels
+from crowdbayes.models.preferences.votes import Preferences
+from crowdbayes.models.similarities.votes import Similarities
 
 Seed = int | np.random.Generator
 

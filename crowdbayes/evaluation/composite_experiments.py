@@ -10,20 +10,20 @@ import pandas as pd
 from joblib import Parallel, delayed
 from scipy.stats import wilcoxon
 
+from crowdbayes.core.composite import Composite
+from crowdbayes.core.isolation import isolated
+from crowdbayes.core.task import TaskModel
 from crowdbayes.datasets import simulated
 from crowdbayes.errors import ConvergenceWarning
 from crowdbayes.evaluation import pairwise
 from crowdbayes.inference.engines import MAP
 from crowdbayes.inference.fitting import fit
-from crowdbayes.models.composite import Composite
-from crowdbayes.models.isolation import isolated
 from crowdbayes.models.labels.glad import GLAD
 from crowdbayes.models.paper import paper_preset
 from crowdbayes.models.preferences.crowd_bt import CrowdBT
 from crowdbayes.models.preferences.hbtl import HBTL
+from crowdbayes.models.preferences.votes import Preferences
 from crowdbayes.models.similarities.kernels import GaussianSimilarity, StudentTSimilarity
-from crowdbayes.models.task import TaskModel
-from crowdbayes.tables import Preferences
 
 SHARE = 0.1
 CONSTRAINTS = ("euclidean", "kl", "l1", "rank")

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from crowdbayes.tables import Preferences, Similarities
+from crowdbayes.models.preferences.votes import Preferences
+from crowdbayes.models.similarities.votes import Similarities
 
 Pairs = Preferences | Similarities
 

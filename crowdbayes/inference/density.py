@@ -11,14 +11,14 @@ from typing import TypeVar
 import torch
 from torch import Tensor
 
+from crowdbayes.core.composite import Composite
+from crowdbayes.core.sites import Site, find_sites
+from crowdbayes.core.task import TaskModel
+from crowdbayes.core.tensors.batch import Batch
+from crowdbayes.inference.optimize.scale_symmetry import Ridge
 from crowdbayes.inference.places import coordinate_places
-from crowdbayes.inference.ridges import Ridge
 from crowdbayes.inference.run import Reached, Run
-from crowdbayes.inference.sites import Site, find_sites
-from crowdbayes.inference.whitening import Evidence
-from crowdbayes.models.batch import Batch
-from crowdbayes.models.composite import Composite
-from crowdbayes.models.task import TaskModel
+from crowdbayes.inference.whitening import LocalLikelihood
 
 Result = TypeVar("Result")
 
@@ -43,7 +43,7 @@ class Density:
     prior_precision: Tensor
     unit: Tensor
     place: Tensor  # each coordinate's, in an order that no name affects
-    evidence: Mapping[str, Evidence] = field(default_factory=dict)
+    evidence: Mapping[str, LocalLikelihood] = field(default_factory=dict)
     jacobian: bool = True
     ridges: tuple[Ridge, ...] = ()
     averaged: tuple[str, ...] = ()

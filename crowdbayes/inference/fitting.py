@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from crowdbayes.core.composite import Composite
+from crowdbayes.core.isolation import isolated
+from crowdbayes.core.results.joint import JointFit
+from crowdbayes.core.task import TaskModel
 from crowdbayes.errors import ConvergenceWarning
 from crowdbayes.inference.engines import Engine, as_engine
-from crowdbayes.inference.mode import Progress
-from crowdbayes.inference.results.joint import JointFit
-from crowdbayes.models.composite import Composite
-from crowdbayes.models.isolation import isolated
-from crowdbayes.models.task import TaskModel
-from crowdbayes.tables import Votes
+from crowdbayes.inference.optimize.mode import Progress
+from crowdbayes.tables.votes import Votes
 
 
 def fit(

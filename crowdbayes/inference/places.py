@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from crowdbayes.inference.sites import Site
-from crowdbayes.models.composite import Composite
+from crowdbayes.core.composite import Composite
+from crowdbayes.core.sites import Site
 from crowdbayes.tables.places import places
 
 
@@ -21,9 +21,9 @@ def coordinate_places(model: Composite, sites: Mapping[str, Site]) -> Tensor:
     if not any(site.hyper for site in latents):
         return torch.as_tensor(flat)
     by_task = {name: places(task.table) for name, task in model.tasks.items()}
-    seats = [by_task[task]["workers"] + span.start for task, span in model.roster.seats.items()]
+    entries = [by_task[task]["workers"] + span.start for task, span in model.worker_index.spans.items()]
     for site in latents:
-        known = by_task[site.task] if site.task is not None else {"seats": np.concatenate(seats)}
+        known = by_task[site.task] if site.task is not None else {"abilities": np.concatenate(entries)}
         # An axis outside any plate is known by its length.
         by_length = {len(place): place for place in known.values()}
         axes = [

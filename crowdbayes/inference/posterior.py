@@ -11,12 +11,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from crowdbayes.core.isolation import isolated
+from crowdbayes.core.sites import Site
 from crowdbayes.errors import InputError
 from crowdbayes.inference.density import Density
-from crowdbayes.inference.gaussian import Gaussian
-from crowdbayes.inference.mode import Mode
-from crowdbayes.inference.sites import Site
-from crowdbayes.models.isolation import isolated
+from crowdbayes.inference.laplace_approximation import Gaussian
+from crowdbayes.inference.optimize.mode import Mode
 
 #: Points are drawn together up to this many numbers, so that a Gaussian's axes are read once for them all.
 NUMBERS_AT_ONCE = 2_000_000

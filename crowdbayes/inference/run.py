@@ -10,10 +10,10 @@ from pyro.poutine.messenger import Messenger
 from torch import Tensor
 from torch.distributions import biject_to
 
+from crowdbayes.core.composite import Composite
+from crowdbayes.core.sites import Site
 from crowdbayes.errors import InputError
-from crowdbayes.inference.sites import Site
-from crowdbayes.inference.whitening import Evidence, log_volume, whitened
-from crowdbayes.models.composite import Composite
+from crowdbayes.inference.whitening import LocalLikelihood, log_volume, whitened
 
 if TYPE_CHECKING:
     from crowdbayes.inference.density import Density
@@ -60,7 +60,7 @@ class Run(Messenger):  # type: ignore[misc]
             return self.curvatures[name]
         growth = torch.ones_like(self.curvatures[name])
         for ridge in self.density.ridges:
-            growth[ridge.seats] = ridge.growth(self.values)
+            growth[ridge.entries] = ridge.growth(self.values)
         return self.curvatures[name] * growth
 
     def share(self, name: str) -> float:
@@ -100,7 +100,7 @@ class Run(Messenger):  # type: ignore[misc]
         free = self.free[site.name]
         known = None if self.locating is None else site.part(self.locating[site.name], self.batch)
         if site.name in self.density.evidence:
-            evidence = Evidence(*(site.part(x, self.batch) for x in self.density.evidence[site.name]))
+            evidence = LocalLikelihood(*(site.part(x, self.batch) for x in self.density.evidence[site.name]))
             frame = whitened(prior, evidence)
             value = frame.value(free if known is None else free.copy_(frame.locate(known)))
             self.curvatures[site.name] = evidence.curvature

@@ -12,10 +12,10 @@ import torch
 from pyro.distributions import Distribution, Normal
 from torch import Tensor
 
-from crowdbayes.inference.sites import unwrapped
+from crowdbayes.core.sites import unwrapped
 
 
-class Evidence(NamedTuple):
+class LocalLikelihood(NamedTuple):
     """The votes' log likelihood near the mode, element by element: slope * x - curvature * x^2 / 2."""
 
     curvature: Tensor
@@ -28,7 +28,7 @@ class Whitened(Protocol):
     def locate(self, value: Tensor) -> Tensor: ...
 
 
-def whitened(prior: Distribution, evidence: Evidence) -> Whitened:
+def whitened(prior: Distribution, evidence: LocalLikelihood) -> Whitened:
     base = unwrapped(prior)
     return _WhitenedNormal(base, evidence) if isinstance(base, Normal) else base.whitened(*evidence)
 
@@ -43,7 +43,7 @@ def log_volume(prior: Distribution, curvature: Tensor) -> Tensor:
 
 
 class _WhitenedNormal:
-    def __init__(self, prior: Normal, evidence: Evidence) -> None:
+    def __init__(self, prior: Normal, evidence: LocalLikelihood) -> None:
         precision = prior.scale**-2
         self.width = (precision + evidence.curvature).rsqrt()
         self.pull = torch.addcmul(evidence.slope, prior.loc, precision)

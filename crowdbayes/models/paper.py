@@ -8,15 +8,15 @@ import numpy as np
 from pyro.distributions import Distribution, Logistic, LogNormal, Normal, TorchDistribution, constraints
 from torch import Tensor
 
+from crowdbayes.core.composite import Composite
+from crowdbayes.core.links import KL, L1, Euclidean, Link, Rank, Unlinked
+from crowdbayes.core.task import TaskModel
+from crowdbayes.core.workers.copying import Rings
 from crowdbayes.errors import InputError
-from crowdbayes.models.composite import Composite
-from crowdbayes.models.copying import Rings
 from crowdbayes.models.labels.glad import GLAD
-from crowdbayes.models.links import KL, L1, Euclidean, Link, Rank, Unlinked
 from crowdbayes.models.preferences.crowd_bt import CrowdBT
 from crowdbayes.models.preferences.hbtl import HBTL
 from crowdbayes.models.similarities.kernels import KernelSimilarity
-from crowdbayes.models.task import TaskModel
 
 EMBEDDING_PENALTY = 0.01
 
@@ -30,8 +30,8 @@ def paper_preset(tasks: Mapping[str, TaskModel], link: str = "euclidean", roundi
 
         cb.fit(cb.paper_preset({"a": cb.HBTL(first), "b": cb.CrowdBT(second)}), cb.engines.MAP(max_steps=30))
     """
-    roster = Composite(tasks).roster
-    strength = 1 / max(int((np.bincount(roster.seat_worker) > 1).sum()), 1)
+    worker_index = Composite(tasks).worker_index
+    strength = 1 / max(int((np.bincount(worker_index.worker_of) > 1).sum()), 1)
     links: dict[str, Link] = {
         "euclidean": Euclidean(strength),
         "kl": KL(strength),

@@ -36,13 +36,13 @@ def plot_abilities(fit: Any, ax: Axes | None = None) -> Axes:
 
 
 def _across_tasks(ax: Axes, fit: Any, order: np.ndarray) -> None:
-    ability, roster = fit.abilities.to_numpy()[order].T, fit.composite.roster
+    ability, worker_index = fit.abilities.to_numpy()[order].T, fit.composite.worker_index
     reach = max(np.quantile(np.abs(ability), 0.99), 1.5)
     image = ax.imshow(ability, "RdBu", vmin=-reach, vmax=reach, aspect="auto")
     ax.figure.colorbar(image, ax=ax, aspect=12, pad=0.02).set_label(SCALE.replace(": ", "\n"))
     if len(order) <= 3 * MOST_NAMES:
         voted = np.zeros(fit.abilities.shape, bool)
-        voted[roster.seat_worker, roster.seat_task] = roster.seat_votes > 0
+        voted[worker_index.worker_of, worker_index.task_of] = worker_index.vote_counts > 0
         if not voted.all():
             worker, task = np.nonzero(~voted[order])
             ax.scatter(worker, task, s=7, c="white", edgecolors="0.2", linewidths=0.4)

@@ -11,9 +11,9 @@ import torch
 from pyro.distributions import Normal
 
 import crowdbayes as cb
+from crowdbayes.core.kind import MODELS, built_in
 from crowdbayes.datasets import simulated
 from crowdbayes.inference.saving import VERSION
-from crowdbayes.models.defaults import MODELS, built_in
 
 #: Few draws keep the samples small.
 FEW_DRAWS = 4

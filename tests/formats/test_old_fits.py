@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import crowdbayes as cb
-from crowdbayes.models.defaults import MODELS
+from crowdbayes.core.kind import MODELS
 
 FOLDERS = sorted(Path(__file__).parent.glob("fit_*"))
 SAMPLES = {

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crowdbayes.errors import InputError
-from crowdbayes.tables import read
+from crowdbayes.reading.sources import read
 from crowdbayes.tables.keys import read_key
 
 EXAMPLES = int(os.environ.get("CROWDBAYES_EXAMPLES", 25))

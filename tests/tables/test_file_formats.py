@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from crowdbayes.errors import InputError
-from crowdbayes.tables import read
+from crowdbayes.reading.sources import read
 from crowdbayes.tables.files import limits, read_frame
 
 ROWS = [["007", "Zoë", "cat"], ["7", "José", "sea lion, young"], ["NA", "Zoë", "None"]]

@@ -7,7 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crowdbayes.errors import InputError
-from crowdbayes.tables import Labels, Ratings, Responses
+from crowdbayes.models.labels.votes import Labels
+from crowdbayes.models.ratings.votes import Ratings
+from crowdbayes.models.responses.votes import Responses
 from crowdbayes.tables.factorize import factorize
 from crowdbayes.tables.rows import sort_rows
 

@@ -4,7 +4,8 @@ import pyarrow as pa
 import pytest
 
 from crowdbayes.errors import InputError
-from crowdbayes.tables import Preferences, Similarities
+from crowdbayes.models.preferences.votes import Preferences
+from crowdbayes.models.similarities.votes import Similarities
 
 
 def duels(labels, left="x", right="y", **more):

@@ -2,9 +2,9 @@
 
 from typing import Protocol
 
-from crowdbayes.inference.mode import Progress
+from crowdbayes.core.composite import Composite
+from crowdbayes.inference.optimize.mode import Progress
 from crowdbayes.inference.posterior import Posterior
-from crowdbayes.models.composite import Composite
 
 
 class Engine(Protocol):

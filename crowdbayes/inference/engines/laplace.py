@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from crowdbayes.core.composite import Composite
 from crowdbayes.inference.engines.map import MAP
-from crowdbayes.inference.gaussian import enough_rank, laplace
-from crowdbayes.inference.mode import Progress
+from crowdbayes.inference.laplace_approximation import enough_rank, laplace
+from crowdbayes.inference.optimize.mode import Progress
 from crowdbayes.inference.posterior import Diagnostics, FittedPosterior, Posterior
-from crowdbayes.models.composite import Composite
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from functools import partial
 
 import torch
 
+from crowdbayes.core.composite import Composite
+from crowdbayes.core.isolation import isolated
 from crowdbayes.inference.density import Density
-from crowdbayes.inference.gaussian import laplace
-from crowdbayes.inference.mode import Mode, Progress, find_mode
+from crowdbayes.inference.laplace_approximation import laplace
+from crowdbayes.inference.optimize.mode import Mode, Progress, find_mode
+from crowdbayes.inference.optimize.restarts import best_orientation, rival_start
 from crowdbayes.inference.posterior import Diagnostics, FittedPosterior, Posterior
-from crowdbayes.inference.rivals import best_orientation, rival_start
-from crowdbayes.models.composite import Composite
-from crowdbayes.models.isolation import isolated
 
 
 @dataclass(frozen=True)
@@ -63,4 +63,4 @@ class MAP:
         density = replace(density, jacobian=jacobian)
         modes = [search(density, z) for z in (start, rival_start(density, start)) if z is not None]
         mode = min(modes, key=lambda mode: mode.loss)
-        return best_orientation(mode, search) if len(model.roster.tasks) > 1 else mode
+        return best_orientation(mode, search) if len(model.worker_index.tasks) > 1 else mode

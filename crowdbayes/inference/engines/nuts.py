@@ -7,12 +7,12 @@ from pyro import infer
 from pyro.ops.stats import effective_sample_size, split_gelman_rubin
 from torch import Tensor
 
+from crowdbayes.core.composite import Composite
 from crowdbayes.errors import InputError
 from crowdbayes.inference.engines.map import MAP
-from crowdbayes.inference.gaussian import Gaussian, laplace
-from crowdbayes.inference.mode import Progress
+from crowdbayes.inference.laplace_approximation import Gaussian, laplace
+from crowdbayes.inference.optimize.mode import Progress
 from crowdbayes.inference.posterior import Diagnostics, FittedPosterior, Posterior
-from crowdbayes.models.composite import Composite
 
 MOST_LATENTS = 20_000
 

@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from crowdbayes.core.composite import Composite
 from crowdbayes.inference.density import Density
 from crowdbayes.inference.engines.map import MAP
-from crowdbayes.inference.gaussian import Gaussian, enough_rank, laplace
-from crowdbayes.inference.mode import Progress
+from crowdbayes.inference.laplace_approximation import Gaussian, enough_rank, laplace
+from crowdbayes.inference.optimize.mode import Progress
 from crowdbayes.inference.posterior import Diagnostics, FittedPosterior, Posterior
-from crowdbayes.models.composite import Composite
 
 WINDOW = 50
 HALVINGS = 3

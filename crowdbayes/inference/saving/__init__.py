@@ -11,19 +11,19 @@ from typing import Any
 
 import numpy as np
 
+from crowdbayes.core.composite import Composite
+from crowdbayes.core.kind import MODELS, built_in
+from crowdbayes.core.links import LINKS, Link
+from crowdbayes.core.results.fit import Result
+from crowdbayes.core.results.joint import JointFit
+from crowdbayes.core.sites import Site
+from crowdbayes.core.task import TaskModel
 from crowdbayes.errors import InputError
 from crowdbayes.inference.posterior import Diagnostics
-from crowdbayes.inference.results.base import Result
-from crowdbayes.inference.results.joint import JointFit
 from crowdbayes.inference.saving import format_1
 from crowdbayes.inference.saving.encoding import Encoder, Unsavable, as_bytes, decoded
 from crowdbayes.inference.saving.stored import StoredPosterior, arrays_of
-from crowdbayes.inference.sites import Site
-from crowdbayes.models.composite import Composite
-from crowdbayes.models.defaults import MODELS, built_in
-from crowdbayes.models.links import LINKS, Link
-from crowdbayes.models.task import TaskModel
-from crowdbayes.tables import KINDS
+from crowdbayes.reading.building import KINDS
 from crowdbayes.tables.writing import replacing
 
 FORMAT, VERSION = "crowdbayes fit", 2

@@ -13,14 +13,14 @@ import torch
 from torch.distributions import Distribution, Independent, constraints
 from torch.distributions.utils import lazy_property
 
-from crowdbayes.inference.carrying import Carried
-from crowdbayes.inference.results.calibration import Calibration, ExpectedErrors
-from crowdbayes.inference.results.gold import Correction
-from crowdbayes.models.copying import Rings
-from crowdbayes.models.labels.hedging import Hedge
+from crowdbayes.core.workers.copying import Rings
+from crowdbayes.inference.posterior_as_prior import Carried
+from crowdbayes.models.labels.dependence import Hedge
+from crowdbayes.models.labels.gold_regression import Correction
+from crowdbayes.models.labels.gold_temperature import Calibration, ExpectedErrors
 from crowdbayes.models.network.noisy_or import NoisyOR
 from crowdbayes.models.paper import Tempered
-from crowdbayes.models.rating_scale import Growth
+from crowdbayes.models.ratings.scale import Growth
 
 RECORDS: dict[str, Any] = {
     kind.__name__: kind

@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import log_softmax
 
-from crowdbayes.inference.results.calibration import Calibration
-from crowdbayes.inference.results.labels import LabelsFit
-from crowdbayes.inference.results.preference_votes import crowd_scale
-from crowdbayes.inference.results.preferences import PreferencesFit
-from crowdbayes.models.copying import Rings
+from crowdbayes.core.workers.copying import Rings
 from crowdbayes.models.labels.default import LabelModel
-from crowdbayes.models.labels.hedging import Hedge, vote_weight
+from crowdbayes.models.labels.dependence import Hedge, vote_weight
+from crowdbayes.models.labels.gold_temperature import Calibration
+from crowdbayes.models.labels.result import LabelsFit
 from crowdbayes.models.preferences.default import PreferenceModel
-from crowdbayes.models.rating_scale import Growth
+from crowdbayes.models.preferences.residuals import crowd_scale
+from crowdbayes.models.preferences.result import PreferencesFit
+from crowdbayes.models.ratings.scale import Growth
 
 
 def upgrade(contents: dict[str, Any]) -> None:

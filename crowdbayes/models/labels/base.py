@@ -10,17 +10,17 @@ import torch
 from pyro.distributions import Distribution, LogNormal, Normal
 from torch import Tensor
 
+from crowdbayes.core.task import TaskModel
 from crowdbayes.errors import InputError
 from crowdbayes.models.labels.tally import sorted_by_class
-from crowdbayes.models.task import TaskModel
-from crowdbayes.tables import Labels
+from crowdbayes.models.labels.votes import Labels
 
 MOST_PROBABILITIES = 2_000_000_000
 FEWEST_CHECKS, MOST_SORTED = 0.1, 0.1
 
 
 class LabelTask(TaskModel):
-    """A model of class labels, whose program ends by observing a `SummedOut` distribution."""
+    """A model of class labels, whose program ends by observing a `LatentClassVotes` distribution."""
 
     takes = Labels
     scale = ("is_checked", "shows_habits")
@@ -43,7 +43,7 @@ class LabelTask(TaskModel):
         return int(self.table.n_workers * self.table.n_classes**2)
 
     def matrix_bulk(self, states: int) -> float:
-        """`bulk` under `MatrixVotes`, which holds a number for each task, class and state."""
+        """`bulk` under `ConfusionVotes`, which holds a number for each task, class and state."""
         return max(self.table.n_tasks * self.table.n_classes * states / (3.5 * len(self.table)), 1.0)
 
     def typical_strength(self) -> Tensor:

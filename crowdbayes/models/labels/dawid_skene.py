@@ -9,10 +9,10 @@ from pyro.distributions import Distribution, LogNormal, Normal
 from torch import Tensor
 
 from crowdbayes.models.labels.base import LabelTask
-from crowdbayes.models.labels.layout import Layout
-from crowdbayes.models.labels.matrix_votes import MatrixVotes
+from crowdbayes.models.labels.confusion_votes import ConfusionVotes
 from crowdbayes.models.labels.one_coin_votes import OneCoinVotes
 from crowdbayes.models.labels.tally import beyond_habit, tally
+from crowdbayes.models.labels.vote_matrix import VoteMatrix
 
 MOST_CELLS = 1_000_000
 
@@ -45,14 +45,14 @@ class DawidSkene(LabelTask):
         spread = pyro.sample("confusion_spread", LogNormal(0.0, 0.5))
         with pyro.plate("workers", votes.n_workers):
             confusion = pyro.sample("confusion", Normal(-strength[:, None, None] * wrong, spread).to_event(2))
-        MatrixVotes((confusion * wrong)[:, :, None], votes, self.prevalence()).observe()
+        ConfusionVotes((confusion * wrong)[:, :, None], votes, self.prevalence()).observe()
 
     def start(self) -> dict[str, Tensor]:
         """A few rounds of the classical EM from the vote shares, which cost far less than a gradient each."""
         if not self._has_matrices:
             return {}
         votes, n_classes = self.votes, self.table.n_classes
-        by_task = Layout.of(votes, votes.label, "answer").by_task
+        by_task = VoteMatrix.of(votes, votes.label, "answer").by_task
         belief = torch.as_tensor(tally(self.table, self.voice * beyond_habit(self.table)) + 0.01)
         for _ in range(8):
             belief /= (belief @ torch.ones(n_classes))[:, None]

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from crowdbayes.models.labels.base import LabelTask, pooled
-from crowdbayes.models.labels.matrix_votes import MatrixVotes
+from crowdbayes.models.labels.confusion_votes import ConfusionVotes
 from crowdbayes.models.labels.one_coin_votes import OneCoinVotes
 from crowdbayes.models.labels.tally import beyond_habit, tasks_won
 
@@ -75,7 +75,7 @@ class LabelModel(LabelTask):
             own = pooled("own_confusion", (votes.n_workers, n_classes, n_classes), typical=OWN_CONFUSION)
             lean = lean + _short_of_truth(_beyond_ability(shared), own_strength) + _beyond_ability(own)
         logits = lean[:, :, None] + strength.T[:, None, :, None] * torch.eye(n_classes)[:, None]
-        MatrixVotes(logits, votes, self.prevalence(), SHARES).observe()
+        ConfusionVotes(logits, votes, self.prevalence(), SHARES).observe()
 
 
 def _beyond_ability(confusion: Tensor) -> Tensor:

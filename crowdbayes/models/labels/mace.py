@@ -7,7 +7,7 @@ import torch
 from pyro.distributions import Categorical, Normal
 from torch import Tensor
 
-from crowdbayes.models.batch import Batch
+from crowdbayes.core.tensors.batch import Batch
 from crowdbayes.models.labels.base import LabelTask
 from crowdbayes.models.labels.one_coin_votes import HitOrMissVotes, wrong_class
 

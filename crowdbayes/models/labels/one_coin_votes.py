@@ -7,12 +7,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from crowdbayes.models.batch import Batch
-from crowdbayes.models.labels.layout import Layout, Rows
-from crowdbayes.models.labels.summed_out import SummedOut
+from crowdbayes.core.tensors.batch import Batch
+from crowdbayes.models.labels.latent_class import LatentClassVotes
+from crowdbayes.models.labels.vote_matrix import Rows, VoteMatrix
 
 
-class HitOrMissVotes(SummedOut):
+class HitOrMissVotes(LatentClassVotes):
     """A vote has one probability if the truth is the class voted for, and another whatever else the truth is.
 
     The classes that got no vote on a task are summed at once, so the cost does not grow with their number.
@@ -25,12 +25,12 @@ class HitOrMissVotes(SummedOut):
         raise NotImplementedError
 
     def summed(self, label: Tensor) -> tuple[Tensor, Callable[[], Tensor]]:
-        layout, n_tasks = Layout.of(self.votes, label, self.rows), self.votes.n_tasks
-        task, voted, by_cell = layout.cells
+        matrix, n_tasks = VoteMatrix.of(self.votes, label, self.rows), self.votes.n_tasks
+        task, voted, by_cell = matrix.cells
         strength, miss = self.odds(label)
         log_prior = self.log_prevalence.index_select(0, voted)
         support = (by_cell @ strength.T).T.contiguous()
-        start = (layout.by_task @ miss.T).T.contiguous() + self.log_shares[:, None]
+        start = (matrix.by_task @ miss.T).T.contiguous() + self.log_shares[:, None]
 
         with torch.no_grad():
             top = torch.zeros_like(start).scatter_reduce_(1, task.expand_as(support), support, "amax")
@@ -38,9 +38,9 @@ class HitOrMissVotes(SummedOut):
         unvoted = (1 - _total(log_prior.exp()[None], task, n_tasks)).clamp(min=1e-15)
         voted_odds = (support + log_prior - top.gather(1, task.expand_as(support))).exp()
         by_state = (unvoted * (-top).exp() + _total(voted_odds, task, n_tasks)).log() + top
-        if len(gold := layout.gold_tasks):
-            known = _total(support * (voted == layout.gold[task]), task, n_tasks)[:, gold]
-            by_state = by_state.index_copy(1, gold, known + self.log_prevalence[layout.gold[gold]])
+        if len(gold := matrix.gold_tasks):
+            known = _total(support * (voted == matrix.gold[task]), task, n_tasks)[:, gold]
+            by_state = by_state.index_copy(1, gold, known + self.log_prevalence[matrix.gold[gold]])
 
         def logits() -> Tensor:
             logits = _over_states(start)[:, None] + self.log_prevalence

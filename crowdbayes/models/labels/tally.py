@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from crowdbayes.tables import Labels
+from crowdbayes.models.labels.votes import Labels
 from crowdbayes.tables.choices import joint
 
 #: A worker is presumed to follow the others, with the weight of one task on which those are evenly split.

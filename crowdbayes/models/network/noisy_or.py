@@ -147,7 +147,7 @@ class NoisyOR:
     @classmethod
     def learn(cls, responses: Any, truth: Any = None, **options: Any) -> "NoisyOR":
         """Fit links, leaks and priors to past responses; `truth` maps some or all tasks to candidates."""
-        from crowdbayes.models.network.learning.network import learn
+        from crowdbayes.inference.learning.network import learn
 
         return learn(responses, truth, **options)
 

@@ -10,10 +10,10 @@ import torch
 from pyro.distributions import Distribution, Normal
 from torch import Tensor
 
-from crowdbayes.models.pairings import times_shown
+from crowdbayes.core.task import TaskModel
+from crowdbayes.core.tensors.pairings import times_shown
 from crowdbayes.models.preferences.bottlenecks import bends, meetings
-from crowdbayes.models.task import TaskModel
-from crowdbayes.tables import Preferences
+from crowdbayes.models.preferences.votes import Preferences
 
 
 class PreferenceTask(TaskModel):

@@ -14,7 +14,7 @@ from scipy.linalg import eigh
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, lobpcg
 
-from crowdbayes.tables import Preferences
+from crowdbayes.models.preferences.votes import Preferences
 
 #: The votes hold quicker bends than these well enough by themselves.
 MOST_BENDS = 32

@@ -8,7 +8,7 @@ import torch
 from pyro.distributions import LogNormal, Normal
 from torch import Tensor
 
-from crowdbayes.models.pairings import Pairings, pairings
+from crowdbayes.core.tensors.pairings import Pairings, pairings
 from crowdbayes.models.preferences.base import PreferenceTask
 from crowdbayes.models.preferences.outcomes import Tournament
 

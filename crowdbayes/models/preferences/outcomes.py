@@ -6,7 +6,7 @@ import torch
 from pyro.distributions import TorchDistribution, constraints
 from torch import Tensor
 
-from crowdbayes.models.pairings import Pairings
+from crowdbayes.core.tensors.pairings import Pairings
 
 
 class Davidson(TorchDistribution):  # type: ignore[misc]

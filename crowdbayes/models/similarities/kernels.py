@@ -9,11 +9,11 @@ import torch
 from pyro.distributions import Bernoulli, Distribution, Normal
 from torch import Tensor
 
+from crowdbayes.core.task import TaskModel
+from crowdbayes.core.tensors.linear import Sparse
+from crowdbayes.core.tensors.pairings import differences, squared_distances
 from crowdbayes.errors import InputError
-from crowdbayes.models.linear import Sparse
-from crowdbayes.models.pairings import differences, squared_distances
-from crowdbayes.models.task import TaskModel
-from crowdbayes.tables import Similarities
+from crowdbayes.models.similarities.votes import Similarities
 
 
 class KernelSimilarity(TaskModel):

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crowdbayes.planners.items import ItemPlanner
-from crowdbayes.planners.pairs import PairPlanner
-from crowdbayes.report.page.parts import Bars, Part, Scatter, Table
+from crowdbayes.core.results.parts import Bars, Part, Scatter, Table
+from crowdbayes.models.labels.planner import ItemPlanner
+from crowdbayes.models.preferences.planner import PairPlanner
 from crowdbayes.tables.spelling import count
 
 Described = tuple[list[tuple[str, str]], list[Part]]

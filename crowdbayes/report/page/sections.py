@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
+from crowdbayes.core.results.parts import Section, Table
 from crowdbayes.report.page.kinds import describe
-from crowdbayes.report.page.parts import Section, Table
 
 FLAGS = {
     "guessing": "their answers do not follow the item",
@@ -46,7 +46,7 @@ def overview(joint: Any) -> Section:
 
 def crowd(joint: Any) -> list[Section]:
     """A section on the workers over all tasks, if any task gives them abilities."""
-    n_tasks = len(joint.composite.roster.tasks)
+    n_tasks = len(joint.composite.worker_index.tasks)
     if not n_tasks:
         return []
     about = [line for line in joint.summary().splitlines()[:3] if line.startswith("Ability")]

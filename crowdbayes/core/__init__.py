@@ -1,0 +1,1 @@
+"""What every kind of vote shares: `Kind`, task models, composites and results."""

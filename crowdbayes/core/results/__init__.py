@@ -1,0 +1,1 @@
+"""What a fit tells its user, under the user's own ids."""

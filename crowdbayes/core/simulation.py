@@ -1,0 +1,66 @@
+"""Running a model's program forwards."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+from pyro.distributions import Unit
+from pyro.poutine.messenger import Messenger
+from torch import Tensor
+
+from crowdbayes.core.composite import Composite
+from crowdbayes.core.isolation import isolated
+from crowdbayes.errors import InputError
+from crowdbayes.tables.votes import Votes
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """Simulated votes by task, and the `truth` behind them by site, in the order of the tables' ids."""
+
+    tables: dict[str, Votes]
+    truth: dict[str, np.ndarray] = field(repr=False)
+
+    @property
+    def table(self) -> Votes:
+        """The votes of a model that has one task."""
+        (table,) = self.tables.values()
+        return table
+
+
+def simulate(model: Composite, seed: int, given: Mapping[str, Any]) -> Simulation:
+    with isolated(seed), torch.no_grad(), _Forwards(given) as run:
+        model.on({}).program()
+    if unknown := set(given) - set(run.truth):
+        raise InputError(f"no site is called {sorted(unknown)[0]!r}: the sites are {', '.join(run.truth)}")
+    tables = {name: task.with_outcome(run.outcomes[name]) for name, task in model.tasks.items()}
+    return Simulation(tables, {name: value.numpy() for name, value in run.truth.items()})
+
+
+class _Forwards(Messenger):  # type: ignore[misc]
+    """Draws the observed sites too. A distribution that sums a latent out reports it as its `truth`."""
+
+    def __init__(self, given: Mapping[str, Any]) -> None:
+        super().__init__()
+        self.given = given
+        self.truth: dict[str, Tensor] = {}
+        self.outcomes: dict[str, Tensor] = {}
+
+    def _pyro_sample(self, site: dict[str, Any]) -> None:
+        name, prior, task = site["name"], site["fn"], site["infer"].get("task")
+        if isinstance(prior, Unit):
+            if task is None and "ability" not in self.given:
+                raise InputError(
+                    "this link is a penalty and cannot draw abilities: pass given={'ability': ...}"
+                )
+        elif site["infer"].get("_deterministic"):
+            self.truth[name] = site["value"]
+        elif site["is_observed"]:
+            self.outcomes[task] = prior()
+            if hasattr(prior, "truth"):
+                self.truth[Composite.prefix(task) + "truth"] = prior.truth
+        else:
+            value = torch.tensor(np.asarray(self.given[name], dtype=float)) if name in self.given else prior()
+            self.truth[name] = site["value"] = value.double().expand(prior.shape())

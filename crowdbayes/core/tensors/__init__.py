@@ -1,0 +1,1 @@
+"""Votes as tensors, and the operations on them that programs share."""

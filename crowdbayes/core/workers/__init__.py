@@ -1,0 +1,1 @@
+"""Who works on which task, and the checks on their votes."""

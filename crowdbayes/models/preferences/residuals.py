@@ -1,0 +1,85 @@
+"""What a fit to preferences makes of each vote."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from crowdbayes.core.results.fit import Fit
+from crowdbayes.core.results.predictions import chances
+from crowdbayes.core.workers.flags import ABILITY, Checked, judge_workers
+from crowdbayes.core.workers.informedness import FEWEST_VOTES
+
+SCALE_VOTES = 20_000
+
+
+def wins_and_losses(fit: Fit, votes: Any, given: Mapping[str, np.ndarray] | None = None) -> np.ndarray:
+    """The chances that the left item wins, and that it loses, in each vote. The rest is a tie."""
+    if fit.model.has_ability:
+        return chances(fit, votes, [1.0, 0.0], given)
+    wins = expit(_gaps(fit, votes))
+    return np.stack([wins, 1 - wins])
+
+
+def evidence(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
+    """The slope and the curvature of each vote's log likelihood in the gap between its two scores."""
+    votes = fit.table
+    wins, losses = wins_and_losses(fit, votes)
+    slope = fit.mode("ability")[votes.worker] if fit.model.has_ability else 1.0
+    lead, weight = wins - losses, slope * fit.model.voice
+    return weight * (votes.left_won - 0.5 - lead / 2), weight * slope * np.maximum(
+        wins + losses - lead**2, 0
+    ) / 4
+
+
+def crowd_scale(fit: Fit, given: Mapping[str, np.ndarray] | None = None) -> float:
+    """The k for which sigmoid(k * gap) is closest to the model's chance of a win, over workers and sides."""
+    votes = fit.table.take(slice(None, None, 1 + len(fit.table) // SCALE_VOTES))
+    wins, losses = (
+        wins_and_losses(fit, votes, given)
+        + wins_and_losses(fit, votes.replace(left=votes.right, right=votes.left), given)[::-1]
+    )
+    gap, scale = _gaps(fit, votes), 0.5
+    for _ in range(8):  # Newton's method, with the weight of one vote on 1
+        chance = expit(scale * gap)
+        # Sums, since a dot product would wake BLAS's threads to contend with torch's.
+        slope = (gap * (wins - (wins + losses) * chance)).sum() + 1 - scale
+        curvature = (gap**2 * (wins + losses) * chance * (1 - chance)).sum() + 1
+        scale = max(scale + slope / curvature, 0.2)
+    return float(scale)
+
+
+def verdicts(fit: Fit, pull: np.ndarray, information: np.ndarray, precision: np.ndarray) -> pd.DataFrame:
+    """As `judge_workers`, where "one-sided" always picks one side and "constant" always calls a tie."""
+    votes = fit.table
+    decided = votes.left_won != 0.5
+    variance = 1 / precision[votes.left] + 1 / precision[votes.right]
+    variance /= np.maximum(1 - information * variance, 0.2)
+    # One Newton step takes each vote out of its own gap, which its uncertainty then moderates.
+    gap = ((_gaps(fit, votes) - pull * variance) / np.sqrt(1 + np.pi * variance / 8))[decided]
+    side = votes.left_won[decided].astype(np.int64)
+    belief = expit(gap * (2 * side - 1))
+    if not votes.has_sides:
+        side = np.arange(len(side)) % 2
+    found = judge_workers(
+        Checked.of_two_answers(votes.worker[decided], side, belief),
+        votes.n_workers,
+        same="one-sided",
+        varied=True,
+    )
+
+    cast, picks = (np.bincount(votes.worker, weight, votes.n_workers) for weight in (None, decided))
+    ties = (cast >= FEWEST_VOTES) & (picks <= 0.05 * cast) & (cast * decided.mean() >= picks + 6)
+    found.loc[ties, [*ABILITY, "flag"]] = 0.0, 0.0, 0.0, "constant"
+    found.loc[ties, "evidence"] = [
+        f"Called a tie in {n - decisive:,.0f} of {n:,} votes; the crowd does in {1 - decided.mean():.0%}."
+        for n, decisive in zip(cast[ties], picks[ties], strict=True)
+    ]
+    return found.drop(columns="informedness")
+
+
+def _gaps(fit: Fit, votes: Any) -> np.ndarray:
+    score = fit.mode("score")
+    return np.asarray(score[votes.left] - score[votes.right])

@@ -1,0 +1,1 @@
+"""Layouts and platform exports, read as tables of votes."""
