@@ -11,13 +11,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from crowdbayes.errors import InputError
-from crowdbayes.tables.factorize import as_index, factorize
-from crowdbayes.tables.many_ids import sorting_order
+from crowdbayes.tables.factorize import factorize
 
 Integers = NDArray[np.signedinteger[Any]]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
-_BLOCK = 1 << 15
 _WHOLE = r"^(-?\d{1,18})?$"
 
 
@@ -29,11 +27,7 @@ class Coded(NamedTuple):
 
     def mapped(self, value_of_id: NDArray[Any], empty: float = -1) -> NDArray[Any]:
         """One value per cell, from one value per id."""
-        values = np.append(value_of_id, np.array(empty, dtype=value_of_id.dtype))
-        result = np.empty(len(self.codes), values.dtype)
-        for start in range(0, len(result), _BLOCK):  # `take` copies its codes, and a block's fit the cache
-            values.take(self.codes[start : start + _BLOCK], out=result[start : start + _BLOCK], mode="wrap")
-        return result
+        return np.append(value_of_id, np.array(empty, dtype=value_of_id.dtype))[self.codes]
 
     def where(self, keep: Mask) -> "Coded":
         """Only these cells, and only the ids that they use."""
@@ -82,7 +76,7 @@ def tidy(raw: Coded) -> Coded:
     order = order[pc.binary_length(trimmed).to_numpy()[order] > 0]
     rank = np.full(len(trimmed), -1, np.int32)
     rank[order] = np.arange(len(order))
-    position, merged = rank[spelling], as_index(trimmed.take(order))
+    position, merged = rank[spelling], _index(trimmed.take(order))
     if ids.inferred_type != "string":
         originals = merged.to_numpy(object, copy=True)
         for place, value in zip(position, ids, strict=True):
@@ -120,7 +114,7 @@ def compact(*columns: Coded) -> list[Coded]:
 
 def text(ids: pd.Index) -> pd.Index:
     """Ids as text without outer spaces: the form in which ids of different types are compared."""
-    return as_index(_spelled(ids))
+    return _index(_spelled(ids))
 
 
 def _spelled(ids: pd.Index) -> pa.Array:
@@ -142,15 +136,16 @@ def _arrow(strings: pd.Index) -> pa.Array:
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 
 
+def _index(values: pa.Array) -> pd.Index:
+    return pd.Index(values.to_pandas())
+
+
 def _canonical_order(spelled: pa.Array) -> Integers:
     """Whole numbers sort as numbers, so that a file and the same frame with integer ids agree."""
     wordy = not all(re.match(_WHOLE, word) for word in spelled[:3].to_pylist())
     if wordy or not pc.all(pc.match_substring_regex(spelled, _WHOLE)).as_py():
-        return sorting_order(spelled)
+        return np.array(pc.sort_indices(spelled), dtype=np.int64)
     number = pc.if_else(pc.equal(spelled, ""), "0", spelled).cast(pa.int64())
-    order = number.to_numpy().argsort()
-    if np.diff(number.to_numpy()[order]).all():  # no 007 beside 7
-        return np.asarray(order)
     keys = pa.table({"number": number, "text": spelled})
     return np.array(pc.sort_indices(keys, [("number", "ascending"), ("text", "ascending")]), dtype=np.int64)
 
@@ -163,7 +158,7 @@ def whole(value: Any) -> Any:
 def _plain(values: pd.Index) -> pd.Index:
     """One dtype for each kind of value, whether it came as NumPy, nullable, Arrow or Python objects."""
     if values.inferred_type == "string":
-        return as_index(_arrow(values))
+        return _index(_arrow(values))
     if values.dtype == np.int64:
         return pd.Index(values.to_numpy())
     plain = pd.Index(values.to_numpy(), tupleize_cols=False).infer_objects()

@@ -64,7 +64,6 @@ SAVED = {
 def test_every_way_of_saving_gives_the_same_votes(save, monkeypatch, form, as_if_large):
     if as_if_large:
         monkeypatch.setattr(limits, "SMALL_ROWS", 0)
-        monkeypatch.setattr(limits, "SMALL_BYTES", 0)
     assert read(save(SAVED[form])).frame.to_numpy().tolist() == ROWS
 
 

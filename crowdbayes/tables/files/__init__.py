@@ -15,7 +15,6 @@ import pyarrow as pa
 from crowdbayes.errors import InputError
 from crowdbayes.tables.columns import as_frame
 from crowdbayes.tables.files import content, delimited, limits, records, workbook
-from crowdbayes.tables.many_ids import SAMPLE_ROWS, mostly_new
 
 _JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*[{\[\]]|\{\s*["}])')
 # `zipfile` raises NotImplementedError for a garbled method or version.
@@ -59,16 +58,15 @@ def read_frame(source: Any, sheet: str | None = None, notes: list[str] | None = 
         return as_frame(source)
     notes = [] if notes is None else notes
     with blame(source):
-        held = [content.load(source)]  # popped below, so that a parser can free the bytes when it is done
-        if held[0].startswith(b"PAR1"):
-            return _parquet(held.pop())
-        if held[0].startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            return workbook.parse(held.pop(), sheet, notes)
-        held[0] = content.as_utf8(held[0], notes)
-        if _JSON.match(held[0]) or (str(source).lower().endswith((".json", ".jsonl")) and b"{" in held[0]):
-            return records.parse(held.pop())
-        path = content.verbatim(source, held[0])
-        return delimited.parse(held.pop(), notes, path)
+        data = content.load(source)
+        if data.startswith(b"PAR1"):
+            return _parquet(data)
+        if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            return workbook.parse(data, sheet, notes)
+        data = content.as_utf8(data, notes)
+        if _JSON.match(data) or (str(source).lower().endswith((".json", ".jsonl")) and b"{" in data):
+            return records.parse(data)
+        return delimited.parse(data, notes)
 
 
 def _parquet(data: bytes) -> pd.DataFrame:
@@ -77,16 +75,7 @@ def _parquet(data: bytes) -> pd.DataFrame:
     try:
         about = pq.read_metadata(pa.BufferReader(data))
         limits.check_shape(about.num_rows, about.num_columns)
-        coded = about.schema.names
-        if about.num_rows > limits.SMALL_ROWS:  # Arrow is slow to code text that seldom repeats.
-            head = next(
-                pq.ParquetFile(pa.BufferReader(data), read_dictionary=coded).iter_batches(SAMPLE_ROWS)
-            )
-            plain = [
-                name for name, cells in zip(head.schema.names, head.columns, strict=True) if _new_text(cells)
-            ]
-            coded = [name for name in coded if name not in plain]
-        table = pq.ParquetFile(pa.BufferReader(data), read_dictionary=coded).read()
+        table = pq.ParquetFile(pa.BufferReader(data), read_dictionary=about.schema.names).read()
         table.validate(full=True)
     except OSError as error:  # how Arrow reports a broken footer or page
         raise pa.ArrowInvalid(str(error)) from None
@@ -99,7 +88,3 @@ def _parquet(data: bytes) -> pd.DataFrame:
         integer_object_nulls=True, types_mapper=types.get if len(table) > limits.SMALL_ROWS else None
     )
     return frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
-
-
-def _new_text(cells: pa.Array) -> bool:
-    return pa.types.is_dictionary(cells.type) and mostly_new(cells.indices)

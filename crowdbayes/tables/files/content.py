@@ -43,17 +43,6 @@ def load(source: Any) -> bytes:
     return data
 
 
-def verbatim(source: Any, data: bytes) -> Path | None:
-    """The path of a large file whose bytes these are, neither unpacked nor recoded."""
-    if hasattr(source, "read") or len(data) < limits.SMALL_BYTES:
-        return None
-    path = Path(source).expanduser()
-    if path.stat().st_size != len(data):
-        return None
-    with path.open("rb") as file:
-        return path if file.read(100) == data[:100] else None
-
-
 def _at_most(file: Any, limit: int, unit: str) -> bytes:
     data = io.BytesIO()
     while block := file.read(1 << 20):

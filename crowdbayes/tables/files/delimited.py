@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
@@ -19,11 +18,8 @@ from crowdbayes.tables.files import grid, limits
 _SAMPLE_BYTES = 1 << 21
 
 
-def parse(data: bytes, notes: list[str], path: Path | None = None) -> pd.DataFrame:
-    """The table in UTF-8 text whose cells are separated by commas, semicolons, tabs or bars.
-
-    Given the `path` that holds these very bytes, they are let go before the table takes its own memory.
-    """
+def parse(data: bytes, notes: list[str]) -> pd.DataFrame:
+    """The table in UTF-8 text whose cells are separated by commas, semicolons, tabs or bars."""
     if b"\0" in data:
         raise InputError(
             f"line {data.count(10, 0, data.index(0)) + 1} has a NUL byte: this is not a text table"
@@ -38,12 +34,9 @@ def parse(data: bytes, notes: list[str], path: Path | None = None) -> pd.DataFra
     spaced = quoted and f'{separator} "'.encode() in data  # Arrow would keep the quotes
     # An unclosed quote swallows lines in silence, so every line must be accounted for.
     n_rows = _lines(data) - above - 1 if quoted else None
-    data = b"" if path else data
-    with pa.OSFile(str(path)) if path else pa.BufferReader(data) as stream:
-        columns = None if spaced else _with_arrow(stream, separator, above, len(header), n_rows)
+    columns = None if spaced else _with_arrow(data, separator, above, len(header), n_rows)
     if columns is None:
-        rows = _rows(path.read_bytes() if path else data, separator)
-        columns = grid.from_rows(header, islice(rows, above + 1, None), above + 2)
+        columns = grid.from_rows(header, islice(_rows(data, separator), above + 1, None), above + 2)
     return grid.to_frame(header, columns, above + 2, notes)
 
 
@@ -68,13 +61,13 @@ def _evenness(sample: bytes, separator: str) -> tuple[int, int]:
 
 
 def _with_arrow(
-    stream: pa.NativeFile, separator: str, above: int, width: int, n_rows: int | None
+    data: bytes, separator: str, above: int, width: int, n_rows: int | None
 ) -> list[pa.ChunkedArray] | None:
     """The columns, many times faster than `csv` gives them, if every row is one line of `width` cells."""
     names = [str(j) for j in range(width)]
     with suppress(pa.ArrowInvalid):
         table = pyarrow.csv.read_csv(
-            stream,
+            pa.BufferReader(data),
             pyarrow.csv.ReadOptions(
                 column_names=names, skip_rows=above + 1, block_size=max(1 << 21, width << 12)
             ),
