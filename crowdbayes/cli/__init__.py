@@ -3,7 +3,8 @@
 import atexit
 import gc
 import sys
-from typing import Annotated
+from io import TextIOWrapper
+from typing import Annotated, cast
 
 import typer
 
@@ -39,6 +40,8 @@ def main() -> None:
     # Importing torch makes many lasting objects. Scanning them, then and at exit, slows a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # A terminal's encoding may lack the letters of an id. Python treats stderr this way already.
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     try:
         app(prog_name="crowdbayes")
     except InputError as error:

@@ -1,3 +1,4 @@
+import io
 import subprocess
 import sys
 from pathlib import Path
@@ -169,6 +170,13 @@ def test_a_terminal_gets_a_bar_with_the_latest_line(monkeypatch, capsys):
     with progress() as say:
         say("step [3]")
     assert "step [3]" in capsys.readouterr().err
+
+
+def test_a_terminal_that_lacks_a_letter_gets_its_code(run, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", terminal := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    run("pets.csv --out café猫 --no-report")
+    terminal.seek(0)
+    assert r"café\u732b" in terminal.read()
 
 
 def test_help_imports_nothing_heavy():
