@@ -54,9 +54,10 @@ def _fetch(source: Source, file: str, host: str, cache: str | os.PathLike[str] |
     import requests
 
     url, checksum = f"{host.rstrip('/')}/{source.folder}/{file}", source.files[file]
-    folder = cache or pooch.os_cache("crowdbayes")
+    name, folder = f"{checksum[:16]}-{file}", cache or pooch.os_cache("crowdbayes")
+    files = pooch.create(folder, host, registry={name: checksum}, urls={name: url}, retry_if_failed=2)
     try:
-        return Path(pooch.retrieve(url, checksum, f"{checksum[:16]}-{file}", folder))
+        return Path(files.fetch(name))
     except requests.RequestException as error:
         reason = type(error).__name__ if error.response is None else f"status {error.response.status_code}"
         raise InputError(f"could not download {url} ({reason})") from error

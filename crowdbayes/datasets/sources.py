@@ -71,7 +71,7 @@ SOURCES = {
     "readinglevel": Source(
         "Which of two passages is harder to read",
         "Chen et al. 2013; copy published in tao-j/hra",
-        "none known",
+        "GPLv3 for the repository that holds the copy; none known for the data itself",
         "tao-j/hra/995a2439ffebc77fceb969972b8e475a1fc32c8b/matlab/data/readinglevel",
         {
             "all_pair.txt": "11af21ced2ed75edbd63e4ad6312bcf4203797e93bef449bef8e6ffae2cc8369",

@@ -3,6 +3,7 @@ import threading
 from contextlib import contextmanager
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
@@ -11,15 +12,18 @@ from crowdbayes.datasets.published import load
 from crowdbayes.datasets.sources import SOURCES, Source
 from crowdbayes.errors import InputError
 
+TINY = {"label.csv": b"item,worker,label\n0,0,1\n", "truth.csv": b"item,truth\n0,1\n"}
+
 
 @pytest.fixture(autouse=True)
-def _direct(monkeypatch):
+def _direct_and_without_pauses(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("pooch.core.time", Mock())
 
 
 @contextmanager
-def serving(folder):
-    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+def serving(folder, handler=SimpleHTTPRequestHandler):
+    with HTTPServer(("127.0.0.1", 0), partial(handler, directory=folder)) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"
@@ -57,11 +61,16 @@ def test_each_set_loads_with_its_credit(data, tmp_path, name, rows):
         assert (voted.label.map(loaded.truth) - loser.map(loaded.truth)).mean() > 0
 
 
-def test_the_cache_is_checked_and_spares_the_network(tmp_path, monkeypatch):
-    files = {"label.csv": b"item,worker,label\n0,0,1\n", "truth.csv": b"item,truth\n0,1\n"}
-    (site := tmp_path / "site/folder").mkdir(parents=True)
-    sums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    """The empty folder where a mirror would hold the set "tiny"."""
+    sums = {name: hashlib.sha256(content).hexdigest() for name, content in TINY.items()}
     monkeypatch.setitem(SOURCES, "tiny", Source("", "", "", "folder", sums))
+    (folder := tmp_path / "site/folder").mkdir(parents=True)
+    return folder
+
+
+def test_the_cache_is_checked_and_spares_the_network(site, tmp_path, monkeypatch):
     monkeypatch.setenv("CROWDBAYES_CACHE", str(cache := tmp_path / "cache"))
     with serving(site.parent) as mirror:
         monkeypatch.setenv("CROWDBAYES_MIRROR", mirror)
@@ -71,14 +80,30 @@ def test_the_cache_is_checked_and_spares_the_network(tmp_path, monkeypatch):
         with pytest.raises(InputError, match="pinned checksum"):
             load("tiny")
         assert not list(cache.iterdir())
-        for name, content in files.items():
+        for name, content in TINY.items():
             (site / name).write_bytes(content)
         load("tiny")
         next(cache.glob("*truth.csv")).write_text("item,truth\n0,9\n")
         load("tiny")
-        for name in files:
+        for name in TINY:
             (site / name).unlink()
         assert load("tiny").truth.to_dict() == {0: 1}
+
+
+def test_a_download_is_tried_three_times(site, tmp_path):
+    failures = [503] * 5
+
+    class Busy(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            return self.send_error(failures.pop()) if failures else super().do_GET()
+
+    for name, content in TINY.items():
+        (site / name).write_bytes(content)
+    with serving(site.parent, Busy) as mirror:
+        with pytest.raises(InputError, match="status 503"):
+            load("tiny", cache=tmp_path, mirror=mirror)
+        assert len(failures) == 2
+        assert load("tiny", cache=tmp_path, mirror=mirror).truth.to_dict() == {0: 1}
 
 
 def test_an_unknown_name_lists_the_sets():
