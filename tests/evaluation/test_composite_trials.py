@@ -4,13 +4,13 @@ import pandas as pd
 import pytest
 
 from crowdbayes.datasets import simulated
-from crowdbayes.evaluation.composite_experiments import run_trials
+from crowdbayes.evaluation.composite_experiments import CONSTRAINTS, run_trials
 
 
 def two_trials(jobs=None):
     ability = simulated.abilities(8, 2)
     own = {"own": [simulated.preferences(ability[k], 12, 300, seed=k).votes for k in range(2)]}
-    return pd.DataFrame([row for rows in run_trials(2, own, jobs=jobs, sets=["D"]) for row in rows])
+    return pd.DataFrame([row for rows in run_trials(2, own, jobs=jobs, sets=[]) for row in rows])
 
 
 @pytest.fixture(scope="module")
@@ -18,9 +18,16 @@ def here():
     return two_trials(jobs=1)
 
 
-def test_each_trial_samples_every_set_anew(here):
+def test_a_set_of_the_papers_is_tried_with_every_method():
+    rows = pd.DataFrame(*run_trials(1, {}, jobs=1, sets=["D"]))
+    accuracy = rows.groupby("method").accuracy.mean()
+    assert set(rows.set) == {"D"}
+    assert set(accuracy.index) == {"single", *CONSTRAINTS, "alone", "learned"}
+    assert accuracy.min() > 0.5
+
+
+def test_each_trial_samples_anew(here):
     first, second = (rows for _, rows in here.groupby("trial"))
-    assert set(first.set) == {"D", "own"}
     assert first.accuracy.tolist() != second.accuracy.tolist()
 
 
