@@ -1,14 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
 
-.PHONY: demo test lint bench bench-accuracy
+# uv reads none of pip's settings, and a folder of wheels may hold a smaller build of torch.
+export UV_FIND_LINKS ?= $(PIP_FIND_LINKS)
+export UV_COMPILE_BYTECODE ?= 1
+
+.PHONY: demo test test-installs lint bench bench-accuracy
 
 demo: .venv/.base
 	$(BIN)/crowdbayes demo
 
 test: .venv/.dev
-	$(BIN)/pytest -n auto --dist loadfile
+	$(BIN)/pytest -n auto --dist worksteal
+
+test-installs: .venv/.dev
+	.ci/installs
+	.ci/floors
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -23,13 +31,14 @@ bench-accuracy: .venv/.peers
 	$(BIN)/python benchmarks/accuracy_labels.py
 	$(BIN)/python benchmarks/accuracy_pairs.py
 
-$(BIN)/python:
+$(BIN)/uv:
 	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
 
-.venv/.base: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.base: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) --editable .
 	touch $@
 
-.venv/.dev .venv/.peers: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.dev .venv/.peers: .venv/.%: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) --editable '.[$*]'
 	touch $@
