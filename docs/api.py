@@ -3,29 +3,25 @@
 import inspect
 import re
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 
 import crowdbayes as cb
-from crowdbayes.core.results.fit import Fit
-from crowdbayes.core.results.joint import RESULTS, JointFit
-from crowdbayes.tables.votes import Votes
 
 HEAD = """# API reference
 
 `import crowdbayes as cb`. This page is made from the docstrings by `python docs/api.py`.
 A class lists what it adds to the class that it extends."""
 
-#: A top-level name's heading, by the longest of these prefixes that its module has.
+#: A top-level name's heading, by the first of these patterns that its module matches.
 TOPICS = {
-    "crowdbayes.tables": "Tables",
-    "crowdbayes.models": "Models",
-    "crowdbayes.inference": "Fitting",
-    "crowdbayes.models.network": "Networks",
-    "crowdbayes.inference.network": "Networks",
-    "crowdbayes.collection": "Asking",
-    "crowdbayes.evaluation": "Comparisons",
-    "crowdbayes": "Errors",
+    r"tables|reading|\.votes$": "Tables",
+    r"\.network\b|beliefs": "Networks",
+    r"result": "Results",
+    r"models|core": "Models",
+    r"inference": "Fitting",
+    r"collection": "Asking",
+    r"evaluation": "Comparisons",
+    r"errors": "Errors",
 }
 
 
@@ -36,16 +32,10 @@ def reference():
         if inspect.ismodule(value):
             modules[f"cb.{name}"] = value
         else:
-            topic = TOPICS[max(filter(value.__module__.startswith, TOPICS), key=len)]
+            topic = next(topic for pattern, topic in TOPICS.items() if re.search(pattern, value.__module__))
             sections[topic][f"cb.{name}"] = value
     for path, module in modules.items():
         sections[path] = members(path, module)
-    results = [
-        getattr(import_module(f"crowdbayes.models.{kind}.result"), name)
-        for kind, (name, _) in RESULTS.items()
-    ]
-    sections["Results"] = {result.__name__: result for result in [Fit, *results, JointFit]}
-    sections["Tables"]["Votes"] = Votes
 
     named = [value for entries in sections.values() for value in entries.values() if inspect.isclass(value)]
     contents = " · ".join(f"[{title}](#{title.lower().replace('.', '')})" for title in sections)

@@ -12,8 +12,6 @@ from crowdbayes.cli.output import folder_names, protect, staged
 from crowdbayes.cli.terminal import printable, progress
 from crowdbayes.errors import ConvergenceWarning
 
-_RESULT = {"preferences": "ranking", "similarities": "clusters", "ratings": "ratings"}
-_PLANNER = {"labels": "ItemPlanner", "preferences": "PairPlanner"}
 _MOST_NOTES = 30
 
 
@@ -26,7 +24,9 @@ def aggregate(
         list[Path], typer.Argument(metavar="FILE", help="Tables of votes, or platform exports.")
     ],
     out: Annotated[Path, _option("The folder for the results.", "DIR")],
-    kind: Annotated[str | None, _option("labels, ratings, preferences, similarities or responses.")] = None,
+    kind: Annotated[
+        str | None, _option("Such as labels, ratings or preferences; worked out if absent.")
+    ] = None,
     column: Annotated[
         list[str] | None, _option("A role's column, such as label=species.", "ROLE=NAME")
     ] = None,
@@ -60,9 +60,9 @@ def aggregate(
         say("Reading")
         columns, wanted = choices.pairs("--column", column or []), choices.pairs("--where", where or [])
         votes = cb.read(files, kind, columns, gold=known, sheet=sheet, where=wanted, pool=pool)
-        tables = votes if isinstance(votes, dict) else {"": votes}
+        tables: dict[str, Any] = votes if isinstance(votes, dict) else {"": votes}
         folders = folder_names(tables) if len(tables) > 1 else {"": ""}
-        results = [Path(folders[name], f"{_RESULT.get(t.kind, 'labels')}.csv") for name, t in tables.items()]
+        results = [Path(folders[name], f"{cb.Kind.of(t).answers}.csv") for name, t in tables.items()]
         results += [Path("workers.csv"), *[Path("report.html")] * report]
         protect(out, "aggregate", [path.as_posix() for path in results], inputs)  # before the long wait
         say("Fitting")
@@ -85,8 +85,8 @@ def _write(fit: Any, folders: dict[str, str], root: Path, ask: int, report: bool
         (root / folder).mkdir(exist_ok=True)
         task = fit[name] if folder else fit
         frames = task.tables()
-        if ask and (planner := _PLANNER.get(task.table.kind)):
-            frames["next"] = getattr(cb.planners, planner)().next(task, ask)
+        if ask and (planner := task.kind.load(task.kind.planner)):
+            frames["next"] = planner().next(task, ask)
         for title, frame in frames.items():
             write_csv(frame, root / folder / f"{title}.csv")
     if report:

@@ -3,21 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-import crowdbayes as cb
 from crowdbayes.errors import InputError
-
-MODELS = {
-    "glad": "GLAD",
-    "dawid-skene": "DawidSkene",
-    "one-coin": "OneCoin",
-    "mace": "MACE",
-    "majority-vote": "MajorityVote",
-    "hbtl": "HBTL",
-    "crowd-bt": "CrowdBT",
-    "bradley-terry": "BradleyTerry",
-    "student-t-similarity": "StudentTSimilarity",
-    "gaussian-similarity": "GaussianSimilarity",
-}
 
 
 def pairs(option: str, typed: list[str]) -> dict[str, str]:
@@ -38,14 +24,17 @@ def gold(typed: list[str]) -> tuple[Any, list[Path]]:
 
 def models(typed: list[str]) -> dict[str, Any]:
     """The named model classes, by the kind of vote that each takes."""
-    known = {name.replace("-", ""): title for name, title in MODELS.items()}
+    from crowdbayes.core.kind import kinds
+
+    kind_of = {name: kind for kind in kinds() for name in kind.models if name != "default"}
+    known = {name.replace("-", ""): name for name in kind_of}
     chosen: dict[str, Any] = {}
-    for name in typed:
-        if (title := known.get(name.lower().replace("-", "").replace("_", ""))) is None:
-            raise InputError(f"unknown model {name!r}: choose from {', '.join(MODELS)}")
-        model = getattr(cb, title)
-        if chosen.setdefault(model.takes.kind, model) is not model:
-            raise InputError(f"--model names two models of {model.takes.kind}")
+    for text in typed:
+        if (name := known.get(text.lower().replace("-", "").replace("_", ""))) is None:
+            raise InputError(f"unknown model {text!r}: choose from {', '.join(kind_of)}")
+        kind = kind_of[name]
+        if chosen.setdefault(kind.name, kind.model(name)) is not kind.model(name):
+            raise InputError(f"--model names two models of {kind.name}")
     return chosen
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import crowdbayes as cb
 from crowdbayes.cli.output import staged
 from crowdbayes.cli.reproduce_bio_hmc import bio_hmc
 from crowdbayes.cli.terminal import printable, progress
@@ -37,7 +38,7 @@ def composite(
     real = {}
     for folder in sorted(data.iterdir()) if data else ():
         files = [path for path in sorted(folder.glob("*.csv")) if not path.stem.endswith("truth")]
-        tasks = [table for table in map(read, files) if getattr(table, "kind", None) == "preferences"]
+        tasks = [table for table in map(read, files) if isinstance(table, cb.Preferences)]
         if len(tasks) > 1:
             real[folder.name] = tasks
     if data and not real:

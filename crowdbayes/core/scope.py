@@ -18,17 +18,22 @@ class Scope(Messenger):  # type: ignore[misc]
         prefix: str,
         priors: Mapping[str, Distribution],
         weight: float,
-        voice: Tensor | None = None,
+        voice: Tensor | None,
+        plates: set[str],
     ) -> None:
         super().__init__()
         self.task, self.prefix, self.priors, self.weight = task, prefix, priors, weight
-        self.voice = voice
+        self.voice, self.plates = voice, plates
 
     def _pyro_sample(self, site: dict[str, Any]) -> None:
         if site_is_subsample(site):
-            site["stop"] = True  # no plate is subsampled, and a program may open one twice
+            site["name"] = self.prefix + site["name"]
+            site["stop"] = site["name"] in self.plates  # a program may open a plate twice
+            self.plates.add(site["name"])
             return
-        site["infer"].update(task=self.task, local_name=site["name"], plates=site["cond_indep_stack"])
+        site["infer"].update(
+            task=self.task, prefix=self.prefix, local_name=site["name"], plates=site["cond_indep_stack"]
+        )
         if self.prefix:  # Pyro's own guides take plates of one name to be of one size
             site["cond_indep_stack"] = tuple(
                 plate._replace(name=self.prefix + plate.name) for plate in site["cond_indep_stack"]
@@ -37,7 +42,7 @@ class Scope(Messenger):  # type: ignore[misc]
         if site["is_observed"]:
             site["scale"] = site["scale"] * self.weight
             by_vote = any(plate.name == "votes" for plate in site["infer"]["plates"])
-            if by_vote and self.voice is not None and site["fn"].batch_shape == self.voice.shape:
+            if by_vote and self.voice is not None and site["fn"].batch_shape[-1:] == self.voice.shape:
                 site["scale"] = site["scale"] * self.voice
         elif site["name"] in self.priors:
             site["fn"] = _shaped_like(site["fn"], self.priors[site["name"]])

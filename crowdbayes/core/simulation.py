@@ -1,6 +1,7 @@
 """Running a model's program forwards."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,9 +9,9 @@ import numpy as np
 import torch
 from pyro.distributions import Unit
 from pyro.poutine.messenger import Messenger
+from pyro.poutine.util import site_is_subsample
 from torch import Tensor
 
-from crowdbayes.core.composite import Composite
 from crowdbayes.core.isolation import isolated
 from crowdbayes.errors import InputError
 from crowdbayes.tables.votes import Votes
@@ -30,13 +31,28 @@ class Simulation:
         return table
 
 
-def simulate(model: Composite, seed: int, given: Mapping[str, Any]) -> Simulation:
+def simulate(
+    program: Callable[[], None], tasks: Mapping[str, Any], seed: int, given: Mapping[str, Any]
+) -> Simulation:
     with isolated(seed), torch.no_grad(), _Forwards(given) as run:
-        model.on({}).program()
+        program()
     if unknown := set(given) - set(run.truth):
         raise InputError(f"no site is called {sorted(unknown)[0]!r}: the sites are {', '.join(run.truth)}")
-    tables = {name: task.with_outcome(run.outcomes[name]) for name, task in model.tasks.items()}
+    tables = {
+        name: task.with_outcome(_outcome(run.outcomes[name], task.table)) for name, task in tasks.items()
+    }
     return Simulation(tables, {name: value.numpy() for name, value in run.truth.items()})
+
+
+def _outcome(drawn: Mapping[str, Tensor], table: Votes) -> Tensor:
+    """An answer of several columns is one site, with the columns last, or a site named after each."""
+    if len(table.outcome) == 1 or len(drawn) == 1:
+        return drawn.get(table.outcome[0], list(drawn.values())[-1])
+    if not drawn.keys() >= set(table.outcome):
+        raise InputError(
+            f"to simulate, name the observed sites after their columns: {', '.join(table.outcome)}"
+        )
+    return torch.stack([drawn[column].double() for column in table.outcome], -1)
 
 
 class _Forwards(Messenger):  # type: ignore[misc]
@@ -46,9 +62,11 @@ class _Forwards(Messenger):  # type: ignore[misc]
         super().__init__()
         self.given = given
         self.truth: dict[str, Tensor] = {}
-        self.outcomes: dict[str, Tensor] = {}
+        self.outcomes: dict[str, dict[str, Tensor]] = defaultdict(dict)
 
     def _pyro_sample(self, site: dict[str, Any]) -> None:
+        if site_is_subsample(site):
+            return
         name, prior, task = site["name"], site["fn"], site["infer"].get("task")
         if isinstance(prior, Unit):
             if task is None and "ability" not in self.given:
@@ -58,9 +76,9 @@ class _Forwards(Messenger):  # type: ignore[misc]
         elif site["infer"].get("_deterministic"):
             self.truth[name] = site["value"]
         elif site["is_observed"]:
-            self.outcomes[task] = prior()
+            self.outcomes[task][site["infer"]["local_name"]] = prior()
             if hasattr(prior, "truth"):
-                self.truth[Composite.prefix(task) + "truth"] = prior.truth
+                self.truth[site["infer"]["prefix"] + "truth"] = prior.truth
         else:
             value = torch.tensor(np.asarray(self.given[name], dtype=float)) if name in self.given else prior()
             self.truth[name] = site["value"] = value.double().expand(prior.shape())

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from pyro.distributions import Distribution, Independent, Normal
 from pyro.poutine.messenger import Messenger
+from pyro.poutine.util import site_is_subsample
 from torch import Tensor
 from torch.distributions import biject_to, constraints
 
@@ -61,10 +62,16 @@ def find_sites(model: Composite, sample_votes: int | None = None) -> tuple[dict[
         for site, value in task.start().items()
     }
     with _Finder(starts) as found:
-        (model.on(few) if sample_votes else model).program()
+        (model.on(few) if sample_votes else model).run()
     for name in (*model.priors, *starts):
         if name not in found.start:
             raise InputError(f"no latent site is called {name!r}: the sites are {', '.join(found.start)}")
+    for name, task in model.tasks.items():
+        for output in task.outputs or ():
+            if model.prefix(name) + output not in found.sites:
+                raise InputError(
+                    f"{type(task).__name__} lists {output!r} in its outputs, but has no such site"
+                )
 
     scales = sum((variance.sum() for variance in found.variances if variance.requires_grad), torch.zeros(()))
     if scales.requires_grad:
@@ -99,7 +106,7 @@ class _Finder(Messenger):  # type: ignore[misc]
 
     def _pyro_sample(self, message: dict[str, Any]) -> None:
         name, prior, notes = message["name"], message["fn"], message["infer"]
-        if message["is_observed"] and not notes.get("_deterministic"):
+        if site_is_subsample(message) or (message["is_observed"] and not notes.get("_deterministic")):
             return
         if name in self.sites:
             raise InputError(f"the program has two sites called {name!r}")

@@ -4,22 +4,26 @@ import copy
 import inspect
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from pkgutil import resolve_name
+from typing import Any, ClassVar, Generic, Self, cast
 
-import torch
+import numpy as np
 from pyro.distributions import Distribution
 from torch import Tensor
+from typing_extensions import TypeVar
 
+from crowdbayes.core.results.calibration import Calibration
+from crowdbayes.core.simulation import Simulation
 from crowdbayes.core.tensors.batch import Batch
+from crowdbayes.core.tensors.shapes import as_tensor
 from crowdbayes.core.workers.copying import Rings
 from crowdbayes.errors import InputError
 from crowdbayes.tables.votes import Votes
 
-if TYPE_CHECKING:
-    from crowdbayes.core.simulation import Simulation
+Table = TypeVar("Table", bound=Votes, default=Any)
 
 
-class TaskModel:
+class TaskModel(Generic[Table]):
     """A Pyro program for one table of votes, given the ability of each of its workers.
 
     Ability is 1 for a typical worker, 0 for one who guesses and negative for one who inverts; each model
@@ -27,14 +31,16 @@ class TaskModel:
 
         class Duels(cb.TaskModel):
             takes = cb.Preferences
+            outputs = ("score",)
 
             def program(self, ability):
                 votes = self.votes
                 with pyro.plate("items", votes.n_items):
                     score = pyro.sample("score", Normal(0.0, 1.0))
                 with pyro.plate("votes", len(votes)):
-                    margin = score[votes.left] - score[votes.right]
-                    pyro.sample("won", Bernoulli(logits=ability[votes.worker] * margin), obs=votes.left_won)
+                    gap = cb.gather(score, votes.left) - cb.gather(score, votes.right)
+                    margin = cb.gather(ability, votes.worker) * gap
+                    pyro.sample("won", Bernoulli(logits=margin), obs=votes.left_won)
 
     `self.table` is always the whole table. `self.votes` has its arrays as tensors, and is one batch of it
     when the table is large. `priors` replaces the distribution at any latent site, by name.
@@ -42,6 +48,8 @@ class TaskModel:
 
     takes: ClassVar[type[Any]] = Votes
     has_ability: ClassVar[bool] = True
+    #: Its own corrections after the fit, which come before those of its kind's result.
+    calibrations: ClassVar[tuple[Calibration, ...]] = ()
     #: The sites to negate, along with ability, for a mirror image that explains the votes as well.
     #: None where there is no such symmetry.
     mirror: ClassVar[tuple[str, ...] | None] = None
@@ -66,7 +74,7 @@ class TaskModel:
     def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
         if isinstance(votes, Votes) and not isinstance(votes, self.takes):
             raise InputError(f"{type(self).__name__} takes {self.takes.kind}, but was given {votes.kind}")
-        self.table: Any = votes if isinstance(votes, Votes) else self.takes(votes)
+        self.table: Table = cast(Table, votes if isinstance(votes, Votes) else self.takes(votes))
         self.votes = Batch(self.table)
         self.priors = dict(priors or {})
         self.rings = Rings.of(self.table) if self.has_ability else Rings.none(self.table.n_workers)
@@ -79,6 +87,20 @@ class TaskModel:
     @rings.setter
     def rings(self, rings: Rings) -> None:
         self._rings, self.voice = rings, rings.voice(self.table)
+
+    @property
+    def outputs(self) -> tuple[str, ...] | None:
+        """The sites that results may read; a subclass may set it as a plain tuple.
+
+        With None they read only the site that the kind's result is made from, or for a kind with no result of
+        its own, the sites in the plates "tasks" and "items".
+        """
+        return None
+
+    def form(self) -> str:
+        """The equation that is fitted to this table: by default the first line of `program`'s docstring."""
+        inherited = type(self).program is TaskModel.program
+        return "" if inherited else (self.program.__doc__ or "").strip().partition("\n")[0]
 
     def given_arguments(self) -> dict[str, Any]:
         """What the model was made with, by name, but for its votes and priors."""
@@ -98,16 +120,14 @@ class TaskModel:
 
     def with_outcome(self, drawn: Tensor) -> Votes:
         """The table with the same questions put to the same workers, and answers drawn from the program."""
-        column = self.table.per_vote[-1]
-        outcome = drawn.cpu().numpy().astype(getattr(self.table, column).dtype)
-        table: Votes = self.table.replace(**{column: outcome})
-        return table
+        outcome, values = self.table.outcome, drawn.cpu().numpy()
+        columns = np.moveaxis(values, -1, 0) if outcome[1:] else [values]
+        return self.table.replace(**dict(zip(outcome, columns, strict=True)))
 
-    def simulate(self, seed: int = 0, given: Mapping[str, Any] | None = None) -> "Simulation":
+    def simulate(self, seed: int = 0, given: Mapping[str, Any] | None = None) -> Simulation:
         """Draw the latent sites that are not `given`, then new answers. See `Composite.simulate`."""
-        from crowdbayes.core.composite import Composite
-
-        return Composite.alone(self).simulate(seed, given)
+        drawn: Simulation = resolve_name("crowdbayes:Composite").alone(self).simulate(seed, given)
+        return drawn
 
     def on(self, batch: Batch) -> Self:
         """This model for one batch of its votes. Cached properties are computed afresh."""
@@ -117,13 +137,11 @@ class TaskModel:
                 delattr(model, name)
         model.votes = batch
         if (self.rings.ring >= 0).any():
-            batch.voice = torch.as_tensor(self.voice[batch.rows].copy())
+            batch.voice = as_tensor(self.voice[batch.rows].copy())
         return model
 
     def __repr__(self) -> str:
         table = self.table
         heading = f"{type(self).__name__} on {len(table):,} {table.kind} from {table.n_workers:,} workers"
-        equation = (type(self).program.__doc__ or "").strip().partition("\n")[0]
         overridden = [f"{site} ~ {prior}" for site, prior in self.priors.items()]
-        inherited = type(self).program is TaskModel.program
-        return "\n  ".join([heading, *([] if inherited or not equation else [equation]), *overridden])
+        return "\n  ".join(filter(None, [heading, self.form(), *overridden, str(self.rings)]))

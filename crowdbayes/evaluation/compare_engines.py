@@ -8,13 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from crowdbayes.core.results.posterior import Posterior
 from crowdbayes.errors import ConvergenceWarning, InputError
 from crowdbayes.inference.engines import Engine, as_engine
 from crowdbayes.inference.fitting import fit
-from crowdbayes.inference.posterior import Posterior
-
-#: The sites that results are read from. An embedding is left out: it can be rotated freely.
-ANSWERS = ("ability", "score", "value")
 
 
 def compare_engines(
@@ -22,21 +19,23 @@ def compare_engines(
     engines: Sequence[str | Engine] | Mapping[str, str | Engine] = ("map", "laplace", "svi"),
     *,
     reference: str | Engine = "nuts",
-    sites: Sequence[str] = ANSWERS,
+    sites: Sequence[str] | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
     """Each engine's error against NUTS, and its time, on one small model.
 
     `error` is the root mean square gap between the engine's estimates of `sites` and the reference's, in the
     reference's standard deviations. `width` is the median ratio of its standard deviations to the
-    reference's: below 1 it is too sure. `seconds` includes making the draws.
+    reference's: below 1 it is too sure. `seconds` includes making the draws. The default `sites` are
+    ability and the scores or values.
     """
     named = dict(engines) if isinstance(engines, Mapping) else {_name(engine): engine for engine in engines}
     runs = {}
     for name, engine in (named | {_name(reference): reference}).items():
         began = time.perf_counter()
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            posterior = fit(model, engine, seed=seed).posterior
+            result = fit(model, engine, seed=seed)
+        posterior, sites = result.posterior, sites or _answers(result)
         runs[name] = (
             *_moments(posterior, sites),
             time.perf_counter() - began,
@@ -53,6 +52,13 @@ def compare_engines(
         for name, (mean, sd, seconds, converged) in runs.items()
     }
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("engine")
+
+
+def _answers(result: Any) -> list[str]:
+    """Ability, and each task's first output if that is a vector: an embedding can be rotated freely."""
+    fits = result.values() if isinstance(result, Mapping) else [result]
+    firsts = [own.composite.prefix(own.name) + site for own in fits for site in own.outputs[:1]]
+    return ["ability", *(site for site in firsts if result.posterior.mode[site].ndim == 1)]
 
 
 def _name(engine: str | Engine) -> str:

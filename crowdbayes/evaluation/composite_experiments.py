@@ -148,7 +148,7 @@ def _sampled(
 def _case_3(n_votes: int, random: np.random.Generator) -> Iterator[Row]:
     """A new crowd each trial, with all its votes: a tenth of 28 pairs cannot order 8 items."""
     labels, preferences = leaning_wrong(113, 8, n_votes, 5, random)
-    models = [GLAD(labels.votes), HBTL(preferences.votes)]
+    models: list[TaskModel] = [GLAD(labels.votes), HBTL(preferences.votes)]
     for method, (classes, order) in _methods(models, {}, ours=True):
         scores = pd.Series(order.mode("score"), order.table.items)
         yield _row(models, 0, method, np.mean(classes.labels == labels.truth))

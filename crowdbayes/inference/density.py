@@ -3,8 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TypeVar
 
@@ -12,41 +11,18 @@ import torch
 from torch import Tensor
 
 from crowdbayes.core.composite import Composite
-from crowdbayes.core.sites import Site, find_sites
+from crowdbayes.core.sites import find_sites
 from crowdbayes.core.task import TaskModel
-from crowdbayes.core.tensors.batch import Batch
-from crowdbayes.inference.optimize.scale_symmetry import Ridge
-from crowdbayes.inference.places import coordinate_places
+from crowdbayes.core.tensors.batch import BATCH_VOTES, Batch
+from crowdbayes.inference.coordinates import Coordinates, coordinate_places
 from crowdbayes.inference.run import Reached, Run
-from crowdbayes.inference.whitening import LocalLikelihood
 
 Result = TypeVar("Result")
 
-#: Larger tables are summed batch by batch, which bounds the memory of autograd's graph.
-BATCH_VOTES = 1_000_000
-
 
 @dataclass(frozen=True)
-class Density:
-    """The potential, minus the log density, as a sum of one term for each batch of votes.
-
-    A point z maps to the sites in three steps: `unit` scales it so that each coordinate has a posterior
-    standard deviation near 1; `evidence` whitens the pooled sites; each site's support constrains the rest.
-    Without `jacobian`, only hyperparameters and pooled sites count their change of variables.
-    The potential is a mean over two points in the `averaged` sites, which are whitened.
-    That and `ridges` correct a mode, and are no part of the density that a sampler sees.
-    """
-
-    model: Composite
-    batches: list[Composite]
-    sites: dict[str, Site]
-    prior_precision: Tensor
-    unit: Tensor
-    place: Tensor  # each coordinate's, in an order that no name affects
-    evidence: Mapping[str, LocalLikelihood] = field(default_factory=dict)
-    jacobian: bool = True
-    ridges: tuple[Ridge, ...] = ()
-    averaged: tuple[str, ...] = ()
+class Density(Coordinates):
+    """The potential, minus the log density, as a sum of one term for each batch of votes."""
 
     @classmethod
     def of(cls, model: Composite) -> tuple["Density", Tensor]:
@@ -60,33 +36,6 @@ class Density:
     def in_minibatches(self, votes: int) -> "Density":
         """The same sum, over batches that each resemble the whole."""
         return replace(self, batches=_batches(self.model, lambda _: votes, dealt=True))
-
-    @cached_property
-    def latents(self) -> list[Site]:
-        return [site for site in self.sites.values() if site.latent]
-
-    @cached_property
-    def signs(self) -> Tensor:
-        """Random, with a seed of their own: a fit depends on the user's seed only through its start."""
-        bits = torch.randint(2, self.place.shape, generator=torch.Generator().manual_seed(0), device="cpu")
-        return (2.0 * bits - 1).to(self.unit)[self.place]
-
-    @property
-    def unwhitened(self) -> list[Site]:
-        return [site for site in self.latents if site.name not in self.evidence]
-
-    def by_site(self, flat: Tensor) -> dict[str, Tensor]:
-        """Each latent site's view of a flat vector."""
-        pieces = flat.split([math.prod(site.shape) for site in self.latents]) if self.latents else ()
-        return {site.name: piece.view(site.shape) for site, piece in zip(self.latents, pieces, strict=True)}
-
-    def prior_curvature(self) -> Tensor:
-        """The precision of each coordinate of z under the priors as they were last measured."""
-        curvature = self.prior_precision.clone()
-        for name, evidence in self.evidence.items():
-            prior = curvature[self.sites[name].span]
-            prior /= prior + evidence.curvature.flatten()
-        return curvature * self.unit**2
 
     def run(self, z: Tensor, batch: int) -> Run:
         return self._run(self.by_site(z * self.unit), self.batches[batch], None)
@@ -104,7 +53,7 @@ class Density:
     def _run(self, free: Mapping[str, Tensor], batch: Composite, until: str | None) -> Run:
         run = Run(self, batch, free, until)
         with run, suppress(Reached):
-            batch.program(only=until and self.sites[until].task)
+            batch.run(only=until and self.sites[until].task)
         return run
 
     def potential(self, z: Tensor, batch: int) -> Tensor:
@@ -180,7 +129,7 @@ class Density:
         free = self.by_site(z)
         for batch in self.batches if cut else self.batches[:1]:
             with Run(self, batch, free, last, locating=values), suppress(Reached):
-                batch.program()
+                batch.run()
         return z / self.unit
 
 

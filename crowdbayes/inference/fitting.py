@@ -3,33 +3,87 @@
 import time
 import warnings
 from collections.abc import Mapping
-from typing import Any
-
-import numpy as np
+from typing import TYPE_CHECKING, TypeAlias, TypedDict, Unpack, overload
 
 from crowdbayes.core.composite import Composite
 from crowdbayes.core.isolation import isolated
-from crowdbayes.core.results.joint import JointFit
+from crowdbayes.core.results.calibration import Wanted, chosen
+from crowdbayes.core.results.fit import Fit
+from crowdbayes.core.results.joint import JointFit, default_calibrations
 from crowdbayes.core.task import TaskModel
 from crowdbayes.errors import ConvergenceWarning
 from crowdbayes.inference.engines import Engine, as_engine
 from crowdbayes.inference.optimize.mode import Progress
 from crowdbayes.tables.votes import Votes
 
+if TYPE_CHECKING:
+    import crowdbayes as cb
 
+    #: Spelled out so that editors complete a result whose kind only the file will tell.
+    AnyFit: TypeAlias = (
+        cb.LabelsFit
+        | cb.PreferencesFit
+        | cb.RatingsFit
+        | cb.SimilaritiesFit
+        | cb.ResponsesFit
+        | Fit
+        | JointFit
+    )
+else:
+    AnyFit = Fit | JointFit
+
+Method = str | Engine
+Tasks = Composite | Mapping[str, Votes | TaskModel]
+
+
+class _Options(TypedDict, total=False):
+    calibration: Wanted
+    seed: int
+    device: str
+    progress: Progress | None
+
+
+@overload
 def fit(
-    model: Votes | TaskModel | Composite | Mapping[str, Votes | TaskModel],
-    method: str | Engine = "map",
+    model: "cb.Labels | TaskModel[cb.Labels]", method: Method = ..., **options: Unpack[_Options]
+) -> "cb.LabelsFit": ...
+@overload
+def fit(
+    model: "cb.Preferences | TaskModel[cb.Preferences]", method: Method = ..., **options: Unpack[_Options]
+) -> "cb.PreferencesFit": ...
+@overload
+def fit(
+    model: "cb.Ratings | TaskModel[cb.Ratings]", method: Method = ..., **options: Unpack[_Options]
+) -> "cb.RatingsFit": ...
+@overload
+def fit(
+    model: "cb.Similarities | TaskModel[cb.Similarities]", method: Method = ..., **options: Unpack[_Options]
+) -> "cb.SimilaritiesFit": ...
+@overload
+def fit(
+    model: "cb.Responses | TaskModel[cb.Responses]", method: Method = ..., **options: Unpack[_Options]
+) -> "cb.ResponsesFit": ...
+@overload
+def fit(model: Tasks, method: Method = ..., **options: Unpack[_Options]) -> JointFit: ...
+@overload
+def fit(model: Votes | TaskModel | Tasks, method: Method = ..., **options: Unpack[_Options]) -> AnyFit: ...
+def fit(
+    model: Votes | TaskModel | Tasks,
+    method: Method = "map",
     *,
+    calibration: Wanted = "default",
     seed: int = 0,
     device: str = "cpu",
     progress: Progress | None = None,
-) -> Any:
+) -> AnyFit:
     """Fit a table with its default model, a task model, or a composite.
 
     `method` is "map", "svi", "laplace", "nuts" or an engine object. The result's type depends only on the
     kind of vote; a composite's result maps each task's name to such a result. `progress` is called now and
     then with a line of text. The caller's random state and Pyro parameters are left as they were.
+
+    `calibration=None` gives the program's own posterior, with none of the corrections that `fit.calibration`
+    lists. A list keeps those that it names, and a dict changes some: `{"dependence": None}`.
 
         fit = cb.fit(cb.read("votes.csv"))
         fit.labels, fit.workers, fit.diagnostics
@@ -38,13 +92,13 @@ def fit(
     if isinstance(model, Mapping):
         model = Composite(model)
     composite = model if isinstance(model, Composite) else Composite.alone(model)
-    # Once it has freed a block this large, glibc stops handing each run's memory back to be faulted in anew.
-    np.empty(4_000_000)
+    calibrations = chosen(default_calibrations(composite), calibration)
     began = time.perf_counter()
     with isolated(seed, device):
         posterior = engine.run(composite, progress or (lambda _: None))
     posterior.diagnostics.seconds = time.perf_counter() - began
     if not posterior.diagnostics.converged:
         warnings.warn(str(posterior.diagnostics), ConvergenceWarning, stacklevel=2)
-    joint = JointFit(composite, posterior)
-    return joint[""] if list(joint) == [""] else joint
+    joint = JointFit(composite, posterior, calibrations)
+    result: AnyFit = joint[""] if list(joint) == [""] else joint
+    return result

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
-import pandas as pd
 import torch
 from pyro.distributions import Distribution, Normal, TransformedDistribution
 from torch import Tensor
@@ -15,13 +14,21 @@ from crowdbayes.core.isolation import isolated
 from crowdbayes.core.results.fit import Fit
 from crowdbayes.core.sites import Site, find_sites, unwrapped
 from crowdbayes.errors import InputError
-from crowdbayes.models.labels.votes import Labels
+from crowdbayes.inference import fitting
 from crowdbayes.tables.ids import locate
-from crowdbayes.tables.spelling import fold, listed
+from crowdbayes.tables.spelling import listed
 from crowdbayes.tables.votes import Votes
 
 
-def carried(fit: Fit, votes: Any, arguments: Mapping[str, Any]) -> Composite:
+def score(earlier: Fit, votes: Any, seed: int, arguments: Mapping[str, Any]) -> Any:
+    return fitting.fit(
+        _carried(earlier, votes, arguments),
+        seed=seed,
+        calibration=[own for own in earlier.chosen if own.corrects],
+    )
+
+
+def _carried(fit: Fit, votes: Any, arguments: Mapping[str, Any]) -> Composite:
     """The fit's model for new votes, with its posterior as the prior of all but the tasks and items."""
     table = votes if isinstance(votes, Votes) else type(fit.table)(votes)
     if table.kind != fit.table.kind:
@@ -32,8 +39,7 @@ def carried(fit: Fit, votes: Any, arguments: Mapping[str, Any]) -> Composite:
         raise InputError(
             f"{listed(sorted(lacking))} could not be saved: pass it to cb.load to score new votes"
         )
-    if isinstance(table, Labels):
-        table = _with_classes(table, fit.table.classes)
+    table = table.aligned(fit.table)
     known = {index: _known(table, fit.table, index) for index in table.indexes}
     kept = {
         name: _lined_up(name, value, fit.table, table, known)
@@ -50,7 +56,7 @@ def carried(fit: Fit, votes: Any, arguments: Mapping[str, Any]) -> Composite:
         for site in find_sites(Composite.alone(model, link="none"), 1000)[0].values():
             particular = {"tasks", "items"} & set(site.plates.values()) or site.name in model.particular
             if site.latent and not particular and site.name in fit.sites:
-                model.priors |= _posterior(fit, site, known["workers"])
+                model.priors |= _posterior(fit, site, known)
             if site.name in old_priors and site.name not in model.priors | own:
                 model.priors[site.name] = _same_prior(old_priors[site.name], site, known)
     model.priors |= own
@@ -108,12 +114,12 @@ def _by_id(mean: Tensor, variance: Tensor, known: np.ndarray) -> tuple[Tensor, T
     return torch.cat([mean, mean.mean(0)[None]])[known], spread[known]
 
 
-def _posterior(fit: Fit, site: Site, known: np.ndarray) -> dict[str, "Carried"]:
+def _posterior(fit: Fit, site: Site, known: Mapping[str, np.ndarray]) -> dict[str, "Carried"]:
     transform = biject_to(site.support)
     variance = transform.inv(torch.as_tensor(fit.draws(site.name), dtype=torch.float64)).var(0)
     mean, spread = transform.inv(torch.as_tensor(fit.mean(site.name))), variance.sqrt()
-    if site.name == "ability" or site.plates.get(0) == "workers":
-        mean, spread = _by_id(mean, variance, known)
+    if (rows := "workers" if site.name == "ability" else site.plates.get(0, "")) in known:
+        mean, spread = _by_id(mean, variance, known[rows])
     if mean.shape != site.shape or not torch.isfinite(spread).all():
         return {}
     return {site.name: Carried(mean, spread.clamp(min=1e-3), site.support)}
@@ -141,15 +147,3 @@ class Carried(TransformedDistribution):  # type: ignore[misc]
 
     def expand(self, batch_shape: tuple[int, ...], _instance: object = None) -> "Carried":
         return self
-
-
-def _with_classes(table: Labels, classes: pd.Index) -> Labels:
-    """The table over the fit's classes, which a small batch may not all use."""
-    position = pd.Index(fold(classes)).get_indexer(fold(table.classes))
-    if (position < 0).any():
-        raise InputError(
-            f"the new votes have classes that the fit lacks ({listed(table.classes[position < 0])}): "
-            "fit all the votes together"
-        )
-    gold = np.where(table.gold >= 0, position[table.gold], -1)
-    return table.replace(classes=classes, label=position[table.label], gold=gold)

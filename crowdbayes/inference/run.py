@@ -1,22 +1,21 @@
 """One run of a program at a point: the handler that sets its latent sites and collects its terms."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 from pyro.distributions import Distribution, Unit
 from pyro.distributions.util import scale_and_mask
 from pyro.poutine.messenger import Messenger
+from pyro.poutine.util import site_is_subsample
 from torch import Tensor
 from torch.distributions import biject_to
 
 from crowdbayes.core.composite import Composite
 from crowdbayes.core.sites import Site
 from crowdbayes.errors import InputError
+from crowdbayes.inference.coordinates import Coordinates
 from crowdbayes.inference.whitening import LocalLikelihood, log_volume, whitened
-
-if TYPE_CHECKING:
-    from crowdbayes.inference.density import Density
 
 
 class Reached(Exception):
@@ -28,7 +27,7 @@ class Run(Messenger):  # type: ignore[misc]
 
     def __init__(
         self,
-        density: "Density",
+        density: Coordinates,
         batch: Composite,
         free: Mapping[str, Tensor],
         until: str | None,
@@ -82,6 +81,8 @@ class Run(Messenger):  # type: ignore[misc]
 
     def _pyro_sample(self, message: dict[str, Any]) -> None:
         message["stop"] = True
+        if site_is_subsample(message):
+            return
         name = message["name"]
         if not message["is_observed"]:
             site = self.density.sites[name]

@@ -5,13 +5,11 @@ from typing import Any
 
 import pandas as pd
 
+from crowdbayes.core.kind import Kind
 from crowdbayes.errors import InputError
 from crowdbayes.models.labels.votes import Labels
-from crowdbayes.models.preferences.votes import Preferences
 from crowdbayes.models.ratings.votes import Ratings
-from crowdbayes.models.responses.votes import Responses
-from crowdbayes.models.similarities.votes import Similarities
-from crowdbayes.reading import guessing as kinds
+from crowdbayes.reading import guessing
 from crowdbayes.reading.drafts import Draft
 from crowdbayes.reading.exports.questions import settle_gold
 from crowdbayes.tables.columns import find, select
@@ -19,10 +17,6 @@ from crowdbayes.tables.ids import distinct
 from crowdbayes.tables.spelling import NOT_AVAILABLE, count, fold, listed
 from crowdbayes.tables.synonyms import plain
 from crowdbayes.tables.votes import Votes
-
-KINDS: dict[str, Any] = {
-    table.kind: table for table in (Labels, Ratings, Preferences, Similarities, Responses)
-}
 
 
 def build(draft: Draft, gold: Any) -> Votes:
@@ -35,7 +29,7 @@ def build(draft: Draft, gold: Any) -> Votes:
     elif gold is not None:
         raise InputError(f"gold goes with labels and ratings, and these votes are {draft.kind}")
     else:
-        table = KINDS[str(draft.kind)](draft.frame, columns=draft.columns)
+        table = Kind.named(str(draft.kind)).table_type(draft.frame, columns=draft.columns)
     table.notes[:0] = draft.notes
     return table
 
@@ -48,11 +42,11 @@ def _about_one_item(draft: Draft, gold: Any) -> Labels | Ratings:
     }
     if guessed:
         draft.notes.append(f"Took {', '.join(f'{name!r} as the {role}' for role, name in guessed.items())}.")
-    frame, kind = draft.frame, draft.kind or kinds.numeric_kind(given["label"])
+    frame, kind = draft.frame, draft.kind or guessing.numeric_kind(given["label"])
     if draft.kind is None and kind in ("labels", None):
         frame = _without_na(frame, columns["label"], draft.notes)
     table = (Ratings if kind == "ratings" else Labels)(frame, gold, columns=columns)
-    if kind is None and isinstance(table, Labels) and kinds.look_like_ratings(table):
+    if kind is None and isinstance(table, Labels) and guessing.look_like_ratings(table):
         table = Ratings(frame, gold, columns=columns)
     if draft.kind is None and kind != "text" and (isinstance(table, Ratings) or table.n_classes > 2):
         read_as, other = (

@@ -6,16 +6,9 @@ from dataclasses import dataclass, field
 import pandas as pd
 import pyarrow as pa
 
+from crowdbayes.core.kind import Kind
 from crowdbayes.tables.columns import find
 from crowdbayes.tables.factorize import shrink
-
-_ROLES = {
-    "labels": ["task", "worker", "label", "gold"],
-    "ratings": ["task", "worker", "label", "gold"],
-    "preferences": ["left", "right", "left_won", "winner", "loser", "worker", "task", "turn"],
-    "similarities": ["left", "right", "similar", "worker"],
-    "responses": ["question", "task", "worker", "answer"],
-}
 
 
 @dataclass
@@ -30,7 +23,7 @@ class Draft:
 
     def roles(self) -> dict[str, Hashable]:
         """The column for each role in a table of this kind."""
-        return find(self.frame.columns, _ROLES[self.kind or "labels"], self.columns)
+        return find(self.frame.columns, Kind.named(self.kind or "labels").table_type.roles, self.columns)
 
     def shrink(self) -> None:
         """Swap the frame's text for codes, so that the text is gone before the table is built."""

@@ -4,32 +4,41 @@ import gc
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
+from crowdbayes.core.kind import BUILT_IN, Kind
 from crowdbayes.errors import InputError
-from crowdbayes.reading import guessing as kinds
-from crowdbayes.reading import pooling, wide
-from crowdbayes.reading.building import KINDS, build
+from crowdbayes.reading import guessing, pooling, wide
+from crowdbayes.reading.building import build
 from crowdbayes.reading.drafts import Draft
 from crowdbayes.reading.exports import read_export
 from crowdbayes.reading.exports.export import as_text
 from crowdbayes.tables.columns import Columns, named
 from crowdbayes.tables.files import blame, is_file, limits, read_frame
 from crowdbayes.tables.spelling import count, listed
+from crowdbayes.tables.votes import Votes
+
+if TYPE_CHECKING:
+    import crowdbayes as cb
+
+    #: Spelled out so that editors complete a table whose kind only the file will tell.
+    AnyVotes: TypeAlias = cb.Labels | cb.Preferences | cb.Ratings | cb.Similarities | cb.Responses | Votes
+else:
+    AnyVotes = Votes
 
 
 def read(
     source: Any,
-    kind: str | None = None,
+    kind: str | Kind | None = None,
     columns: Columns | None = None,
     *,
     gold: Any = None,
     sheet: str | None = None,
     where: Mapping[str, Any] | None = None,
     pool: bool | None = None,
-) -> Any:
+) -> AnyVotes | dict[str, AnyVotes]:
     """Read votes from a file, a frame, or a list of them.
 
     Returns a table, or a dict of tables by name for several files or an export with several questions.
@@ -37,7 +46,8 @@ def read(
 
     Args:
         source: CSV, TSV, Excel, Parquet, JSON or JSON Lines, long or wide or a platform's export.
-        kind: "labels", "ratings", "preferences", "similarities" or "responses"; worked out if absent.
+        kind: "labels", "ratings", "preferences", "similarities" or "responses", which is worked out if
+            absent; or a `Kind` of your own.
         columns: The column for a role, such as `{"label": "my column"}`. In an export, it picks a question.
         gold: Known answers by task: a Series, mapping, frame or file. For several tables, a dict of those.
         sheet: The sheet of a workbook.
@@ -47,8 +57,7 @@ def read(
     >>> read(pd.DataFrame({"Item": ["a", "a"], "Annotator": [1, 2], "Class": ["cat", "dog"]})).kind
     'labels'
     """
-    if kind is not None and (kind := kind.lower()) not in KINDS:
-        raise InputError(f"{kind!r} is not a kind of vote; the kinds are {listed(KINDS)}")
+    kind = (kind if isinstance(kind, Kind) else Kind.named(kind)).name if kind is not None else None
     sources = list(source) if isinstance(source, list | tuple) else [source]
     if not sources:
         raise InputError("there are no files to read")
@@ -65,7 +74,7 @@ def read(
         for question, draft in questions.items()
     }
     known = _gold_by_table(gold, list(drafts))
-    tables = {}
+    tables: dict[str, Any] = {}
     for name, (path, draft) in drafts.items():
         with blame(path):
             tables[name] = build(draft, known.get(name))
@@ -91,11 +100,12 @@ def _drafts(
     notes: list[str] = []
     with blame(source):
         frame = _filtered(read_frame(source, sheet, notes), where, notes)
-        drafts = read_export(frame, columns, kind) or {"": Draft(frame, dict(columns), kind)}
+        export = read_export(frame, columns, kind) if kind in (None, *BUILT_IN) else None
+        drafts = export or {"": Draft(frame, dict(columns), kind)}
         for question, draft in drafts.items():
             if (
                 draft.kind is None
-                and (found := kinds.layout(draft.frame, draft.columns, draft.notes)) != "labels"
+                and (found := guessing.layout(draft.frame, draft.columns, draft.notes)) != "labels"
             ):
                 draft.kind = found
             if (

@@ -6,6 +6,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 
+from crowdbayes.core.kind import Kind
 from crowdbayes.errors import InputError
 from crowdbayes.tables.spelling import listed
 
@@ -24,9 +25,9 @@ def plain(names: Iterable[object]) -> list[str]:
     return [(line if len(line) <= 32 else f"{line[:18]}…{line[-13:]}").replace("$", r"\$") for line in lines]
 
 
-def require(fit: Any, wanted: str, *results: str) -> None:
-    """Refuse a fit that has none of these results."""
+def require(fit: Any, *kinds: str) -> None:
+    """Refuse all but the result of one of these kinds."""
     if isinstance(fit, Mapping):
         raise InputError(f"this plot takes one task of a composite, as in fit[name]: {listed(list(fit))}")
-    if not any(hasattr(type(fit), result) for result in results):
-        raise InputError(f"this plot takes a fit to {wanted}, not a {type(fit).__name__}")
+    if not any(isinstance(fit, kind.load(kind.result)) for kind in map(Kind.named, kinds)):
+        raise InputError(f"this plot takes a fit to {' or '.join(kinds)}, not a {type(fit).__name__}")

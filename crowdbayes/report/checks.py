@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from crowdbayes.core.results.fit import Result
 from crowdbayes.errors import InputError
 from crowdbayes.report.axes import new_axes, plain, require
 from crowdbayes.report.style import BLUE, COLOURS, GREY
@@ -26,7 +27,7 @@ def plot_calibration(
         ax = cb.report.plot_calibration(fit, truth, name="default")
         cb.report.plot_calibration(cb.fit(cb.MajorityVote(votes)), truth, name="majority", ax=ax)
     """
-    require(fit, "labels", "confidence")
+    require(fit, "labels", "responses")
     if bins < 1:
         raise InputError(f"bins must be 1 or more, not {bins}")
     stated, right = _checked(fit, truth)
@@ -55,7 +56,7 @@ def plot_calibration(
 
 def plot_convergence(fit: Any, ax: Axes | None = None) -> Axes:
     """Each step's change in the loss; for SVI, the loss; for NUTS, the chains where they mixed worst."""
-    if not hasattr(fit, "diagnostics"):
+    if not isinstance(fit, Result):
         raise InputError(f"this plot takes the result of cb.fit, not a {type(fit).__name__}")
     diagnostics, ax = fit.diagnostics, ax or new_axes(6.5, 3.5)
     losses = pd.Series(diagnostics.losses, range(1, len(diagnostics.losses) + 1), dtype=float)

@@ -21,10 +21,10 @@ def plot_ranking(fit: Any, top: int | None = 30, ax: Axes | None = None) -> Axes
 
         cb.report.plot_ranking(cb.fit(duels), top=10)
     """
-    require(fit, "preferences or ratings", "ranking", "ratings")
+    require(fit, "preferences", "ratings")
     if top is not None and top < 1:
         raise InputError(f"top is a number of items, or None for all, not {top}")
-    if hasattr(type(fit), "ranking"):
+    if fit.kind.name == "preferences":
         ranking, measure = fit.ranking, "score in logits"
     else:
         ranking = fit.ratings.rename(columns={"value": "score"}).assign(group=0)
@@ -66,7 +66,7 @@ def plot_embedding(fit: Any, names: bool | None = None, ax: Axes | None = None) 
 
     Distances are approximate if the fit has over two dimensions. Up to 40 items are named by default.
     """
-    require(fit, "similarities", "embedding")
+    require(fit, "similarities")
     cluster = fit.clusters.to_numpy()
     points = flatten(fit.embedding.to_numpy(), cluster)
     sizes = np.bincount(cluster)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from crowdbayes.core.results.joint import JointFit
 from crowdbayes.errors import InputError
 from crowdbayes.report.axes import MOST_NAMES, new_axes, plain
 from crowdbayes.report.style import BLUE, GREY, ORANGE
@@ -23,7 +24,7 @@ def plot_abilities(fit: Any, ax: Axes | None = None) -> Axes:
     if "ability" not in getattr(workers, "columns", ()):
         raise InputError("this plot takes the fit of a model that has abilities")
     order = np.argsort(-workers["ability"].to_numpy(), kind="stable")
-    if hasattr(type(fit), "abilities"):
+    if isinstance(fit, JointFit):
         ax = ax or new_axes(8, 2.2 + 0.22 * min(fit.abilities.shape[1], MOST_NAMES))
         _across_tasks(ax, fit, order)
     else:

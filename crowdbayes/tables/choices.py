@@ -5,7 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from crowdbayes.tables.ids import Integers, Mask
+from crowdbayes.tables.ids import Floats, Integers, Mask
+
+#: Whoever gives one answer this often gives it whatever the question.
+ALWAYS = 0.95
 
 
 class Choices(NamedTuple):
@@ -23,43 +26,24 @@ class Choices(NamedTuple):
     #: Whether a preference's answer is 2 where the right item wins, and not the left.
     turned: Mask
 
+    @classmethod
+    def among_few(cls, worker: Integers, question: Integers, answer: Integers, gold: Any = -1) -> "Choices":
+        """For answers that are rough as they stand."""
+        gold, turned = (np.broadcast_to(x, len(worker)) for x in (gold, False))
+        return cls(worker, question, answer, answer, gold, joint(question, answer), turned)
+
+    @classmethod
+    def on_a_scale(
+        cls, worker: Integers, question: Integers, answer: Integers, value: Floats, gold: Any = np.nan
+    ) -> "Choices":
+        """For answers that are roughly high or low."""
+        middle = np.median(value)
+        middle += 1e-9 * (np.mean(value < middle) < np.mean(value > middle))
+        exact = cls.among_few(worker, question, answer, np.where(np.isnan(gold), -1, gold >= middle))
+        return exact._replace(rough=1 * (value >= middle))
+
     def take(self, rows: Any) -> "Choices":
         return Choices(*(column[rows] for column in self))
-
-
-def choices(table: Any) -> Choices:
-    unknown = np.broadcast_to(-1, len(table))
-    if table.kind == "labels":
-        return _choices(table.worker, table.task, table.label, table.label, table.checks[table.task])
-    if table.kind == "ratings":
-        middle, gold = np.median(table.value), table.gold[table.task]
-        middle += 1e-9 * (np.mean(table.value < middle) < np.mean(table.value > middle))
-        rough, gold = 1 * (table.value >= middle), np.where(np.isnan(gold), -1, gold >= middle)
-        return _choices(table.worker, table.task, joint(table.value), rough, gold)
-    if table.kind == "responses":
-        return _choices(table.worker, joint(table.task, table.question), table.answer, table.answer, unknown)
-    if table.kind == "similarities":
-        answer = table.similar.astype(np.int64)
-        return _choices(table.worker, joint(table.left, table.right), answer, answer, unknown)
-    # A preference is for the item that wins more often, or for the other, on whichever side they stood.
-    lead = table.lead
-    swap = (lead[table.left] < lead[table.right]) | (
-        (lead[table.left] == lead[table.right]) & (table.left > table.right)
-    )
-    answer = (2 * np.where(swap, 1 - table.left_won, table.left_won)).astype(np.int64)
-    pair = np.minimum(table.left, table.right), np.maximum(table.left, table.right)
-    question = joint(*pair, table.prompt + 1)
-    # Where one worker sees a pair twice, its two orders are two questions.
-    asked = joint(question, table.worker)
-    twice = np.bincount(question, np.bincount(asked)[asked] > 1) > 0
-    question = joint(question, twice[question] & (table.left > table.right))
-    return _choices(table.worker, question, answer, answer, unknown)._replace(turned=swap)
-
-
-def _choices(worker: Integers, question: Integers, answer: Integers, rough: Integers, gold: Any) -> Choices:
-    return Choices(
-        worker, question, answer, rough, gold, joint(question, answer), np.broadcast_to(False, len(worker))
-    )
 
 
 def joint(first: Any, *others: Integers) -> Integers:
@@ -68,3 +52,9 @@ def joint(first: Any, *others: Integers) -> Integers:
         first = first.astype(np.int64) * (int(column.max(initial=0)) + 1) + column
     small = first.dtype.kind == "i" and first.max(initial=0) < 4 * len(first)
     return np.asarray(first if small else pd.factorize(first)[0])
+
+
+def distinct_rows(*arrays: np.ndarray) -> Integers:
+    """As `joint`, for any numbers and matrices. The codes do not depend on the order of the rows."""
+    hashes = pd.util.hash_pandas_object(pd.DataFrame(np.column_stack(arrays), dtype=float), index=False)
+    return np.asarray(pd.factorize(hashes, sort=True)[0])

@@ -31,7 +31,7 @@ def find(
 ) -> dict[str, Hashable]:
     """The column for each role that has one. `columns` overrides, and no column plays two roles."""
     names, roles = list(names), list(roles)
-    check_roles(columns or {})
+    check_roles([role for role in columns or {} if role not in roles])
     given = {role: named(names, name) for role, name in (columns or {}).items()}
     found = {role: given[key] for role in roles for key in (_PUBLIC_ROLE.get(role), role) if key in given}
     free: dict[str, list[Hashable]] = {}
@@ -39,13 +39,13 @@ def find(
         if name not in given.values():
             free.setdefault(plain(name), []).append(name)
     for role in roles:
-        match = next((synonym for synonym in SYNONYMS[role] if synonym in free), None)
+        match = next((synonym for synonym in SYNONYMS.get(role, [plain(role)]) if synonym in free), None)
         if role not in found and match:
             found[role] = named(free.pop(match), match)
     return found
 
 
-def check_roles(columns: Columns) -> None:
+def check_roles(columns: Iterable[str]) -> None:
     """Refuse a mapping whose keys are not roles."""
     if unknown := [role for role in columns if role not in SYNONYMS]:
         raise InputError(

@@ -1,7 +1,8 @@
 """What votes on two items share."""
 
-from typing import Any, ClassVar
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from crowdbayes.tables.ids import Coded, Integers, Mask, compact
@@ -11,15 +12,10 @@ from crowdbayes.tables.votes import Votes
 class Pairs(Votes):
     """Votes on a left and a right item."""
 
-    indexes: ClassVar[tuple[str, ...]] = ("items", "workers")
-
     items: pd.Index
     left: Integers
     right: Integers
-
-    @property
-    def n_items(self) -> int:
-        return len(self.items)
+    n_items: int
 
     def _columns(self) -> dict[str, Any]:
         return {
@@ -42,3 +38,8 @@ def sides_where(keep: Mask, left: Coded, right: Coded) -> list[Coded]:
     if keep.all():
         return [left, right]
     return compact(Coded(left.codes[keep], left.ids), Coded(right.codes[keep], right.ids))
+
+
+def times_shown(table: Pairs) -> Integers:
+    """The number of votes on each item."""
+    return np.bincount(table.left, None, table.n_items) + np.bincount(table.right, None, table.n_items)

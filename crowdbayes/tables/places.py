@@ -7,7 +7,6 @@ import numpy as np
 
 from crowdbayes.tables.votes import Votes
 
-INDEX_OF = {"label": "classes", "left": "items", "right": "items"}
 ROUNDS = 2
 
 
@@ -17,11 +16,8 @@ def places(table: Votes) -> dict[str, np.ndarray]:
     Ids are hashed by their votes, and votes by their ids, in turn (colour refinement). Names order only
     those ids that this cannot tell apart.
     """
-    index_of = {column: INDEX_OF.get(column, f"{column}s") for column in table.per_vote if column != "prompt"}
-    coded = {column: index for column, index in index_of.items() if index in table.indexes}
-    won = getattr(table, "left_won", 0.5)
-    role = dict.fromkeys(coded, 1.0) | {"left": 1 + won, "right": 2 - won}
-    answer = sum(getattr(table, column) for column in ("value", "similar") if column in index_of)
+    role, answer = table.signature()
+    coded = {column: str(table.per_vote[column].ids) for column in role}
 
     def totals(by_vote: np.ndarray) -> dict[str, np.ndarray]:
         sums = {index: np.zeros(len(getattr(table, index))) for index in table.indexes}

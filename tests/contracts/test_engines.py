@@ -7,12 +7,14 @@ import pytest
 from pyro.distributions import Bernoulli, Normal
 
 import crowdbayes as cb
-from crowdbayes.core.kind import MODELS
-from crowdbayes.core.results.joint import RESULTS
+from crowdbayes.core.kind import BUILT_IN
 from crowdbayes.datasets import simulated
 
 pytestmark = pytest.mark.filterwarnings("ignore::crowdbayes.errors.ConvergenceWarning")
 
+MODELS = {
+    model.__name__: model for kind in map(cb.Kind.named, BUILT_IN) for model in map(kind.model, kind.models)
+}
 ABILITY = simulated.abilities(6, spread=0.2)[0]
 ENGINES = {
     "map": cb.engines.MAP(),
@@ -60,14 +62,15 @@ def problem(kind):
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("name", [*MODELS, "OwnModel"])
 def test_every_model_recovers_the_truth_with_every_engine(name, engine):
-    model_type = OwnModel if name == "OwnModel" else getattr(cb, name)
+    model_type = OwnModel if name == "OwnModel" else getattr(cb, name)  # every built-in model is public
     votes, recovery = problem(model_type.takes.kind)
     options = {"dimensions": 2} if model_type.takes is cb.Similarities else {}
     if name == "ResponseModel":
         options = {"net": cb.NoisyOR.from_table(pd.DataFrame(np.eye(3), columns=["q0", "q1", "q2"]))}
     model = model_type(votes, **options)
     fit = cb.fit(model, ENGINES[engine])
-    assert type(fit).__name__ == RESULTS[votes.kind][0]
+    assert type(fit) is fit.kind.load(fit.kind.result)
+    assert fit.answers.equals(fit.tables()[fit.kind.answers])
     assert recovery(fit) > 0.85
     assert list(fit.workers.index) == list(votes.workers)
     if model.has_ability:

@@ -11,12 +11,15 @@ import torch
 from pyro.distributions import Normal
 
 import crowdbayes as cb
-from crowdbayes.core.kind import MODELS, built_in
+from crowdbayes.core.kind import BUILT_IN
 from crowdbayes.datasets import simulated
 from crowdbayes.inference.saving import VERSION
 
 #: Few draws keep the samples small.
 FEW_DRAWS = 4
+MODELS = {
+    model.__name__: model for kind in map(cb.Kind.named, BUILT_IN) for model in map(kind.model, kind.models)
+}
 
 
 def fits():
@@ -32,8 +35,7 @@ def fits():
         "responses": cb.Responses(answers),
     }
     key = cb.NoisyOR.from_table(pd.DataFrame({"striped": [1, 0]}, ["zebra", "horse"]))
-    for name in MODELS:
-        model = built_in(name)
+    for name, model in MODELS.items():
         yield name, cb.fit(model(tables[model.takes.kind], *[key] * (name == "ResponseModel")))
     yield "labels_with_gold", (with_gold := cb.fit(cb.Labels(labels.frame, gold=truth[:8])))
     yield "scored_labels", with_gold.score(labels.frame[::2])
@@ -42,6 +44,7 @@ def fits():
         cb.fit(cb.Ratings(tables["ratings"].frame, gold=pd.Series(2.0, truth.index[:3]))),
     )
     yield "item_priors", cb.fit(cb.HBTL(duels, priors={"score": Normal(torch.linspace(-1, 1, 5), 0.5)}))
+    yield "uncalibrated", cb.fit(with_gold.table, calibration=None)
     del tables["responses"]
     yield "composite_by_laplace", cb.fit(tables, cb.engines.Laplace(draws=FEW_DRAWS))
 
@@ -53,6 +56,7 @@ def shown(fit):
         "votes": hashlib.sha256(votes.encode()).hexdigest()[:16],
         "draws": {site: np.abs(fit.draws(site)).sum().item() for site in fit.sites},
         "workers": fit.workers.round(6).to_csv(lineterminator="\n"),
+        "calibration": list(fit.calibration),
     }
 
 

@@ -9,8 +9,12 @@ import numpy as np
 import pytest
 
 import crowdbayes as cb
-from crowdbayes.core.kind import MODELS
+from crowdbayes.core.kind import BUILT_IN
+from crowdbayes.inference.saving import VERSION
 
+MODELS = {
+    model.__name__: model for kind in map(cb.Kind.named, BUILT_IN) for model in map(kind.model, kind.models)
+}
 FOLDERS = sorted(Path(__file__).parent.glob("fit_*"))
 SAMPLES = {
     f"{folder.name}/{name}": shown
@@ -35,6 +39,8 @@ def assert_shows(whole, expected):
             assert getattr(fit, name).tolist() == pytest.approx(shown[name], rel=1e-5)
         if "workers" in shown:
             assert fit.workers.round(6).to_csv(lineterminator="\n") == shown["workers"]
+        if "calibration" in shown:
+            assert list(fit.calibration) == shown["calibration"]
         if "win_probability" in shown:
             chance = fit.win_probability(*fit.table.items[:2], fit.table.workers[0])
             assert chance == pytest.approx(shown["win_probability"], abs=0.02)
@@ -54,7 +60,7 @@ def test_an_old_fit_shows_what_it_showed_and_can_be_saved_again(sample, tmp_path
     assert_shows(cb.load(tmp_path / "again.npz"), SAMPLES[sample])
 
 
-@pytest.mark.parametrize("sample", SAMPLES)
+@pytest.mark.parametrize("sample", [sample for sample in SAMPLES if not sample.startswith(f"fit_{VERSION}")])
 def test_an_old_fit_still_reports_and_scores(sample):
     from crowdbayes.report.page import render
 

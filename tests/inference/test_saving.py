@@ -85,7 +85,7 @@ def test_foreign_damaged_pickled_and_future_files_are_refused(tmp_path):
     for name in ("cut", "text", "pickled"):
         with pytest.raises(cb.InputError, match="not a saved crowdbayes fit"):
             cb.load(tmp_path / f"{name}.npz")
-    header = json.dumps({"format": "crowdbayes fit", "version": 3}).encode()
+    header = json.dumps({"format": "crowdbayes fit", "version": 4}).encode()
     np.savez(tmp_path / "future.npz", header=np.frombuffer(header, np.uint8))
     with pytest.raises(cb.InputError, match="upgrade"):
         cb.load(tmp_path / "future.npz")
@@ -166,7 +166,8 @@ def test_a_file_holds_its_answers_whatever_the_code_would_now_make_of_them(tmp_p
     monkeypatch.setattr(type(fit), "logits", lambda self: np.zeros((40, 3)))
     again = cb.load(tmp_path / "fit.npz")
     assert_same_tables(fit, again)
-    assert again.calibration.temperature == fit.calibration.temperature != 1
+    assert again.calibration["gold_temperature"] == fit.calibration["gold_temperature"]
+    assert repr(again.calibration) == repr(fit.calibration)
 
 
 def test_a_fit_of_5000_votes_takes_under_two_megabytes(tmp_path):

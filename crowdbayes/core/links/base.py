@@ -8,6 +8,7 @@ import pyro
 from pyro.distributions import Normal
 from torch import Tensor
 
+from crowdbayes.core.tensors.shapes import gather
 from crowdbayes.core.workers.index import WorkerIndex
 
 
@@ -15,7 +16,7 @@ class Link:
     """A Pyro program for the abilities of a crowd."""
 
     def program(self, worker_index: WorkerIndex) -> Tensor:
-        """Return one ability for each entry, recorded at the site "ability"."""
+        """Return one ability for each entry of the index, recorded at the site "ability"."""
         raise NotImplementedError
 
     def implied(self, worker_index: WorkerIndex, values: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -55,7 +56,8 @@ class Identical(Link):
     def program(self, worker_index: WorkerIndex) -> Tensor:
         with pyro.plate("workers", len(worker_index.workers)):
             shared = pyro.sample("shared_ability", Normal(1.0, self.spread))
-        ability: Tensor = pyro.deterministic("ability", shared.index_select(0, worker_index.worker))
+        with pyro.plate("abilities", worker_index.size):
+            ability: Tensor = pyro.deterministic("ability", gather(shared, worker_index.worker), event_dim=0)
         return ability
 
     def correlation(self, worker_index: WorkerIndex, values: Mapping[str, np.ndarray]) -> np.ndarray:

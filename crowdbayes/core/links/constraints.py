@@ -9,11 +9,11 @@ from functools import lru_cache
 
 import numpy as np
 import pyro
-import torch
 from torch import Tensor
 from torch.nn.functional import smooth_l1_loss, softplus
 
 from crowdbayes.core.links.base import Link, Unlinked
+from crowdbayes.core.tensors.shapes import as_tensor, gather
 from crowdbayes.core.workers.index import WorkerIndex
 
 
@@ -28,13 +28,11 @@ class Constraint(Link):
         ability = Unlinked(self.spread).program(worker_index)
         shared = worker_index.other_tasks.nonzero()[:, 0]
         if len(shared):
-            here, there = (
-                ability.index_select(0, shared),
-                worker_index.elsewhere(ability).index_select(0, shared),
-            )
-            # Each of two tasks sees the same gap, so halve the sum.
-            total = self.penalty(here, there, worker_index.task[shared]).sum() / 2
-            pyro.factor("constraint", -self.strength * total)
+            here, there = gather(ability, shared), gather(worker_index.elsewhere(ability), shared)
+            with pyro.plate("shared", len(shared)):  # each of two tasks sees the same gap, so it is halved
+                pyro.factor(
+                    "constraint", -self.strength / 2 * self.penalty(here, there, worker_index.task[shared])
+                )
         return ability
 
     def penalty(self, here: Tensor, there: Tensor, task: Tensor) -> Tensor:
@@ -83,11 +81,11 @@ class Rank(Constraint):
 
     def penalty(self, here: Tensor, there: Tensor, task: Tensor) -> Tensor:
         sizes = tuple(task.unique_consecutive(return_counts=True)[1].tolist())
-        rival, weight = map(torch.as_tensor, _rivals(sizes, self.rivals))
-        lead_there = there[:, None] - there.index_select(0, rival.flatten()).view_as(rival)
-        lag_here = here.index_select(0, rival.flatten()).view_as(rival) - here[:, None]
-        ahead = (lead_there * (1 / self.rounding)).sigmoid() if self.rounding else (lead_there > 0).double()
-        return 2 * (weight * ahead * softplus(self.tau * lag_here)).sum(1)
+        rival, weight = map(as_tensor, _rivals(sizes, self.rivals))
+        lead_there = there[..., None] - gather(there, rival.flatten()).view(*there.shape, -1)
+        lag_here = gather(here, rival.flatten()).view(*here.shape, -1) - here[..., None]
+        ahead = (lead_there * (1 / self.rounding)).sigmoid() if self.rounding else lead_there > 0
+        return 2 * (weight * ahead * softplus(self.tau * lag_here)).sum(-1)
 
 
 @lru_cache(maxsize=1)

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pyro
 import torch
-from pyro.distributions import Beta, Gamma, Normal
+from pyro.distributions import Beta, Gamma
 from torch import Tensor
 
 from crowdbayes.core.links.base import Link
 from crowdbayes.core.links.one_factor import OneFactorNormal
+from crowdbayes.core.tensors.shapes import gather, normal_array, sample_array
 from crowdbayes.core.workers.index import WorkerIndex
 
 
@@ -26,23 +27,16 @@ class Learned(Link):
         set_spreads = torch.tensor(worker_index.set_spreads)
         spread = set_spreads[0] if all(worker_index.set_spreads) else pyro.sample("spread", Gamma(2.0, 4.0))
         if len(worker_index.tasks) == 1:
-            prior = Normal(1.0, spread).expand([worker_index.size]).to_event(1)
-        else:
-            carry = pyro.sample("carry", Beta(1.0, 1.0))
-            departure = pyro.sample(
-                "departure", Normal(0.0, 1.0).expand([2, len(worker_index.tasks)]).to_event(2)
-            )
-            spread = torch.where(set_spreads > 0, set_spreads, spread * (0.4 * departure[0]).exp())
-            pyro.deterministic("task_spread", spread)
-            carry = pyro.deterministic("task_carry", torch.sigmoid(carry.logit() + departure[1]))
-            shared, own = spread * carry.sqrt(), spread * (1 - carry).sqrt()
-            prior = OneFactorNormal(
-                shared.index_select(0, worker_index.task),
-                own.index_select(0, worker_index.task),
-                worker_index,
-            )
-        ability: Tensor = pyro.sample("ability", prior)
-        return ability
+            return sample_array("ability", normal_array(1.0, spread, (worker_index.size,)))
+        carry = pyro.sample("carry", Beta(1.0, 1.0))
+        in_spread, in_carry = pyro.sample("departure", normal_array(0.0, 1.0, (2, len(set_spreads)))).unbind(
+            -2
+        )
+        spread = torch.where(set_spreads > 0, set_spreads, spread[..., None] * (0.4 * in_spread).exp())
+        pyro.deterministic("task_spread", spread, event_dim=1)
+        carry = pyro.deterministic("task_carry", (carry.logit()[..., None] + in_carry).sigmoid(), event_dim=1)
+        shared, own = (gather(spread * share.sqrt(), worker_index.task) for share in (carry, 1 - carry))
+        return sample_array("ability", OneFactorNormal(shared, own, worker_index))
 
     def implied(self, worker_index: WorkerIndex, values: Mapping[str, np.ndarray]) -> np.ndarray:
         if len(worker_index.tasks) == 1:

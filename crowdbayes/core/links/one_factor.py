@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import torch
 from pyro.distributions import TorchDistribution, constraints
-from torch import Size, Tensor
+from torch import Tensor
 
 from crowdbayes.core.workers.index import WorkerIndex
 
@@ -25,7 +25,7 @@ class OneFactorNormal(TorchDistribution):  # type: ignore[misc]
         self.gain = shared * self.precision
         self.general_precision = 1 + worker_index.worker_total(self.gain * shared)
         self.tie = self.gain * self.general_precision.rsqrt()
-        super().__init__(Size(), shared.shape)
+        super().__init__(shared.shape[:-1], shared.shape[-1:])
 
     @property
     def mean(self) -> Tensor:
@@ -36,14 +36,16 @@ class OneFactorNormal(TorchDistribution):  # type: ignore[misc]
         return self.shared**2 + self.own**2
 
     def sample(self, sample_shape: tuple[int, ...] = ()) -> Tensor:
-        general = torch.randn(*sample_shape, len(self.worker_index.workers))[..., self.worker_index.worker]
+        general = torch.randn(*sample_shape, *self.batch_shape, len(self.worker_index.workers))[
+            ..., self.worker_index.worker
+        ]
         return 1 + self.shared * general + self.own * torch.randn_like(general)
 
     def log_prob(self, value: Tensor) -> Tensor:
         gap = value - 1
         pull = self.precision * gap - self.tie * self.worker_index.worker_total(self.tie * gap)
         log_determinant = self.precision.log() - self._once_a_worker(self.general_precision.log())
-        return (log_determinant - gap * pull - math.log(2 * math.pi)).sum() / 2
+        return (log_determinant - gap * pull - math.log(2 * math.pi)).sum(-1) / 2
 
     def whitened(self, curvature: Tensor, slope: Tensor) -> "_Whitened":
         """Standard coordinates for this prior times exp(slope * x - curvature * x^2 / 2)."""

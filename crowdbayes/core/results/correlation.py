@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from crowdbayes.core.composite import Composite
-from crowdbayes.inference.posterior import Posterior
+from crowdbayes.core.results.posterior import Posterior
 
 FEWEST_SHARED = 3
 #: The prior's own 90% interval is about 0.85 wide.

@@ -1,23 +1,30 @@
 """What the results of all kinds of task share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from html import escape
 from os import PathLike
-from typing import TYPE_CHECKING, Any, ClassVar
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from crowdbayes.core.composite import Composite
-from crowdbayes.core.workers.flags import ABILITY, belied, with_copies
+from crowdbayes.core.kind import Kind
+from crowdbayes.core.results.calibration import Calibration, Calibrations
+from crowdbayes.core.results.posterior import Diagnostics, Posterior
+from crowdbayes.core.task import Table, TaskModel
+from crowdbayes.core.workers import high_or_low
+from crowdbayes.core.workers.flags import ABILITY, FlaggedAbility, with_copies
 from crowdbayes.errors import InputError
-from crowdbayes.inference.posterior import Diagnostics, Posterior
+from crowdbayes.tables.votes import singular
 
 if TYPE_CHECKING:
     import xarray
 
 Transform = Callable[[np.ndarray], np.ndarray]
+Value = TypeVar("Value")
 
 
 def unchanged(value: np.ndarray) -> np.ndarray:
@@ -30,7 +37,7 @@ class Result:
     composite: Composite
     posterior: Posterior
     #: The answers that a saved fit holds as they were shown, whatever a later release would make of it.
-    shown: ClassVar[tuple[str, ...]] = ("workers",)
+    shown: ClassVar[tuple[str, ...]] = ("answers", "workers")
 
     @property
     def diagnostics(self) -> Diagnostics:
@@ -38,9 +45,7 @@ class Result:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fit, its votes and its answers to one file of arrays and JSON, which `cb.load` opens."""
-        from crowdbayes.inference.saving import save
-
-        save(self, path)
+        resolve_name("crowdbayes.inference.saving:save")(self, path)
 
     def summary(self) -> str:
         raise NotImplementedError
@@ -56,13 +61,60 @@ class Result:
         return f"<pre>{escape(self.summary())}</pre>{table}"
 
 
-class Fit(Result):
+class Fit(Result, Generic[Table]):
     """One task's result. Sites go by the names in the task's own program."""
 
-    def __init__(self, composite: Composite, posterior: Posterior, name: str) -> None:
-        self.composite, self.posterior, self.name = composite, posterior, name
-        self.model: Any = composite.tasks[name]
-        self.table: Any = self.model.table
+    #: The output that a model needs to have for this result.
+    reads: ClassVar[str | None] = None
+    #: Its corrections, whatever the model.
+    calibrations: ClassVar[tuple[Calibration, ...]] = (FlaggedAbility(),)
+    #: Outputs that have an entry for each worker and go in `workers`, with their meanings.
+    traits: ClassVar[Mapping[str, str]] = {}
+
+    def __init__(
+        self, composite: Composite, posterior: Posterior, name: str, chosen: Sequence[Calibration] = ()
+    ) -> None:
+        self.composite, self.posterior, self.name, self.chosen = composite, posterior, name, list(chosen)
+        self.model: TaskModel[Table] = composite.tasks[name]
+        self.table = self.model.table
+        self.kind = Kind.of(self.table)
+        self._applied: dict[str, Calibration | None] = {}
+
+    @cached_property
+    def answers(self) -> pd.DataFrame:
+        """The main table. Here it is the model's outputs with their 90% intervals, as far as they line up."""
+        tables = [self.site(output) for output in self.outputs] or [self.workers]
+        tables = [table for table in tables if table.index.identical(tables[0].index)]
+        if len(tables) == 1:
+            return tables[0]
+        named = (x.rename(columns={end: f"{x.columns[0]}_{end}" for end in ("low", "high")}) for x in tables)
+        return pd.concat(named, axis=1)
+
+    @property
+    def outputs(self) -> list[str]:
+        """The sites that this result may read. A fit that an earlier release saved may lack some."""
+        if (declared := self.model.outputs) is None and self.reads is None:
+            own = (site for site in self.posterior.sites.values() if site.task == self.name)
+            return [site.local_name for site in own if {"tasks", "items"} & set(site.plates.values())]
+        return [site for site in ([str(self.reads)] if declared is None else declared) if site in self.sites]
+
+    @property
+    def calibration(self) -> Calibrations:
+        """By name, each correction by which the results depart from the program's own posterior."""
+        return Calibrations({own.name: applied for own in self.chosen if (applied := self.applied(own.name))})
+
+    def applied(self, name: str) -> Calibration | None:
+        """One calibration as it was fitted, or None if it is off or has nothing to correct."""
+        if name not in self._applied:
+            self._applied[name] = next((own.fitted(self) for own in self.chosen if own.name == name), None)
+        return self._applied[name]
+
+    def corrected(self, quantity: str, value: Value) -> Value:
+        """The value after each calibration that `corrects` this quantity."""
+        for own in self.chosen:
+            if own.corrects == quantity and (applied := self.applied(own.name)):
+                value = applied(self, value)
+        return value
 
     @property
     def sites(self) -> list[str]:
@@ -107,7 +159,7 @@ class Fit(Result):
 
     def ids(self, index: str) -> pd.Index:
         """One of the table's indexes, named in the singular."""
-        return getattr(self.table, index).rename("class" if index == "classes" else index[:-1])
+        return getattr(self.table, index).rename(singular(index))
 
     @cached_property
     def workers(self) -> pd.DataFrame:
@@ -118,35 +170,36 @@ class Fit(Result):
         """
         votes = np.bincount(self.table.worker, minlength=self.table.n_workers)
         workers = pd.DataFrame({"votes": votes}, self.ids("workers"))
-        verdicts = self._verdicts().set_axis(workers.index)
         if self.model.has_ability:
-            workers = workers.join(self.site("ability"))
-            if "ability" in verdicts:
-                workers.update(verdicts.loc[belied(workers["ability"], verdicts["flag"]), ABILITY])
-        workers = workers.assign(**self._traits()).join(verdicts.drop(columns=ABILITY, errors="ignore"))
+            workers = workers.join(self.corrected("abilities", self.site("ability")))
+        traits = {site: self._trait(site) for site in self.traits if site in self.outputs}
+        workers = workers.assign(**traits).join(self.verdicts.drop(columns=ABILITY, errors="ignore"))
         return with_copies(workers, self.model.rings) if self.model.has_ability else workers
 
-    def _traits(self) -> dict[str, np.ndarray]:
-        """More of the model's numbers for each worker."""
-        return {}
+    @cached_property
+    def verdicts(self) -> pd.DataFrame:
+        """By worker, what the checks make of their votes alone."""
+        return self._verdicts().set_axis(self.ids("workers"))
+
+    def _trait(self, site: str) -> np.ndarray:
+        return self.mean(site)
 
     def _verdicts(self) -> pd.DataFrame:
-        """What `judge_workers` makes of the votes, for a kind that can check them."""
-        return pd.DataFrame(index=range(self.table.n_workers))
+        return high_or_low.verdicts(self.table, self.model.voice)
 
-    def score(self, votes: Any, *, seed: int = 0, **arguments: Any) -> Any:
+    def score(self, votes: Any, *, seed: int = 0, **arguments: Any) -> Self:
         """Fit a new batch of this kind of vote, starting from what this fit learned about the crowd.
 
         The model keeps its priors and arguments. Pass any of the `arguments` that the new batch changes.
         """
-        from crowdbayes.inference.fitting import fit
-        from crowdbayes.inference.posterior_as_prior import carried
-
-        return fit(carried(self, votes, arguments), seed=seed)
+        scored: Self = resolve_name("crowdbayes.inference.posterior_as_prior:score")(
+            self, votes, seed, arguments
+        )
+        return scored
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The results by name, as the command line writes them."""
-        return {"workers": self.workers}
+        return {self.kind.answers: self.answers, "workers": self.workers}
 
     def to_xarray(self) -> "xarray.Dataset":
         """Posterior draws with `chain` and `draw` dimensions, as ArviZ takes them."""
@@ -164,14 +217,10 @@ class Fit(Result):
 
     def summary(self) -> str:
         lines = [f"{type(self.model).__name__} on {self.table.describe()}", str(self.diagnostics)]
-        if copiers := np.count_nonzero((self.model.rings.ring >= 0) & ~self.model.rings.constant):
-            lines.append(
-                f"{copiers:,} workers share their mistakes, so each group of them counts as one voice"
-            )
-        return "\n".join(lines)
+        return "\n".join(filter(None, [*lines, str(self.model.rings)]))
 
     def preview(self) -> pd.DataFrame:
-        return next(iter(self.tables().values()))
+        return self.answers
 
     def _locate(self, site: str) -> tuple[str, Transform]:
         """The composite's name for a site, and the way to take this task's part of it."""

@@ -1,31 +1,36 @@
 """The result of a composite."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from crowdbayes.core.composite import Composite
+from crowdbayes.core.kind import Kind
+from crowdbayes.core.results.calibration import Calibration, Calibrations
 from crowdbayes.core.results.correlation import correlations
 from crowdbayes.core.results.fit import Fit, Result
+from crowdbayes.core.results.posterior import Posterior
+from crowdbayes.core.task import TaskModel
 from crowdbayes.core.workers.flags import ABILITY
 from crowdbayes.errors import InputError
-from crowdbayes.inference.posterior import Posterior
 
 if TYPE_CHECKING:
     import xarray
 
-#: For each kind of vote: its result type, and the site that it reads. A model without the site gets a `Fit`.
-RESULTS = {
-    "labels": ("LabelsFit", "label_logits"),
-    "preferences": ("PreferencesFit", "score"),
-    "similarities": ("SimilaritiesFit", "embedding"),
-    "ratings": ("RatingsFit", "value"),
-    "responses": ("ResponsesFit", None),
-}
+
+def result_type(model: TaskModel) -> type[Fit]:
+    kind = Kind.of(model.table)
+    return kind.load(kind.result) or Fit
+
+
+def default_calibrations(composite: Composite) -> dict[str, list[Calibration]]:
+    return {
+        name: [*model.calibrations, *result_type(model).calibrations]
+        for name, model in composite.tasks.items()
+    }
 
 
 class JointFit(Result, Mapping[str, Any]):
@@ -33,9 +38,11 @@ class JointFit(Result, Mapping[str, Any]):
 
     shown = ("workers", "abilities", "_correlations")
 
-    def __init__(self, composite: Composite, posterior: Posterior) -> None:
+    def __init__(
+        self, composite: Composite, posterior: Posterior, chosen: Mapping[str, Sequence[Calibration]]
+    ) -> None:
         self.composite, self.posterior = composite, posterior
-        self._fits = {name: self._result(name) for name in composite.tasks}
+        self._fits = {name: self._result(name, chosen[name]) for name in composite.tasks}
 
     def __getitem__(self, task: str) -> Any:
         return self._fits[task]
@@ -45,6 +52,18 @@ class JointFit(Result, Mapping[str, Any]):
 
     def __len__(self) -> int:
         return len(self._fits)
+
+    @property
+    def answers(self) -> dict[str, pd.DataFrame]:
+        """Each task's main table, by name."""
+        return {name: fit.answers for name, fit in self.items()}
+
+    @property
+    def calibration(self) -> Calibrations:
+        """Each task's corrections, as "task.name"."""
+        return Calibrations(
+            {f"{task}.{name}": own for task, fit in self.items() for name, own in fit.calibration.items()}
+        )
 
     @cached_property
     def workers(self) -> pd.DataFrame:
@@ -165,11 +184,12 @@ class JointFit(Result, Mapping[str, Any]):
                 flags[worker] += f"{between if flags[worker] else ''}{task}: {reasons[entry]}"
         return flags
 
-    def _result(self, name: str) -> Fit:
-        plain = Fit(self.composite, self.posterior, name)
-        result, site = RESULTS[plain.table.kind]
-        if site is not None and site not in plain.sites:
-            return plain
-        module = import_module(f"crowdbayes.models.{plain.table.kind}.result")
-        fit: Fit = getattr(module, result)(self.composite, self.posterior, name)
-        return fit
+    def _result(self, name: str, chosen: Sequence[Calibration]) -> Fit:
+        """A model without the output that its kind's result reads gets a plain one."""
+        fit = result_type(self.composite.tasks[name])(self.composite, self.posterior, name, chosen)
+        if fit.reads in (None, *fit.outputs):
+            return fit
+        own = {calibration.name for calibration in fit.calibrations} - {
+            calibration.name for calibration in Fit.calibrations
+        }
+        return Fit(self.composite, self.posterior, name, [x for x in chosen if x.name not in own])

@@ -1,15 +1,16 @@
-"""The pieces that a page is made of. The template draws each by its class name."""
+"""The pieces in which a kind describes its result for a report."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from crowdbayes.report.style import COLOURS, GREY, flatten
+from crowdbayes.tables.spelling import count
 
-SHARES = ("confidence", "agreement")
-MOST_POINTS = 2000
+#: The most tasks, and pairs, that a report lists to ask next.
+NEXT_TASKS, NEXT_PAIRS = 1000, 100
+MOST_BARS, MOST_POINTS = 8, 2000
+BANDS = {"99% or more": 0.99, "95% to 99%": 0.95, "90% to 95%": 0.9, "75% to 90%": 0.75, "50% to 75%": 0.5}
 
 
 @dataclass
@@ -21,17 +22,6 @@ class Table:
     frame: pd.DataFrame | None = None
     estimate: str | None = None
 
-    def data(self) -> dict[str, Any]:
-        """The columns, as the page's script reads them."""
-        assert self.frame is not None
-        frame, drawn = self.frame, self.estimate in self.frame and "low" in self.frame
-        interval = (self.estimate, "low", "high") if drawn else ()
-        columns = [_text(frame.index.name, frame.index)] if frame.index.name is not None else []
-        start = len(columns)
-        for name, values in frame.items():
-            columns.append(_column(name, values, frame[self.estimate] if name in interval else values))
-        return {"columns": columns, "interval": [start + frame.columns.get_loc(name) for name in interval]}
-
 
 @dataclass
 class Bars:
@@ -41,60 +31,36 @@ class Bars:
     about: str
     counts: list[tuple[str, int]]
 
+    @classmethod
+    def commonest(cls, title: str, values: pd.Series) -> "Bars":
+        counts = values.value_counts()
+        shown = [(str(name), int(n)) for name, n in counts.head(MOST_BARS).items()]
+        if len(rest := counts.iloc[MOST_BARS:]):
+            shown.append((count(len(rest), "other"), int(rest.sum())))
+        return cls(title, "", shown)
+
 
 @dataclass
 class Scatter:
+    """A map of items, coloured by cluster."""
+
     title: str
     about: str
-    #: Each point's x and y within the unit square, colour and name.
-    points: list[tuple[float, float, str, str]]
-
-    @classmethod
-    def of(cls, embedding: pd.DataFrame, clusters: pd.Series) -> "Scatter":
-        xy = flatten(embedding.to_numpy(), clusters.to_numpy())
-        xy = 0.5 + (xy - (xy.max(0) + xy.min(0)) / 2) / max(np.ptp(xy, axis=0).max(), 1e-9)
-        rows = np.random.default_rng(0).permutation(len(xy))[:MOST_POINTS]
-        points = [
-            (x, y, COLOURS[cluster] if cluster < len(COLOURS) else GREY, f"{item} (cluster {cluster})")
-            for (x, y), (item, cluster) in zip(xy[rows].round(4), clusters.iloc[rows].items(), strict=True)
-        ]
-        about = "Similar items lie close. Point at one for its name."
-        if len(rows) < len(xy):
-            about += f" These are {len(rows):,} items, taken at random."
-        return cls("Map of the items", about, points)
+    embedding: pd.DataFrame
+    clusters: pd.Series
 
 
 Part = Table | Bars | Scatter
+#: Headline figures, each with its caption, and the parts.
+Described = tuple[list[tuple[str, str]], list[Part]]
 
 
-@dataclass
-class Section:
-    name: str | None
-    about: list[str]
-    #: Headline figures, each with its caption.
-    figures: list[tuple[str, str]] = field(default_factory=list)
-    parts: list[Part] = field(default_factory=list)
-    notes: list[str] | None = None
-
-
-def _text(name: Any, values: Any) -> dict[str, Any]:
-    # Ids go as text, since JavaScript would round a long number.
-    if values.dtype == object:  # candidates that no question separates come as a tuple
-        values = values.map(lambda value: " or ".join(map(str, value)) if isinstance(value, tuple) else value)
-    return {"name": str(name), "values": list(map(str, values.tolist()))}
-
-
-def _column(name: Any, values: pd.Series, sized_like: pd.Series) -> dict[str, Any]:
-    if name in ("label", "left", "right") or values.dtype.kind not in "biuf":
-        return _text(name, values)
-    if values.dtype.kind == "b":
-        return {"name": str(name), "values": np.where(values, "yes", "").tolist()}
-    if values.dtype.kind != "f":
-        return {"name": str(name), "values": values.tolist(), "decimals": 0}
-    size = sized_like[np.isfinite(sized_like)].abs().max()
-    decimals = int(np.clip(2 - np.floor(np.log10(size)), 2, 18)) if 0 < size < 0.1 else 2
-    decimals = 3 if name == "gain" else decimals
-    # More digits than are shown, for sorting and drawing.
-    numbers = values.to_numpy(float).round(5 if name in SHARES else decimals + 1)
-    cells = np.where(np.isfinite(numbers), numbers.astype(object), np.array(None)).tolist()
-    return {"name": str(name), "values": cells, "decimals": decimals, "share": name in SHARES}
+def labelled(labels: pd.DataFrame, confidence: pd.Series) -> Described:
+    """For any result that gives each task a label. `confidence` is that of the tasks without gold."""
+    above = [0, *((confidence >= floor).sum() for floor in BANDS.values()), len(confidence)]
+    bands = list(zip([*BANDS, "under 50%"], np.diff(above).tolist(), strict=True))
+    return [(f"{len(labels):,}", "tasks labelled")], [
+        Table("Labels", "Confidence is the chance that the label is right.", labels),
+        Bars("How sure", "Tasks by confidence, gold aside.", bands),
+        Bars.commonest("Tasks by label", labels["label"]),
+    ]

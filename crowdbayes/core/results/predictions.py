@@ -11,9 +11,8 @@ from pyro.distributions import Unit
 
 from crowdbayes.core.isolation import isolated
 from crowdbayes.core.results.fit import Fit
-from crowdbayes.core.tensors.batch import Batch
+from crowdbayes.core.tensors.batch import BATCH_VOTES, Batch
 from crowdbayes.errors import InputError
-from crowdbayes.inference.density import BATCH_VOTES
 from crowdbayes.tables.ids import locate
 
 

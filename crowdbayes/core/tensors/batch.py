@@ -5,7 +5,11 @@ from typing import Any
 import numpy as np
 import torch
 
+from crowdbayes.core.tensors.shapes import as_tensor
 from crowdbayes.tables.votes import Votes
+
+#: Larger tables are taken batch by batch, which bounds the memory of autograd's graph.
+BATCH_VOTES = 1_000_000
 
 
 class Batch:
@@ -48,12 +52,15 @@ class Batch:
             raise AttributeError(name)
         value = getattr(self._table, name)
         if isinstance(value, np.ndarray):
-            value = torch.as_tensor(np.require(self._part_of(name, value), requirements=["C", "W"]))
+            value = as_tensor(np.require(self._part_of(name, value), requirements=["C", "W"]))
         setattr(self, name, value)
         return value
 
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self._table.per_vote, *(f"n_{index}" for index in self._table.indexes)]
+
     def _part_of(self, name: str, array: np.ndarray) -> np.ndarray:
-        if name in ("gold", "checks"):
+        if name in (*self._table.per_task, "checks"):
             return array[self.task_range or slice(None)]
         if name == "task" and self.task_range is not None:
             return np.asarray(array[self.rows] - self.task_range.start)

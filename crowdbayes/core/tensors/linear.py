@@ -36,7 +36,7 @@ class Sparse:
     def __init__(
         self, row: Tensor, column: Tensor, shape: tuple[int, int], entry: Tensor | None = None
     ) -> None:
-        entry = torch.ones(len(row), dtype=torch.float64) if entry is None else entry
+        entry = torch.ones(len(row)) if entry is None else entry
         if row.is_cpu:  # where SciPy's product is the faster
             from scipy.sparse import csr_array
 
@@ -58,6 +58,13 @@ class Sparse:
     def __matmul__(self, dense: Tensor) -> Tensor:
         forward, transpose = self.maps
         return linear(forward, transpose, dense)
+
+    def along(self, dense: Tensor, axis: int = -1) -> Tensor:
+        """The product over one axis, counted from the last, under any batch shape."""
+        if dense.dim() == -axis <= 2:
+            return self @ dense
+        first = dense.movedim(axis, 0)
+        return (self @ first.flatten(1)).unflatten(1, first.shape[1:]).movedim(0, axis)  # type: ignore[no-any-return]
 
 
 def _scipy_product(matrix: Any, dense: Tensor) -> Tensor:

@@ -25,7 +25,7 @@ def pairings(left: Tensor, right: Tensor) -> Pairings:
     first[1:] = (left[1:] != left[:-1]) | (right[1:] != right[:-1])
     of = first.cumsum(0) - 1
     starts = first.nonzero()[:, 0]
-    votes = starts.diff(append=torch.tensor([len(left)])).double()
+    votes = starts.diff(append=torch.tensor([len(left)])).to(torch.get_default_dtype())
     return Pairings(left.index_select(0, starts).long(), right.index_select(0, starts).long(), votes, of)
 
 
@@ -36,7 +36,7 @@ def differences(left: Tensor, right: Tensor, n_items: int) -> Sparse:
 
 
 def squared_distances(differences: Sparse, points: Tensor) -> Tensor:
-    squares: Tensor = _SquaredLengths.apply(differences @ points)  # type: ignore[no-untyped-call]
+    squares: Tensor = _SquaredLengths.apply(differences.along(points, -2))  # type: ignore[no-untyped-call]
     return squares
 
 
@@ -46,18 +46,13 @@ class _SquaredLengths(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, rows: Tensor) -> Tensor:
         context.save_for_backward(rows)
-        return (rows * rows) @ rows.new_ones(rows.shape[1])
+        return (rows * rows) @ rows.new_ones(rows.shape[-1])
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> Tensor:
         (rows,) = context.saved_tensors
-        return torch.mul(rows, (2 * gradient)[:, None])
+        return torch.mul(rows, (2 * gradient)[..., None])
 
 
 def pair_of_each_vote(table: Pairs) -> np.ndarray:
     return pairings(torch.tensor(table.left), torch.tensor(table.right)).of.cpu().numpy()
-
-
-def times_shown(table: Pairs) -> np.ndarray:
-    """The number of votes on each item."""
-    return np.bincount(table.left, None, table.n_items) + np.bincount(table.right, None, table.n_items)

@@ -1,15 +1,16 @@
 """Which workers guess, invert, or always give the same answer, and the evidence for saying so."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import bdtrc, ndtr
 
+from crowdbayes.core.results.calibration import Calibration
 from crowdbayes.core.workers.copying import Rings
-from crowdbayes.core.workers.copying.trial import ALWAYS
 from crowdbayes.core.workers.informedness import FEWEST_VOTES, LEVELS, informedness
-from crowdbayes.tables.choices import joint
+from crowdbayes.tables.choices import ALWAYS, joint
 
 #: A flag needs the worker to agree less than the informed crowd does, by this many standard errors, and by
 #: so many that chance would explain at most this share of such workers (Benjamini and Hochberg 1995).
@@ -109,10 +110,25 @@ def judge_workers(
     )
 
 
-def belied(ability: pd.Series, flag: pd.Series) -> pd.Series:
-    """Whether each worker has a flag that the model's estimate of their ability does not bear out."""
-    borne_out = ((flag == "guessing") & (ability.abs() < FAINT)) | ((flag == "inverted") & (ability < -FAINT))
-    return (flag != "") & ~borne_out
+@dataclass(frozen=True)
+class FlaggedAbility(Calibration):
+    """Where the prior would belie a flag, the worker's ability is what the flag's own evidence shows."""
+
+    name, corrects = "flagged_ability", "abilities"
+
+    def fitted(self, fit: Any) -> "FlaggedAbility | None":
+        flagged = fit.model.rings.constant.any() or np.any(fit.verdicts.get("flag", "") != "")
+        return self if fit.model.has_ability and flagged else None
+
+    def __call__(self, fit: Any, abilities: pd.DataFrame) -> pd.DataFrame:
+        if "flag" in fit.verdicts:
+            ability, flag = abilities["ability"], fit.verdicts["flag"]
+            borne_out = ((flag == "guessing") & (ability.abs() < FAINT)) | (
+                (flag == "inverted") & (ability < -FAINT)
+            )
+            abilities.update(fit.verdicts.loc[(flag != "") & ~borne_out, ABILITY])
+        abilities.loc[fit.model.rings.constant] = 0.0
+        return abilities
 
 
 def with_copies(workers: pd.DataFrame, rings: Rings) -> pd.DataFrame:
@@ -131,7 +147,6 @@ def with_copies(workers: pd.DataFrame, rings: Rings) -> pd.DataFrame:
             f"Gave the same answer as {', '.join(names)}{more} on {rings.shared[k]:,} of the "
             f"{rings.overruled[k]:,} questions where the other workers overruled that answer."
         )
-    workers.loc[rings.constant, ABILITY] = 0.0
     return workers.assign(flag=flag, evidence=evidence)
 
 

@@ -10,13 +10,14 @@ import torch
 from torch import Tensor
 
 from crowdbayes.core.task import TaskModel
+from crowdbayes.core.tensors.shapes import gather
 from crowdbayes.tables.votes import Votes
 
 
 class WorkerIndex:
-    """The workers of a composite. A entry is one worker in one task, and has one ability.
+    """The workers of a composite. An entry is one worker in one task, and has one ability.
 
-    Seats run task by task, each task's in the order of its table's workers.
+    Entries run task by task, each task's in the order of its table's workers.
     """
 
     def __init__(self, models: Mapping[str, TaskModel]) -> None:
@@ -63,8 +64,8 @@ class WorkerIndex:
 
     def worker_total(self, by_entry: Tensor) -> Tensor:
         """For each entry, the sum over all of its worker's entries."""
-        total = by_entry.new_zeros(len(self.workers)).index_add(0, self.worker, by_entry)
-        return total.index_select(0, self.worker)
+        total = by_entry.new_zeros(*by_entry.shape[:-1], len(self.workers))
+        return gather(total.index_add(-1, self.worker, by_entry), self.worker)
 
     def elsewhere(self, ability: Tensor) -> Tensor:
         """For each entry, its worker's mean ability in the other tasks; 0 if there are none."""

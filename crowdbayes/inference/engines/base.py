@@ -3,8 +3,8 @@
 from typing import Protocol
 
 from crowdbayes.core.composite import Composite
+from crowdbayes.core.results.posterior import Posterior
 from crowdbayes.inference.optimize.mode import Progress
-from crowdbayes.inference.posterior import Posterior
 
 
 class Engine(Protocol):

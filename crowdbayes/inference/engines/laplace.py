@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from crowdbayes.core.composite import Composite
+from crowdbayes.core.results.posterior import Diagnostics, Posterior
 from crowdbayes.inference.engines.map import MAP
 from crowdbayes.inference.laplace_approximation import enough_rank, laplace
 from crowdbayes.inference.optimize.mode import Progress
-from crowdbayes.inference.posterior import Diagnostics, FittedPosterior, Posterior
+from crowdbayes.inference.posterior import FittedPosterior
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,12 @@ import torch
 
 from crowdbayes.core.composite import Composite
 from crowdbayes.core.isolation import isolated
+from crowdbayes.core.results.posterior import Diagnostics, Posterior
 from crowdbayes.inference.density import Density
 from crowdbayes.inference.laplace_approximation import laplace
 from crowdbayes.inference.optimize.mode import Mode, Progress, find_mode
 from crowdbayes.inference.optimize.restarts import best_orientation, rival_start
-from crowdbayes.inference.posterior import Diagnostics, FittedPosterior, Posterior
+from crowdbayes.inference.posterior import FittedPosterior
 
 
 @dataclass(frozen=True)

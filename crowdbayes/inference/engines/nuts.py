@@ -8,11 +8,12 @@ from pyro.ops.stats import effective_sample_size, split_gelman_rubin
 from torch import Tensor
 
 from crowdbayes.core.composite import Composite
+from crowdbayes.core.results.posterior import Diagnostics, Posterior
 from crowdbayes.errors import InputError
 from crowdbayes.inference.engines.map import MAP
 from crowdbayes.inference.laplace_approximation import Gaussian, laplace
 from crowdbayes.inference.optimize.mode import Progress
-from crowdbayes.inference.posterior import Diagnostics, FittedPosterior, Posterior
+from crowdbayes.inference.posterior import FittedPosterior
 
 MOST_LATENTS = 20_000
 

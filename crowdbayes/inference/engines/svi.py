@@ -7,11 +7,12 @@ import torch
 from torch import Tensor
 
 from crowdbayes.core.composite import Composite
+from crowdbayes.core.results.posterior import Diagnostics, Posterior
 from crowdbayes.inference.density import Density
 from crowdbayes.inference.engines.map import MAP
 from crowdbayes.inference.laplace_approximation import Gaussian, enough_rank, laplace
 from crowdbayes.inference.optimize.mode import Progress
-from crowdbayes.inference.posterior import Diagnostics, FittedPosterior, Posterior
+from crowdbayes.inference.posterior import FittedPosterior
 
 WINDOW = 50
 HALVINGS = 3

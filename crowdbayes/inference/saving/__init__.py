@@ -12,27 +12,27 @@ from typing import Any
 import numpy as np
 
 from crowdbayes.core.composite import Composite
-from crowdbayes.core.kind import MODELS, built_in
+from crowdbayes.core.kind import Kind, kinds
 from crowdbayes.core.links import LINKS, Link
 from crowdbayes.core.results.fit import Result
-from crowdbayes.core.results.joint import JointFit
+from crowdbayes.core.results.joint import JointFit, default_calibrations
+from crowdbayes.core.results.posterior import Diagnostics
 from crowdbayes.core.sites import Site
 from crowdbayes.core.task import TaskModel
 from crowdbayes.errors import InputError
-from crowdbayes.inference.posterior import Diagnostics
-from crowdbayes.inference.saving import format_1
-from crowdbayes.inference.saving.encoding import Encoder, Unsavable, as_bytes, decoded
+from crowdbayes.inference.fitting import AnyFit
+from crowdbayes.inference.saving import calibrations, migrations
+from crowdbayes.inference.saving.encoding import Encoder, Unsavable, as_bytes, decoded, records
 from crowdbayes.inference.saving.stored import StoredPosterior, arrays_of
-from crowdbayes.reading.building import KINDS
 from crowdbayes.tables.writing import replacing
 
-FORMAT, VERSION = "crowdbayes fit", 2
+FORMAT, VERSION = "crowdbayes fit", 3
 
 
 def save(result: Result, path: str | PathLike[str]) -> None:
     composite, posterior, encode = result.composite, result.posterior, Encoder()
     task, link, arrays = getattr(result, "name", None), composite.link, arrays_of(posterior)
-    fits = dict(result) if isinstance(result, JointFit) else {task: result}
+    fits: dict[Any, Any] = dict(result) if isinstance(result, JointFit) else {task: result}
     unsaved = list(composite.unsaved)
 
     def savable(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -53,6 +53,7 @@ def save(result: Result, path: str | PathLike[str]) -> None:
             _described(name, model, composite.weights[name])
             | {"arguments": savable(model.given_arguments(), composite.prefix(name))}
             | {"shown": _shown(fits[name]) if name in fits else {}}
+            | {"calibrations": calibrations.described(fits[name]) if name in fits else []}
             for name, model in composite.tasks.items()
         ],
         "priors": savable(composite.priors),
@@ -87,10 +88,11 @@ def load(
     *,
     arguments: Mapping[str, Any] | None = None,
     priors: Mapping[str, Any] | None = None,
-) -> Any:
+) -> AnyFit:
     """Open a fit that `fit.save` wrote. No code in the file is run.
 
-    So for a fit of your own task model, pass its class in `models`. `arguments` and `priors` give back, by
+    So for a fit of your own task model, pass its class in `models`, or make its `Kind` first.
+    `arguments` and `priors` give back, by
     name, any that were code and could not be saved; in a composite a name is "task.name".
     """
     own = {model.__name__: model for model in models}
@@ -104,9 +106,12 @@ def load(
                 raise InputError(
                     f"{path} is a fit of format version {plain['version']}: upgrade crowdbayes to open it"
                 )
-            contents = json.loads(header, object_hook=partial(decoded, arrays=archive))
+            for task in plain["tasks"]:
+                _model_type(task, own)  # before its kind's records are missed
+            known = records() | (migrations.RECORDS if plain["version"] < 3 else {})
+            contents = json.loads(header, object_hook=partial(decoded, arrays=archive, records=known))
         if contents["version"] == 1:
-            format_1.upgrade(contents)
+            migrations.upgrade_header(contents)
         return _rebuilt(contents, own, arguments or {}, priors or {})
     except InputError:
         raise
@@ -122,7 +127,7 @@ def _described(name: str, model: TaskModel, weight: float) -> dict[str, Any]:
     return {
         "name": name,
         "model": type(model).__name__,
-        "built_in": type(model).__name__ in MODELS and type(model) is built_in(type(model).__name__),
+        "built_in": type(model).__module__.startswith("crowdbayes."),
         "scale": {name: getattr(model, name) for name in model.scale},
         "rings": model.rings,
         "weight": weight,
@@ -131,14 +136,30 @@ def _described(name: str, model: TaskModel, weight: float) -> dict[str, Any]:
     }
 
 
-def _model(task: dict[str, Any], own: dict[str, type[TaskModel]], arguments: Mapping[str, Any]) -> TaskModel:
-    name, prefix = task["model"], Composite.prefix(task["name"])
-    if not (task["built_in"] or name in own):
+def _model_type(task: dict[str, Any], own: dict[str, type[TaskModel]]) -> type[TaskModel]:
+    name = task["model"]
+    named = (kind.model(key) for kind in kinds()[::-1] if kind.name == task["kind"] for key in kind.models)
+    fitting = (
+        x for x in named if x.__name__ == name and x.__module__.startswith("crowdbayes.") == task["built_in"]
+    )
+    if (model := own.get(name) or next(fitting, None)) is None:
         raise InputError(f"this is a fit of your own model: open it with models=[{name}]")
+    return model
+
+
+def _model(task: dict[str, Any], own: dict[str, type[TaskModel]], arguments: Mapping[str, Any]) -> TaskModel:
+    name, prefix, model_type = task["model"], Composite.prefix(task["name"]), _model_type(task, own)
     given = {key.removeprefix(prefix): value for key, value in arguments.items() if key.startswith(prefix)}
-    table = KINDS[task["kind"]].from_parts(**task["table"])
+    takes = model_type.takes
+    table_type = (
+        takes if getattr(takes, "kind", None) == task["kind"] else Kind.named(task["kind"]).table_type
+    )
+    if missing := {*table_type.per_vote, *table_type.indexes} - task["table"].keys():
+        raise InputError(
+            f"the saved votes lack {', '.join(sorted(missing))}, which {table_type.__name__} now has"
+        )
     try:
-        model = (own.get(name) or built_in(name))(table, **task["arguments"] | given)
+        model = model_type(table_type.from_parts(**task["table"]), **task["arguments"] | given)
     except TypeError as error:
         raise InputError(
             f"{name} cannot be made from the saved arguments ({error}): pass arguments="
@@ -153,7 +174,7 @@ def _rebuilt(
     own: dict[str, type[TaskModel]],
     arguments: Mapping[str, Any],
     priors: Mapping[str, Any],
-) -> Any:
+) -> AnyFit:
     tasks = {task["name"]: task for task in contents["tasks"]}
     link = {link.__name__: link for link in LINKS.values()}.get(contents["link"]["name"], Link)
     composite = Composite(
@@ -173,8 +194,13 @@ def _rebuilt(
     }
     arrays = {site["name"]: site["arrays"] for site in contents["sites"]}
     posterior = StoredPosterior(sites, arrays, Diagnostics(**contents["diagnostics"]), **contents["draws"])
-    joint = JointFit(composite, posterior)
+    joint = JointFit(composite, posterior, default_calibrations(composite))
     vars(joint).update(contents["shown"])
     for name, fit in joint.items():
-        vars(fit).update(format_1.answers(fit) if contents["version"] == 1 else tasks[name]["shown"])
-    return joint if contents["task"] is None else joint[contents["task"]]
+        if contents["version"] < 3:
+            migrations.upgrade_result(fit, tasks[name]["shown"], contents["version"])
+        else:
+            calibrations.restore(fit, tasks[name]["calibrations"])
+        vars(fit).update(tasks[name]["shown"])
+    result: AnyFit = joint if contents["task"] is None else joint[contents["task"]]
+    return result

@@ -13,24 +13,26 @@ import torch
 from torch.distributions import Distribution, Independent, constraints
 from torch.distributions.utils import lazy_property
 
+from crowdbayes.core.kind import kinds
 from crowdbayes.core.workers.copying import Rings
 from crowdbayes.inference.posterior_as_prior import Carried
-from crowdbayes.models.labels.dependence import Hedge
-from crowdbayes.models.labels.gold_regression import Correction
-from crowdbayes.models.labels.gold_temperature import Calibration, ExpectedErrors
 from crowdbayes.models.network.noisy_or import NoisyOR
 from crowdbayes.models.paper import Tempered
-from crowdbayes.models.ratings.scale import Growth
 
 RECORDS: dict[str, Any] = {
     kind.__name__: kind
     for kind in (
         *(x for x in vars(pyro.distributions).values() if inspect.isclass(x) and issubclass(x, Distribution)),
-        *(Calibration, Carried, Correction, ExpectedErrors, Growth, Hedge, Rings, Tempered),
+        *(Carried, Rings, Tempered),
     )
 } | {name: getattr(constraints, name) for name in ("greater_than", "less_than", "interval", "independent")}
 RECORDS |= {name: type(getattr(constraints, name)) for name in ("real", "simplex")}
-NAMES = {kind: name for name, kind in RECORDS.items()}
+
+
+def records() -> dict[str, Any]:
+    """By name, the types that a file may hold: the package's, and those of each kind of vote."""
+    own = (kind.load(record) for kind in kinds() for record in kind.records)
+    return {record.__name__: record for record in own} | RECORDS
 
 
 class Unsavable(Exception):
@@ -43,13 +45,14 @@ class Encoder:
     def __init__(self) -> None:
         self.arrays: dict[str, np.ndarray] = {}
         self._ids: list[pd.Index] = []
+        self._names = {kind: name for name, kind in records().items()}
 
     def __call__(self, value: Any) -> Any:
         if isinstance(value, np.generic):
             value = value.item()
         if value is None or type(value) in (bool, int, float, str):
             return value
-        if type(value) in NAMES:
+        if type(value) in self._names:
             return self._record(value)
         if isinstance(value, list):
             return [self(entry) for entry in value]
@@ -118,14 +121,14 @@ class Encoder:
                 parts = {name: getattr(value, name) for name in names if name not in spare}
             except AttributeError:
                 raise Unsavable(kind.__name__) from None
-        return {"$record": NAMES[kind], "parts": self(parts)}
+        return {"$record": self._names[kind], "parts": self(parts)}
 
 
 def as_bytes(contents: Any) -> np.ndarray:
     return np.frombuffer(json.dumps(contents, default=str).encode(), np.uint8)
 
 
-def decoded(entry: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Any:
+def decoded(entry: dict[str, Any], arrays: Mapping[str, np.ndarray], records: Mapping[str, Any]) -> Any:
     """The value of one JSON object, whose own entries are already decoded."""
     tag = next((key for key in entry if key.startswith("$")), "")
     held: Any = entry.get(tag)
@@ -155,7 +158,7 @@ def decoded(entry: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Any:
                 else net.replace(departure=net.departure or 0, unlisted=net.unlisted or 0)
             )
         case "$record":
-            return RECORDS[held](**entry["parts"])
+            return records[held](**entry["parts"])
         case "$tuple" | "$set" | "$frozenset" | "$dict":
             return {"$tuple": tuple, "$set": set, "$frozenset": frozenset, "$dict": dict}[tag](held)
     return entry

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from crowdbayes.core.results.posterior import Diagnostics, Posterior
 from crowdbayes.core.sites import Site
-from crowdbayes.inference.posterior import Diagnostics, Posterior
 
 #: A site with more numbers than this in all its draws is kept as their mean and standard deviation.
 #: The second limit is for MAP, whose draws serve only for intervals.

@@ -11,6 +11,7 @@ from pyro.distributions import Distribution, LogNormal, Normal
 from torch import Tensor
 
 from crowdbayes.core.task import TaskModel
+from crowdbayes.core.tensors.shapes import normal_array, sample_array
 from crowdbayes.errors import InputError
 from crowdbayes.models.labels.tally import sorted_by_class
 from crowdbayes.models.labels.votes import Labels
@@ -19,11 +20,15 @@ MOST_PROBABILITIES = 2_000_000_000
 FEWEST_CHECKS, MOST_SORTED = 0.1, 0.1
 
 
-class LabelTask(TaskModel):
+class LabelTask(TaskModel[Labels]):
     """A model of class labels, whose program ends by observing a `LatentClassVotes` distribution."""
 
     takes = Labels
     scale = ("is_checked", "shows_habits")
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return ("label_logits",)
 
     def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
         super().__init__(votes, priors=priors)
@@ -78,5 +83,4 @@ class LabelTask(TaskModel):
 def pooled(name: str, shape: tuple[int, ...], typical: float) -> Tensor:
     """Effects around zero, with a spread that is learned: they vanish where the votes do not need them."""
     spread = pyro.sample(f"{name}_spread", LogNormal(math.log(typical), 0.7))
-    effects: Tensor = pyro.sample(name, Normal(0.0, spread).expand(shape).to_event(len(shape)))
-    return effects
+    return sample_array(name, normal_array(0.0, spread, shape))

@@ -7,6 +7,7 @@ from pyro.distributions import Categorical
 from torch import Tensor
 
 from crowdbayes.core.tensors.batch import Batch
+from crowdbayes.core.tensors.shapes import dot, gather, tiny
 from crowdbayes.models.labels.latent_class import LatentClassVotes
 from crowdbayes.models.labels.vote_matrix import VoteMatrix
 
@@ -24,23 +25,24 @@ class ConfusionVotes(LatentClassVotes):
         prevalence: Tensor | None = None,
         shares: tuple[float, ...] = (1.0,),
     ) -> None:
-        super().__init__(votes, prevalence, shares)
-        self.log_confusion = logits.log_softmax(1)
+        super().__init__(logits.shape[:-4], votes, prevalence, shares)
+        self.log_confusion = logits.log_softmax(-3)
 
     def summed(self, label: Tensor) -> tuple[Tensor, Callable[[], Tensor]]:
-        matrix, n_classes = VoteMatrix.of(self.votes, label, "answer"), self.votes.n_classes
-        log_prior = self.log_shares[:, None] + self.log_prevalence
-        evidence = matrix.by_task @ self.log_confusion.reshape(-1, log_prior.numel())
-        top = evidence.detach().amax(1, keepdim=True)
-        odds, prior = (evidence - top).exp_(), log_prior.exp() + 1e-150
-        by_task = (odds @ prior.flatten()).log() + top[:, 0]  # far quicker than a sum over a short axis
+        matrix = VoteMatrix.of(self.votes, label, "answer")
+        log_prior = self.log_shares[:, None] + self.log_prevalence[..., None, :]
+        evidence = matrix.by_task.along(self.log_confusion.flatten(-4, -3).flatten(-2), -2)
+        top = evidence.detach().amax(-1, keepdim=True)
+        odds, prior = (evidence - top).exp_(), log_prior.exp() + tiny() ** 0.5
+        by_task = dot(odds, prior.flatten(-2)).log() + top[..., 0]  # far quicker than a sum over a short axis
         if len(gold := matrix.gold_tasks):
-            joint = evidence[gold].view(len(gold), -1, n_classes) + log_prior
-            by_task = by_task.index_copy(
-                0, gold, joint[torch.arange(len(gold)), :, matrix.gold[gold]].logsumexp(1)
-            )
-        return by_task.sum(), lambda: (odds @ prior.diag_embed().flatten(0, 1)).add_(1e-300).log_()
+            joint = gather(evidence, gold, 1).unflatten(-1, log_prior.shape[-2:]) + log_prior[..., None, :, :]
+            known = joint.logsumexp(-2)[..., torch.arange(len(gold)), matrix.gold[gold]]
+            by_task = by_task.index_copy(-1, gold, known)
+        return by_task.sum(-1), lambda: (odds @ prior.diag_embed().flatten(-3, -2)).add_(tiny()).log_()
 
-    def draw(self, truth: Tensor, state: Tensor) -> Tensor:
-        label: Tensor = Categorical(logits=self.log_confusion[self.votes.worker, :, state, truth]).sample()
+    def votes_given(self, truth: Tensor, state: Tensor) -> Tensor:
+        row = (self.votes.worker.long() * len(self.log_shares) + state) * self.votes.n_classes + truth
+        logits = self._rows(self.log_confusion.movedim(-3, -1).flatten(-4, -2), row)
+        label: Tensor = Categorical(logits=logits).sample()
         return label

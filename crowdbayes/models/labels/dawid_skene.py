@@ -35,6 +35,13 @@ class DawidSkene(LabelTask):
     def _has_matrices(self) -> bool:
         return self.shows_habits and self.confusion_cells <= MOST_CELLS
 
+    def form(self) -> str:
+        return (
+            super().form()
+            if self._has_matrices
+            else "P(right) = 1 / (1 + (K - 1) exp(-ability)): no matrices here"
+        )
+
     def program(self, ability: Tensor) -> None:
         """P(vote | truth) = softmax(confusion[worker, vote, truth]), with mistakes around -ability"""
         votes, wrong = self.votes, 1 - torch.eye(self.table.n_classes if self._has_matrices else 1)
@@ -44,8 +51,9 @@ class DawidSkene(LabelTask):
             return
         spread = pyro.sample("confusion_spread", LogNormal(0.0, 0.5))
         with pyro.plate("workers", votes.n_workers):
-            confusion = pyro.sample("confusion", Normal(-strength[:, None, None] * wrong, spread).to_event(2))
-        ConfusionVotes((confusion * wrong)[:, :, None], votes, self.prevalence()).observe()
+            prior = Normal(-strength[..., None, None] * wrong, spread[..., None, None])
+            confusion = pyro.sample("confusion", prior.to_event(2))
+        ConfusionVotes((confusion * wrong)[..., None, :], votes, self.prevalence()).observe()
 
     def start(self) -> dict[str, Tensor]:
         """A few rounds of the classical EM from the vote shares, which cost far less than a gradient each."""

@@ -10,8 +10,10 @@ from pyro.distributions import Distribution, Normal
 from torch import Tensor
 from torch.nn.functional import softplus
 
+from crowdbayes.core.tensors.shapes import as_tensor, normal_array, sample_array
 from crowdbayes.models.labels.base import LabelTask, pooled
 from crowdbayes.models.labels.confusion_votes import ConfusionVotes
+from crowdbayes.models.labels.dependence import Dependence
 from crowdbayes.models.labels.one_coin_votes import OneCoinVotes
 from crowdbayes.models.labels.tally import beyond_habit, tasks_won
 
@@ -33,10 +35,12 @@ class LabelModel(LabelTask):
     Bias and confusion are left out where a table of workers x classes x classes would outweigh the votes,
     or where the design cannot show them.
     The site "dependence" runs from 0, where votes on a task err independently, to 1, as in most real crowds.
-    It sets how far stated confidence is hedged.
+    It sets how far the calibration of that name lowers the stated confidence.
 
         cb.fit(cb.Labels(frame)).labels
     """
+
+    calibrations = (Dependence(),)
 
     def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
         super().__init__(votes, priors=priors)
@@ -50,31 +54,43 @@ class LabelModel(LabelTask):
     def _has_matrices(self) -> bool:
         return self.shows_habits and self.confusion_cells <= min(max(10 * len(self.table), 20_000), 400_000)
 
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return ("label_logits", "dependence", "strength", *["bias"] * self._has_matrices)
+
+    def form(self) -> str:
+        leanings = [" + bias", " + confusion" * (self.table.n_classes > 2)] if self._has_matrices else []
+        return f"P(vote | truth) = softmax((ability + easiness) * (vote == truth){''.join(leanings)})"
+
     def prevalence_prior(self) -> Distribution:
         """Held near the majority's shares, or a class drifts off to collect tasks that are merely hard."""
-        won, checked = torch.as_tensor(self._won), 1 - self.table.n_tasks / len(self.table)
+        won, checked = as_tensor(self._won), 1 - self.table.n_tasks / len(self.table)
         return Normal(won.log1p(), (1 + ANCHOR * max(checked, 0) * won).rsqrt())
 
     def program(self, ability: Tensor) -> None:
         """P(vote | truth) = softmax((ability + easiness) * (vote == truth) + bias + confusion)"""
         votes, n_classes = self.votes, self.table.n_classes
         dependence = pyro.sample("dependence_logit", Normal(0.0, 1.5)).sigmoid()
-        pyro.deterministic("dependence", dependence)
-        own_strength = pyro.deterministic("strength", self.typical_strength() * ability)
+        pyro.deterministic("dependence", dependence, event_dim=0)
+        own_strength = self.typical_strength() * ability
+        with pyro.plate("workers", votes.n_workers):
+            pyro.deterministic("strength", own_strength, event_dim=0)
         easiness = WIDEST_EASINESS * dependence * torch.tensor(EASINESS)
         # An easy task does not help a worker who guesses, and makes one who inverts more surely wrong.
-        strength = own_strength + easiness[:, None] * own_strength.tanh()
+        strength = own_strength[..., None, :] + easiness[..., None] * own_strength.tanh()[..., None, :]
         if not self._has_matrices:
             OneCoinVotes(strength, votes, self.prevalence(), SHARES).observe()
             return
-        lean = pooled("bias", (votes.n_workers, n_classes), typical=BIAS)[:, :, None]
+        lean = pooled("bias", (votes.n_workers, n_classes), typical=BIAS)[..., None]
         if n_classes > 2:  # with two classes, ability and bias are the whole matrix
-            shared = pyro.sample(
-                "confusion", Normal(0.0, CONFUSION).expand([n_classes, n_classes]).to_event(2)
-            )
+            shared = sample_array("confusion", normal_array(0.0, CONFUSION, (n_classes, n_classes)))
             own = pooled("own_confusion", (votes.n_workers, n_classes, n_classes), typical=OWN_CONFUSION)
-            lean = lean + _short_of_truth(_beyond_ability(shared), own_strength) + _beyond_ability(own)
-        logits = lean[:, :, None] + strength.T[:, None, :, None] * torch.eye(n_classes)[:, None]
+            lean = (
+                lean
+                + _short_of_truth(_beyond_ability(shared), own_strength)[..., None, :, :]
+                + _beyond_ability(own)
+            )
+        logits = lean[..., None, :] + strength.mT[..., None, :, None] * torch.eye(n_classes)[:, None]
         ConfusionVotes(logits, votes, self.prevalence(), SHARES).observe()
 
 
@@ -87,5 +103,6 @@ def _beyond_ability(confusion: Tensor) -> Tensor:
 
 def _short_of_truth(confusion: Tensor, strength: Tensor) -> Tensor:
     """The matrix with no wrong class as likely as the true one, so that two classes cannot trade places."""
-    excess = confusion - confusion.diagonal() - 0.8 * strength.norm() / len(strength) ** 0.5
-    return confusion - softplus(excess, beta=4.0) * (1 - torch.eye(len(confusion)))
+    typical = strength.norm(dim=-1)[..., None, None] / strength.shape[-1] ** 0.5
+    excess = confusion - confusion.diagonal(0, -2, -1)[..., None, :] - 0.8 * typical
+    return confusion - softplus(excess, beta=4.0) * (1 - torch.eye(confusion.shape[-1]))

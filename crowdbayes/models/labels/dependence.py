@@ -4,11 +4,13 @@ Votes alone cannot show that a whole crowd is wrong together, so the size of thi
 crowds with known answers. The fitted dependence decides how much of it applies.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
+from crowdbayes.core.results.calibration import Calibration
 from crowdbayes.models.labels.tally import softmax, tally, tasks_won
 from crowdbayes.models.labels.votes import Labels
 
@@ -17,11 +19,14 @@ FULL_DEPENDENCE = 0.6
 
 
 @dataclass(frozen=True)
-class Hedge:
-    """The strength of three corrections. The defaults are for a crowd of full dependence.
+class Dependence(Calibration):
+    """Confidence is lowered as far as the votes on a task err together.
 
-    `benchmarks/tune_labels.py` fits them, and checks them with each real set left out in turn.
+    The first three fields are for a crowd of full dependence. They were fitted on real crowds, and checked
+    with each left out in turn.
     """
+
+    name, corrects = "dependence", "logits"
 
     #: Workers who err together pass for bias and confusion, so the evidence is averaged 1 : this with a plain
     #: tally, in which each vote counts for its worker's weight.
@@ -30,27 +35,35 @@ class Hedge:
     overlap: float = 0.15
     #: The whole crowd takes one class for another at this share of the rate at which one worker does.
     lure: float = 0.4
+    #: The share of the first correction that applies, and of the other two. A few votes a task cannot show
+    #: dependence, so those presume it there.
+    shown: float = 1.0
+    presumed: float = 1.0
 
-    def at(self, dependence: float, votes_per_task: float) -> "Hedge":
-        """A few votes a task cannot show dependence, so the last two corrections presume it there."""
-        shown = min(dependence / FULL_DEPENDENCE, 1.0) ** 2
-        presumed = max(shown, min(2 / votes_per_task, 0.75))
-        return Hedge(shown * self.tally, presumed * self.overlap, presumed * self.lure)
+    def fitted(self, fit: Any) -> Self | None:
+        if "dependence" not in fit.outputs:
+            return None
+        shown = min(float(fit.mean("dependence")) / FULL_DEPENDENCE, 1.0) ** 2
+        return replace(
+            self, shown=shown, presumed=max(shown, min(2 * fit.table.n_tasks / len(fit.table), 0.75))
+        )
 
-    def __call__(self, logits: np.ndarray, table: Labels, weight: np.ndarray) -> np.ndarray:
-        """Tasks x classes logits after the corrections. `weight` has one entry for each vote."""
+    def __call__(self, fit: Any, logits: np.ndarray) -> np.ndarray:
+        table, bias = fit.table, fit.mean("bias") if "bias" in fit.outputs else None
+        weight = vote_weight(fit.mean("strength"), bias)[table.worker] * fit.model.voice
         shares = np.maximum(softmax(logits).mean(0), tasks_won(table, weight) / table.n_tasks)
         chances = _capped(softmax(self.discounted(logits, table, weight)), shares)
-        lured = self.lure * _mix_ups(chances, table, abs(weight))
+        lured = self.presumed * self.lure * _mix_ups(chances, table, abs(weight))
         chances += chances @ (lured - sparse.diags_array(lured.sum(1)))
         return np.asarray(np.log(chances.clip(min=1e-300, out=chances), out=chances))
 
     def discounted(self, logits: np.ndarray, table: Labels, weight: np.ndarray) -> np.ndarray:
         """After the first two corrections. Guessers hardly count in n, which is Kish's effective size."""
-        blend = tally(table, self.tally * weight)
+        plain, overlap = self.shown * self.tally, self.presumed * self.overlap
+        blend = tally(table, plain * weight)
         blend += logits
         total, square = (np.bincount(table.task, x, table.n_tasks)[:, None] for x in (abs(weight), weight**2))
-        blend /= (1 + self.tally) * (1 + self.overlap * np.maximum(total**2 / (square + 1e-12) - 1, 0))
+        blend /= (1 + plain) * (1 + overlap * np.maximum(total**2 / (square + 1e-12) - 1, 0))
         return blend
 
 

@@ -4,6 +4,7 @@ import pyro
 from pyro.distributions import Normal
 from torch import Tensor
 
+from crowdbayes.core.tensors.shapes import gather
 from crowdbayes.models.labels.base import LabelTask
 from crowdbayes.models.labels.one_coin_votes import OneCoinVotes
 
@@ -24,5 +25,5 @@ class GLAD(LabelTask):
         strength = ability * self.typical_strength()
         with pyro.plate("tasks", votes.n_tasks):
             easiness = pyro.sample("log_easiness", Normal(0.0, 0.5)).exp()
-        by_vote = strength.index_select(0, votes.worker) * easiness.index_select(0, votes.task)
+        by_vote = gather(strength, votes.worker) * gather(easiness, votes.task)
         OneCoinVotes(by_vote, votes, rows="vote").observe()

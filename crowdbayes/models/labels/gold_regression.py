@@ -8,13 +8,16 @@ It is fitted under several priors, from one that allows no correction to one tha
 outvote the rest, and they are averaged by their marginal likelihood.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import bdtrc, betaln, log_softmax
 
+from crowdbayes.core.results.calibration import Calibration
+from crowdbayes.models.labels.gold_temperature import tested_tasks
 from crowdbayes.models.labels.tally import softmax, tally
 from crowdbayes.models.labels.votes import Labels
 
@@ -35,22 +38,39 @@ FLOOR = -8.0
 #: The regression takes the workers and classes that gold tests most, and so many gold tasks x classes.
 MOST_TERMS, MOST_CELLS = 200, 200_000
 
+Correction = tuple[float, float, np.ndarray, np.ndarray]
+
 
 @dataclass(frozen=True)
-class Correction:
-    share: float
-    trust: float
-    offsets: np.ndarray
-    weights: np.ndarray
+class GoldRegression(Calibration):
+    """Classes and workers that the gold shows to be trusted too much or too little are reweighted."""
 
-    def __call__(self, log_chances: np.ndarray, table: Labels, voice: np.ndarray) -> np.ndarray:
-        logits = tally(table, voice * self.weights[table.worker])
-        logits += self.offsets + self.trust * log_chances
-        return softmax(logits)
+    name, corrects = "gold_regression", "probabilities"
+
+    #: For each prior but the first: its posterior share, its trust, and the offsets and workers' weights.
+    corrections: tuple[Correction, ...] = ()
+    #: What they have together. The rest belongs to the model as it stands.
+    share: float = 0.0
+
+    def fitted(self, fit: Any) -> Self | None:
+        found = _corrections(_log_chances(fit), fit.table, fit.model.voice) if len(tested_tasks(fit)) else []
+        return replace(self, corrections=tuple(found), share=sum(x[0] for x in found)) if found else None
+
+    def __call__(self, fit: Any, chances: np.ndarray) -> np.ndarray:
+        base, table = _log_chances(fit).clip(min=FLOOR), fit.table
+        chances *= 1 - self.share
+        for share, trust, offsets, weights in self.corrections:
+            logits = tally(table, fit.model.voice * weights[table.worker])
+            logits += offsets + trust * base
+            chances += share * softmax(logits)
+        return chances
 
 
-def corrections(log_chances: np.ndarray, table: Labels, voice: np.ndarray) -> list[Correction]:
-    """One for each prior but the first. What their shares leave of 1 belongs to the model as it stands."""
+def _log_chances(fit: Any) -> np.ndarray:
+    return np.asarray(log_softmax(fit._logits / fit.corrected("temperature", 1.0), 1))
+
+
+def _corrections(log_chances: np.ndarray, table: Labels, voice: np.ndarray) -> list[Correction]:
     tasks = np.flatnonzero(table.gold >= 0)
     tasks = tasks[:: 1 + len(tasks) * table.n_classes // MOST_CELLS]
     if np.ptp(table.gold[tasks]) == 0:  # one class shows only that it was picked
@@ -75,11 +95,11 @@ def corrections(log_chances: np.ndarray, table: Labels, voice: np.ndarray) -> li
         fits.append((trust, spread * coefficients, evidence))
     evidences = [*(evidence for *_, evidence in fits), _if_picked_when_wrong(base, table.gold[tasks])]
     shares = softmax(np.array([evidences]) + np.log([*PRIORS.values(), PICKED_WHEN_WRONG]))[0, :-1]
-    found = []
+    found: list[Correction] = []
     for share, (trust, terms, _) in zip(shares[1:], fits[1:], strict=True):
         by_class, by_worker = np.zeros(table.n_classes), np.zeros(table.n_workers)
         by_class[classes], by_worker[workers] = np.split(terms, [len(classes)])
-        found.append(Correction(float(share), trust, by_class * (not picked), by_worker))
+        found.append((float(share), trust, by_class * (not picked), by_worker))
     return found
 
 

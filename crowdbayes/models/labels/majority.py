@@ -19,4 +19,4 @@ class MajorityVote(LabelTask):
 
     def program(self, ability: Tensor) -> None:
         """P(right) is the same for every vote, and above chance"""
-        OneCoinVotes(self.typical_strength().expand(self.votes.n_workers), self.votes).observe()
+        OneCoinVotes(self.typical_strength() * ability, self.votes).observe()

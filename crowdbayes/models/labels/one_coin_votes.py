@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from crowdbayes.core.tensors.batch import Batch
+from crowdbayes.core.tensors.shapes import gather
 from crowdbayes.models.labels.latent_class import LatentClassVotes
 from crowdbayes.models.labels.vote_matrix import Rows, VoteMatrix
 
@@ -28,26 +29,28 @@ class HitOrMissVotes(LatentClassVotes):
         matrix, n_tasks = VoteMatrix.of(self.votes, label, self.rows), self.votes.n_tasks
         task, voted, by_cell = matrix.cells
         strength, miss = self.odds(label)
-        log_prior = self.log_prevalence.index_select(0, voted)
-        support = (by_cell @ strength.T).T.contiguous()
-        start = (matrix.by_task @ miss.T).T.contiguous() + self.log_shares[:, None]
+        log_prevalence = self.log_prevalence[..., None, :]
+        log_prior = gather(log_prevalence, voted)
+        support = by_cell.along(strength).contiguous()
+        start = matrix.by_task.along(miss).contiguous() + self.log_shares[:, None]
 
         with torch.no_grad():
-            top = torch.zeros_like(start).scatter_reduce_(1, task.expand_as(support), support, "amax")
+            top = torch.zeros_like(start).scatter_reduce_(-1, task.expand_as(support), support, "amax")
         # The floor stands in for the rounding error where every class got a vote.
-        unvoted = (1 - _total(log_prior.exp()[None], task, n_tasks)).clamp(min=1e-15)
-        voted_odds = (support + log_prior - top.gather(1, task.expand_as(support))).exp()
+        unvoted = (1 - _total(log_prior.exp(), task, n_tasks)).clamp(min=1e-15)
+        voted_odds = (support + log_prior - top.gather(-1, task.expand_as(support))).exp()
         by_state = (unvoted * (-top).exp() + _total(voted_odds, task, n_tasks)).log() + top
         if len(gold := matrix.gold_tasks):
-            known = _total(support * (voted == matrix.gold[task]), task, n_tasks)[:, gold]
-            by_state = by_state.index_copy(1, gold, known + self.log_prevalence[matrix.gold[gold]])
+            known = _total(support * (voted == matrix.gold[task]), task, n_tasks)[..., gold]
+            by_state = by_state.index_copy(-1, gold, known + gather(log_prevalence, matrix.gold[gold]))
 
         def logits() -> Tensor:
-            logits = _over_states(start)[:, None] + self.log_prevalence
-            logits[task, voted] = _over_states(support + start.gather(1, task.expand_as(support))) + log_prior
+            logits = _over_states(start)[..., None] + log_prevalence
+            by_cell = _over_states(support + start.gather(-1, task.expand_as(support)))
+            logits[..., task, voted] = by_cell + log_prior[..., 0, :]
             return logits
 
-        return _over_states(by_state + start).sum(), logits
+        return _over_states(by_state + start).sum(-1), logits
 
 
 class OneCoinVotes(HitOrMissVotes):
@@ -64,18 +67,20 @@ class OneCoinVotes(HitOrMissVotes):
         shares: tuple[float, ...] = (1.0,),
         rows: Rows = "worker",
     ) -> None:
-        super().__init__(votes, prevalence, shares)
-        self.strength, self.rows = strength.view(len(shares), -1), rows
+        self.strength, self.rows = strength if shares[1:] else strength[..., None, :], rows
+        super().__init__(self.strength.shape[:-2], votes, prevalence, shares)
         self.log_wrong_classes = math.log(votes.n_classes - 1) if votes.n_classes > 1 else -1e3
 
     def odds(self, label: Tensor) -> tuple[Tensor, Tensor]:
         return self.strength, -self.log_wrong_classes - softplus(self.strength - self.log_wrong_classes)
 
-    def draw(self, truth: Tensor, state: Tensor) -> Tensor:
-        row = self.votes.worker if self.rows == "worker" else torch.arange(len(state))
-        strength, n_classes = self.strength[state, row], self.votes.n_classes
+    def votes_given(self, truth: Tensor, state: Tensor) -> Tensor:
+        row = self.votes.worker if self.rows == "worker" else torch.arange(len(self.votes))
+        strength = self._rows(self.strength.flatten(-2)[..., None], state * self.strength.shape[-1] + row)[
+            ..., 0
+        ]
         wrong = torch.rand_like(strength) >= torch.sigmoid(strength - self.log_wrong_classes)
-        return torch.where(wrong, wrong_class(truth, n_classes), truth)
+        return torch.where(wrong, wrong_class(truth, self.votes.n_classes), truth)
 
 
 def wrong_class(truth: Tensor, n_classes: int) -> Tensor:
@@ -85,8 +90,8 @@ def wrong_class(truth: Tensor, n_classes: int) -> Tensor:
 
 def _total(rows: Tensor, group: Tensor, size: int) -> Tensor:
     """Each row's entries, summed by group."""
-    return rows.new_zeros(len(rows), size).scatter_add(1, group.expand_as(rows), rows)
+    return rows.new_zeros(*rows.shape[:-1], size).scatter_add(-1, group.expand_as(rows), rows)
 
 
 def _over_states(by_state: Tensor) -> Tensor:
-    return by_state[0] if len(by_state) == 1 else by_state.logsumexp(0)
+    return by_state.squeeze(-2) if by_state.shape[-2] == 1 else by_state.logsumexp(-2)

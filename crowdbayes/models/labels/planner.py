@@ -2,16 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from crowdbayes.errors import InputError
+from crowdbayes.models.labels.result import LabelsFit
 from crowdbayes.tables.ids import locate
-
-if TYPE_CHECKING:
-    from crowdbayes.models.labels.result import LabelsFit
 
 
 @dataclass(frozen=True)
@@ -37,9 +35,9 @@ class ItemPlanner:
         if self.max_votes is not None and self.max_votes < self.min_votes:
             raise InputError(f"max_votes ({self.max_votes}) is below min_votes ({self.min_votes})")
 
-    def next(self, fit: "LabelsFit", n: int | None = None, exclude: Iterable[Any] = ()) -> pd.DataFrame:
+    def next(self, fit: LabelsFit, n: int | None = None, exclude: Iterable[Any] = ()) -> pd.DataFrame:
         """Up to `n` unfinished tasks, best first, with label, confidence, votes and gain."""
-        if not hasattr(fit, "doubtful"):
+        if not isinstance(fit, LabelsFit):
             raise InputError(f"ItemPlanner takes the fit of one table of labels, not a {type(fit).__name__}")
         if n is not None and n < 0:
             raise InputError(f"cannot choose {n} tasks")
@@ -56,6 +54,6 @@ class ItemPlanner:
         rows = rows[np.argsort(-(gain + short)[rows], kind="stable")[:n]]
         return items.iloc[rows][["label", "confidence", "votes"]].assign(gain=gain[rows])
 
-    def done(self, fit: "LabelsFit", exclude: Iterable[Any] = ()) -> bool:
+    def done(self, fit: LabelsFit, exclude: Iterable[Any] = ()) -> bool:
         """Whether no task is worth another vote."""
         return bool(self.next(fit, 1, exclude).empty)

@@ -1,37 +1,56 @@
 """The result of a model for labels."""
 
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from crowdbayes.core.results.calibration import Calibration
 from crowdbayes.core.results.fit import Fit
 from crowdbayes.core.workers.flags import confusions, judge_workers
 from crowdbayes.models.labels.agreement import against_the_others, krippendorff_alpha
-from crowdbayes.models.labels.default import LabelModel
-from crowdbayes.models.labels.dependence import Hedge, vote_weight
-from crowdbayes.models.labels.gold_temperature import Calibration, ExpectedErrors, expected_errors
+from crowdbayes.models.labels.expected_errors import ExpectedErrors, expected_errors, prior_sample_size
+from crowdbayes.models.labels.gold_regression import GoldRegression
+from crowdbayes.models.labels.gold_temperature import GoldTemperature
 from crowdbayes.models.labels.tally import softmax
+from crowdbayes.models.labels.votes import Labels
 
 
-class LabelsFit(Fit):
-    """Each task's most probable class and how sure it is, read from the model's site "label_logits"."""
+@dataclass(frozen=True)
+class Ties(Calibration):
+    """Classes whose logits differ by less than the optimiser can resolve are tied."""
 
-    shown = ("probabilities", "calibration", "expected_errors", "workers")
+    name, corrects = "ties", "gaps"
+
+    tolerance: float = 0.01
+
+    def __call__(self, fit: Any, gaps: np.ndarray) -> np.ndarray:
+        gaps[gaps < self.tolerance] = 0.0
+        return gaps
+
+
+class LabelsFit(Fit[Labels]):
+    """Each task's most probable class and how sure it is, read from the model's output "label_logits"."""
+
+    reads = "label_logits"
+    calibrations = (Ties(), GoldTemperature(), GoldRegression(), *Fit.calibrations)
+    shown = ("probabilities", "expected_errors", "workers")
+
+    @property
+    def answers(self) -> pd.DataFrame:
+        """The same as `items`."""
+        return self.items
 
     @cached_property
     def probabilities(self) -> pd.DataFrame:
         """Task x class. Gold tasks are certain, and correct the others."""
-        chances = self.calibration(self._hedged, self.table, self.model.voice)
-        del self._hedged
+        gold, temperature = self.table.gold, self.corrected("temperature", 1.0)
+        chances = self.corrected("probabilities", softmax(self._gaps() / -temperature))
+        del self._logits
+        chances[gold >= 0] = gold[gold >= 0, None] == np.arange(self.table.n_classes)
         return pd.DataFrame(chances, self.ids("tasks"), self.ids("classes"), copy=False)
-
-    @cached_property
-    def calibration(self) -> Calibration:
-        """How `probabilities` departs from the model's own."""
-        calibration = Calibration(self._hedge)
-        has_gold = (self.table.checks >= 0).any()
-        return calibration.with_gold(self._hedged, self.table, self.model.voice) if has_gold else calibration
 
     @cached_property
     def labels(self) -> pd.Series:
@@ -73,8 +92,8 @@ class LabelsFit(Fit):
     @cached_property
     def expected_errors(self) -> ExpectedErrors:
         """How many labels are wrong: `.estimate`, and a 90% interval from `.low` to `.high`."""
-        worth = self.calibration.worth + np.count_nonzero(self.table.checks >= 0)
-        return expected_errors(self.confidence.to_numpy()[self.table.gold < 0], worth)
+        size = prior_sample_size(self) + np.count_nonzero(self.table.checks >= 0)
+        return expected_errors(self.confidence.to_numpy()[self.table.gold < 0], size)
 
     @cached_property
     def agreement(self) -> float:
@@ -96,12 +115,6 @@ class LabelsFit(Fit):
             return self.mode("label_logits")
         return np.asarray(np.log(self.mean("label_logits", softmax).clip(min=1e-300)))
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {"labels": self.items} | super().tables()
-
-    def preview(self) -> pd.DataFrame:
-        return self.items
-
     def summary(self) -> str:
         lines = [super().summary()]
         if self.table.n_classes == 1:
@@ -116,16 +129,9 @@ class LabelsFit(Fit):
     def _leaders(self) -> np.ndarray:
         return np.asarray(self.probabilities.to_numpy() == self.confidence.to_numpy()[:, None])
 
-    @property
-    def _hedge(self) -> Hedge | None:
-        if not isinstance(self.model, LabelModel):
-            return None
-        return Hedge().at(float(self.mean("dependence")), len(self.table) / self.table.n_tasks)
-
     @cached_property
-    def _hedged(self) -> np.ndarray:
-        logits = self.logits()
-        if (hedge := self._hedge) is None:
-            return logits
-        weight = vote_weight(self.mean("strength"), self.mean("bias") if "bias" in self.sites else None)
-        return hedge(logits, self.table, weight[self.table.worker] * self.model.voice)
+    def _logits(self) -> np.ndarray:
+        return self.corrected("logits", self.logits())
+
+    def _gaps(self) -> np.ndarray:
+        return self.corrected("gaps", np.asarray(self._logits.max(1, keepdims=True) - self._logits))

@@ -1,7 +1,7 @@
 """Votes that put an item in a class."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from crowdbayes.errors import InputError
 from crowdbayes.models.labels.corrections import are_corrections
 from crowdbayes.tables import gold as golden
 from crowdbayes.tables.anonymous import name_anonymous
+from crowdbayes.tables.choices import Choices
 from crowdbayes.tables.columns import Columns, select
 from crowdbayes.tables.ids import Coded, Integers, encode, shared
 from crowdbayes.tables.rows import once_each, usable
@@ -27,9 +28,8 @@ class Labels(Votes):
     Labels(2 votes, 1 task, 2 workers, 2 classes)
     """
 
-    kind = "labels"
-    indexes = ("tasks", "workers", "classes")
-    per_vote = ("task", "worker", "label")
+    schema: ClassVar = {"task": "tasks", "worker": "workers", "label": "classes"}
+    roles = ("task", "worker", "label", "gold")
     per_task = ("gold",)
 
     tasks: pd.Index
@@ -37,6 +37,8 @@ class Labels(Votes):
     task: Integers
     label: Integers
     gold: Integers
+    n_tasks: int
+    n_classes: int
 
     def __init__(self, frame: Any, gold: Any = None, *, columns: Columns | None = None) -> None:
         self.notes = []
@@ -77,17 +79,9 @@ class Labels(Votes):
         renamed = pd.Index([voted.get(key, name) for key, name in spelled.items()], tupleize_cols=False)
         return shared(label, Coded(truth.codes, renamed))
 
-    @property
-    def n_tasks(self) -> int:
-        return len(self.tasks)
+    def aligned(self, earlier: Self) -> Self:
+        gold = np.where(self.gold >= 0, self._positions("classes", earlier)[self.gold], -1)
+        return super().aligned(earlier).replace(gold=gold)
 
-    @property
-    def n_classes(self) -> int:
-        return len(self.classes)
-
-    def _columns(self) -> dict[str, Any]:
-        return {
-            "task": self.tasks[self.task],
-            "worker": self.workers[self.worker],
-            "label": self.classes[self.label],
-        }
+    def choices(self) -> Choices:
+        return Choices.among_few(self.worker, self.task, self.label, self.checks[self.task])

@@ -27,16 +27,19 @@ class BradleyTerry(PreferenceTask):
 
     has_ability = False
 
+    def form(self) -> str:
+        return super().form() + ", with the scores' spread fixed at 3" * self._has_plenty
+
     def program(self, ability: Tensor) -> None:
         """P(left wins) = sigmoid(score[left] - score[right])"""
         if self._has_plenty:
-            spread = pyro.deterministic("score_spread", torch.tensor(3.0))
+            spread = pyro.deterministic("score_spread", torch.tensor(3.0), event_dim=0)
         else:
             spread = pyro.sample("score_spread", LogNormal(0.0, 0.7))
         centre = self.score_centre()
         with pyro.plate("items", self.table.n_items):
             score = pyro.sample("score", Normal(centre, spread))
-        pyro.sample("wins", Tournament(score, self.pairs), obs=self.wins)
+        pyro.sample("left_won", Tournament(score, self.pairs, self.wins), obs=self.votes.left_won)
 
     @property
     def _has_plenty(self) -> bool:

@@ -1,10 +1,13 @@
 """Bradley-Terry with a chance that each worker reports the opposite."""
 
 import pyro
-from pyro.distributions import Bernoulli, Logistic
+import torch
+from pyro.distributions import Logistic
 from torch import Tensor
 
+from crowdbayes.core.tensors.shapes import gather
 from crowdbayes.models.preferences.base import PreferenceTask
+from crowdbayes.models.preferences.outcomes import Win
 
 
 class CrowdBT(PreferenceTask):
@@ -18,12 +21,16 @@ class CrowdBT(PreferenceTask):
 
     mirror = ("score", "bend")
 
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return tuple(site for site in super().outputs if site != "score_spread")
+
     def program(self, ability: Tensor) -> None:
         """P(left wins) = r q + (1 - r)(1 - q), r = sigmoid(2 ability), q = sigmoid(score gap)"""
         votes, centre = self.votes, self.score_centre()
         with pyro.plate("items", votes.n_items):
             score = pyro.sample("score", Logistic(centre, 1.0))
         with pyro.plate("votes", len(votes)):
-            left_better = (score.index_select(0, votes.left) - score.index_select(0, votes.right)).sigmoid()
-            lead = ability.tanh().index_select(0, votes.worker) * (left_better - 0.5)  # tanh is 2 r - 1
-            pyro.sample("left_won", Bernoulli(logits=(0.5 + lead).logit(1e-15)), obs=votes.left_won)
+            left_better = (gather(score, votes.left) - gather(score, votes.right)).sigmoid()
+            lead = gather(ability.tanh(), votes.worker) * (left_better - 0.5)  # tanh is 2 r - 1
+            pyro.sample("left_won", Win(logits=(0.5 + lead).logit(torch.finfo().eps)), obs=votes.left_won)

@@ -1,10 +1,12 @@
 """Bradley-Terry with a slope for each worker."""
 
 import pyro
-from pyro.distributions import Bernoulli, LogNormal, Normal
+from pyro.distributions import LogNormal, Normal
 from torch import Tensor
 
+from crowdbayes.core.tensors.shapes import gather
 from crowdbayes.models.preferences.base import PreferenceTask
+from crowdbayes.models.preferences.outcomes import Win
 
 
 class HBTL(PreferenceTask):
@@ -22,9 +24,5 @@ class HBTL(PreferenceTask):
         with pyro.plate("items", votes.n_items):
             score = pyro.sample("score", Normal(centre, spread))
         with pyro.plate("votes", len(votes)):
-            margin = score.index_select(0, votes.left) - score.index_select(0, votes.right)
-            pyro.sample(
-                "left_won",
-                Bernoulli(logits=ability.index_select(0, votes.worker) * margin),
-                obs=votes.left_won,
-            )
+            gap = gather(score, votes.left) - gather(score, votes.right)
+            pyro.sample("left_won", Win(logits=gather(ability, votes.worker) * gap), obs=votes.left_won)

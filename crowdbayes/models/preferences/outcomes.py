@@ -1,12 +1,21 @@
 """Distributions of a comparison's outcome: 1 if the left item wins, 0 if it loses, 0.5 for a tie."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import torch
-from pyro.distributions import TorchDistribution, constraints
+from pyro.distributions import Bernoulli, TorchDistribution, constraints
 from torch import Tensor
 
+from crowdbayes.core.tensors.distributions import AllVotes
 from crowdbayes.core.tensors.pairings import Pairings
+from crowdbayes.core.tensors.shapes import gather
+
+
+class Win(Bernoulli):  # type: ignore[misc]
+    """Bernoulli, but a tie counts as half a win and half a loss."""
+
+    support = constraints.unit_interval
 
 
 class Davidson(TorchDistribution):  # type: ignore[misc]
@@ -20,7 +29,7 @@ class Davidson(TorchDistribution):  # type: ignore[misc]
 
     def __init__(self, margin: Tensor, tie: Tensor) -> None:
         self.margin, self.tie = margin, tie
-        super().__init__(margin.shape)
+        super().__init__(max(margin.shape, tie.shape, key=len))
 
     def log_prob(self, value: Tensor) -> Tensor:
         half = (self.margin / 2).exp()
@@ -28,30 +37,28 @@ class Davidson(TorchDistribution):  # type: ignore[misc]
         return chosen - (half + half.reciprocal() + self.tie.exp()).log()
 
     def sample(self, sample_shape: tuple[int, ...] = ()) -> Tensor:
-        logits = torch.stack([-self.margin / 2, self.tie, self.margin / 2], -1)
+        logits = torch.stack(torch.broadcast_tensors(-self.margin / 2, self.tie, self.margin / 2), -1)
         outcome: Tensor = torch.distributions.Categorical(logits=logits).sample(sample_shape)
         return outcome / 2
 
 
-class Tournament(TorchDistribution):  # type: ignore[misc]
+class Tournament(AllVotes):
     """All the votes on these pairs, each won with odds exp(score[left]) : exp(score[right]).
 
-    A draw is one outcome for each vote. `log_prob` takes each item's total wins, which is all that the
-    likelihood needs of the outcomes, and so costs one logarithm for each distinct pair.
+    The likelihood needs only each item's total `wins`, and so costs one logarithm for each distinct pair.
     """
 
-    arg_constraints: ClassVar[dict[str, Any]] = {}
-    support = constraints.independent(constraints.nonnegative, 1)
+    support = constraints.independent(constraints.unit_interval, 1)
 
-    def __init__(self, score: Tensor, pairs: Pairings) -> None:
-        self.score, self.pairs = score, pairs
-        super().__init__(event_shape=score.shape)
+    def __init__(self, score: Tensor, pairs: Pairings, wins: Callable[[Tensor], Tensor]) -> None:
+        self.score, self.pairs, self.wins = score, pairs, wins
+        super().__init__(score.shape[:-1], len(pairs.of))
 
-    def log_prob(self, value: Tensor) -> Tensor:
+    def total(self, votes: Tensor) -> Tensor:
         strength, pairs = self.score.exp(), self.pairs
-        both = strength.index_select(0, pairs.left) + strength.index_select(0, pairs.right)
-        return value @ self.score - pairs.votes @ both.log()
+        both = gather(strength, pairs.left) + gather(strength, pairs.right)
+        return self.score @ self.wins(votes) - both.log() @ pairs.votes
 
-    def sample(self, sample_shape: tuple[int, ...] = ()) -> Tensor:
-        left_wins = (self.score[self.pairs.left] - self.score[self.pairs.right]).sigmoid()[self.pairs.of]
-        return left_wins.expand(*sample_shape, -1).bernoulli()
+    def draw(self) -> Tensor:
+        gap = gather(self.score, self.pairs.left) - gather(self.score, self.pairs.right)
+        return gather(gap.sigmoid(), self.pairs.of).bernoulli()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,9 @@ from scipy import sparse
 from scipy.special import expit, ndtr
 
 from crowdbayes.errors import InputError
+from crowdbayes.models.preferences.result import PreferencesFit
+from crowdbayes.models.preferences.score_errors import blocks
 from crowdbayes.tables.ids import locate
-
-if TYPE_CHECKING:
-    from crowdbayes.models.preferences.result import PreferencesFit
 
 #: Items are paired within runs of this many neighbours in the ranking, so that the cost is linear in items.
 BLOCK_ITEMS = 200
@@ -48,7 +47,7 @@ class PairPlanner:
         rings = random.permuted(np.tile(np.arange(len(ids)), (_count(n) // len(ids) + 1, 1)), axis=1)
         return pd.DataFrame({"left": ids[rings.ravel()[:n]], "right": ids[np.roll(rings, -1, 1).ravel()[:n]]})
 
-    def expected_accuracy(self, fit: "PreferencesFit") -> float:
+    def expected_accuracy(self, fit: PreferencesFit) -> float:
         """The expected share of pairs in the right order. A pair in two groups is a toss of a coin."""
         score, group = _scores(fit), fit.groups.to_numpy()
         random = np.random.default_rng(0)
@@ -59,19 +58,17 @@ class PairPlanner:
         right = ndtr((np.abs(score[one] - score[other]) + self.tolerance) / width)
         return float(np.where(group[one] == group[other], right, 0.5).mean())
 
-    def done(self, fit: "PreferencesFit") -> bool:
+    def done(self, fit: PreferencesFit) -> bool:
         return self.expected_accuracy(fit) >= self.accuracy and not fit.groups.any()
 
     def next(
-        self, fit: "PreferencesFit", n: int = 100, *, new_items: Iterable[Any] = (), exclude: Any = None
+        self, fit: PreferencesFit, n: int = 100, *, new_items: Iterable[Any] = (), exclude: Any = None
     ) -> pd.DataFrame:
         """`n` pairs, the most useful first and on random sides; none when it is time to stop.
 
         A pair may come more than once. `new_items` have no votes yet. `exclude` is a frame whose `left` and
         `right` are pairs not to ask for; if it leaves too little, fewer than `n` come back.
         """
-        from crowdbayes.models.preferences.score_errors import blocks
-
         score, known, new = _scores(fit), fit.table.items, pd.Index(new_items).unique()
         new = new[locate(new, known) < 0] if len(new) else new
         ids = known.append(new) if len(new) else known
@@ -144,7 +141,7 @@ def _barred(exclude: Any, ids: pd.Index) -> sparse.csr_array:
 
 
 def _scores(fit: Any) -> np.ndarray:
-    if not hasattr(type(fit), "ranking"):
+    if not isinstance(fit, PreferencesFit):
         raise InputError(f"a PairPlanner takes a fit to preferences, not a {type(fit).__name__}")
     return np.asarray(fit.scores)
 

@@ -1,18 +1,36 @@
 """What a fit to preferences makes of each vote."""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import brentq
 from scipy.special import expit
 
+from crowdbayes.core.results.calibration import Calibration
 from crowdbayes.core.results.fit import Fit
 from crowdbayes.core.results.predictions import chances
 from crowdbayes.core.workers.flags import ABILITY, Checked, judge_workers
 from crowdbayes.core.workers.informedness import FEWEST_VOTES
 
-SCALE_VOTES = 20_000
+SCALE_VOTES, LEAST_SCALE = 20_000, 0.2
+
+
+@dataclass(frozen=True)
+class CrowdScale(Calibration):
+    """Scores are in the logits of the whole crowd's votes, not of a worker of ability 1."""
+
+    name, corrects = "crowd_scale", "scale"
+
+    scale: float = 1.0
+
+    def fitted(self, fit: Any) -> Self:
+        return replace(self, scale=crowd_scale(fit))
+
+    def __call__(self, fit: Any, scale: float) -> float:
+        return scale * self.scale
 
 
 def wins_and_losses(fit: Fit, votes: Any, given: Mapping[str, np.ndarray] | None = None) -> np.ndarray:
@@ -41,14 +59,13 @@ def crowd_scale(fit: Fit, given: Mapping[str, np.ndarray] | None = None) -> floa
         wins_and_losses(fit, votes, given)
         + wins_and_losses(fit, votes.replace(left=votes.right, right=votes.left), given)[::-1]
     )
-    gap, scale = _gaps(fit, votes), 0.5
-    for _ in range(8):  # Newton's method, with the weight of one vote on 1
-        chance = expit(scale * gap)
-        # Sums, since a dot product would wake BLAS's threads to contend with torch's.
-        slope = (gap * (wins - (wins + losses) * chance)).sum() + 1 - scale
-        curvature = (gap**2 * (wins + losses) * chance * (1 - chance)).sum() + 1
-        scale = max(scale + slope / curvature, 0.2)
-    return float(scale)
+    gap = _gaps(fit, votes)
+
+    def slope(scale: float) -> float:
+        """With one vote's weight on 1. A dot product would wake BLAS's threads to contend with torch's."""
+        return float((gap * (wins - (wins + losses) * expit(scale * gap))).sum() + 1 - scale)
+
+    return float(brentq(slope, LEAST_SCALE, 2 + abs(gap).sum())) if slope(LEAST_SCALE) > 0 else LEAST_SCALE
 
 
 def verdicts(fit: Fit, pull: np.ndarray, information: np.ndarray, precision: np.ndarray) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -11,19 +11,28 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import expit, ndtri
 
 from crowdbayes.core.results.fit import Fit
+from crowdbayes.core.results.graphs import by_size, members
 from crowdbayes.core.results.predictions import asked, like
-from crowdbayes.core.tensors.pairings import times_shown
 from crowdbayes.errors import InputError
-from crowdbayes.models.preferences import residuals as preference_votes
-from crowdbayes.models.preferences import score_errors
+from crowdbayes.models.preferences import residuals, score_errors
+from crowdbayes.models.preferences.base import PreferenceTask
 from crowdbayes.models.preferences.default import PreferenceModel
-from crowdbayes.models.similarities.partition import by_size, members
+from crowdbayes.models.preferences.votes import Preferences
+from crowdbayes.tables.pairs import times_shown
 
 
-class PreferencesFit(Fit):
-    """Each item's score, read from the model's site "score"."""
+class PreferencesFit(Fit[Preferences]):
+    """Each item's score, read from the model's output "score"."""
 
+    reads = "score"
+    calibrations = (score_errors.RelatedVotes(), *Fit.calibrations)
+    traits: ClassVar = {"side": "their leaning to the left item", "tie": "their leaning to ties"}
     shown = ("scale", "scores", "ranking", "workers")
+
+    @property
+    def answers(self) -> pd.DataFrame:
+        """The same as `ranking`."""
+        return self.ranking
 
     @cached_property
     def scores(self) -> pd.Series:
@@ -79,25 +88,22 @@ class PreferencesFit(Fit):
         logit = connected * (score[pairs.left] - score[pairs.right])
         chance = expit(logit if worker is None else logit + self.side_advantage)
         if (known := connected & (pairs.worker >= 0)).any():
-            wins, losses = preference_votes.wins_and_losses(self, pairs.take(known))
+            wins, losses = residuals.wins_and_losses(self, pairs.take(known))
             chance[known] = wins / (wins + losses)
         return like(chance, left, right, worker)
 
     @property
     def side_advantage(self) -> float:
         """The logits that an item gains by being shown on the left; 0 in a model without sides."""
-        return float(self.mean("side")[self.table.worker].mean()) if "side" in self.sites else 0.0
-
-    def _traits(self) -> dict[str, np.ndarray]:
-        return {site: self.mean(site) for site in ("side", "tie") if site in self.sites}
+        return float(self.mean("side")[self.table.worker].mean()) if "side" in self.outputs else 0.0
 
     def _verdicts(self) -> pd.DataFrame:
-        return preference_votes.verdicts(self, *self._evidence, self.precision.diagonal() * self.scale**2)
+        return residuals.verdicts(self, *self._evidence, self.precision.diagonal() * self.scale**2)
 
     @cached_property
     def scale(self) -> float:
         """`scores` over the site "score", which is in the logits of a worker of ability 1."""
-        return preference_votes.crowd_scale(self) if isinstance(self.model, PreferenceModel) else 1.0
+        return self.corrected("scale", 1.0)
 
     @cached_property
     def precision(self) -> sparse.csr_array:
@@ -109,7 +115,7 @@ class PreferencesFit(Fit):
         """Items x bends: what the design's bottlenecks add to the covariance is this times its transpose."""
         bends = (
             self.model.bends
-            if "bend" in self.sites and self._own_prior is None
+            if isinstance(self.model, PreferenceTask) and "bend" in self.outputs and self._own_prior is None
             else np.zeros((self.table.n_items, 0))
         )
         return score_errors.loose_bends(
@@ -125,16 +131,11 @@ class PreferencesFit(Fit):
         else:
             errors = self.scale * (self.draws("score") - self.mean("score")).T
             loose = self.bends[:, :0]
-        total = self.precision.diagonal() * self.scale**2
         errors = self._centred(errors)
         errors += self._centred(loose) @ np.random.default_rng(1).standard_normal(
             (loose.shape[1], errors.shape[1])
         )
-        errors *= np.sqrt(score_errors.design_effect(self.table, *self._evidence, total))[:, None]
-        return errors
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {"ranking": self.ranking} | super().tables()
+        return self.corrected("errors", errors)
 
     def summary(self) -> str:
         lines = [super().summary()]
@@ -150,7 +151,7 @@ class PreferencesFit(Fit):
 
     @cached_property
     def _evidence(self) -> tuple[np.ndarray, np.ndarray]:
-        return preference_votes.evidence(self)
+        return residuals.evidence(self)
 
     @property
     def _own_prior(self) -> Any:
@@ -161,7 +162,7 @@ class PreferencesFit(Fit):
         """For each item, in the units of the site "score"."""
         variance = (
             self.mode("score_spread") ** 2
-            if "score_spread" in self.sites
+            if "score_spread" in self.outputs
             else max(self.mode("score").var(), 1)
         )
         if self._own_prior is not None:

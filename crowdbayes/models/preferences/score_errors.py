@@ -1,7 +1,9 @@
 """How far off the scores may be."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -9,8 +11,9 @@ from scipy import sparse
 from scipy.linalg import cholesky, solve_triangular
 from scipy.sparse.linalg import cg
 
+from crowdbayes.core.results.calibration import Calibration
+from crowdbayes.core.results.graphs import pair_graph
 from crowdbayes.models.preferences.votes import Preferences
-from crowdbayes.models.similarities.partition import pair_graph
 
 #: Up to this many items the scores' covariance is exact. Past it, it is exact within blocks of neighbours.
 EXACT_ITEMS, BLOCK_ITEMS = 2000, 100
@@ -18,6 +21,26 @@ EXACT_ITEMS, BLOCK_ITEMS = 2000, 100
 POOLING = 20
 #: Clusters are taken about this many votes at a time, which bounds the memory.
 PART_VOTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class RelatedVotes(Calibration):
+    """Intervals are widened where one worker's votes, or those on one prompt, are related."""
+
+    name, corrects = "related_votes", "errors"
+
+    #: The factor on each score's variance, and its median.
+    by_item: Any = None
+    design_effect: float = 1.0
+
+    def fitted(self, fit: Any) -> Self:
+        pull, information = fit._evidence
+        effect = design_effect(fit.table, pull, information, fit.precision.diagonal() * fit.scale**2)
+        return replace(self, by_item=effect, design_effect=float(np.median(effect)))
+
+    def __call__(self, fit: Any, errors: np.ndarray) -> np.ndarray:
+        errors *= np.sqrt(self.by_item)[:, None]
+        return errors
 
 
 def precision(votes: Preferences, information: np.ndarray, prior: np.ndarray) -> sparse.csr_array:

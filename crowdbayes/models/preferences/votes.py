@@ -1,6 +1,6 @@
 """Votes that say which of two items is better."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,7 @@ import pandas as pd
 from crowdbayes.models.preferences import winners
 from crowdbayes.tables import pairs
 from crowdbayes.tables.anonymous import POOLED, name_anonymous
+from crowdbayes.tables.choices import ALWAYS, Choices, joint
 from crowdbayes.tables.columns import Columns, as_frame, find, select
 from crowdbayes.tables.ids import Coded, Floats, Integers, distinct_each, encode, shared, tidy
 from crowdbayes.tables.places import places
@@ -29,9 +30,15 @@ class Preferences(pairs.Pairs):
     Preferences(1 vote, 2 items, 1 worker)
     """
 
-    kind = "preferences"
-    indexes = ("items", "workers", "prompts")
-    per_vote = ("worker", "left", "right", "prompt", "left_won")
+    schema: ClassVar = {
+        "left": "items",
+        "right": "items",
+        "worker": "workers",
+        "prompt": "prompts",
+        "left_won": float,
+    }
+    roles = ("left", "right", "left_won", "winner", "loser", "worker", "task", "turn")
+    has_classes = False
 
     prompts: pd.Index
     prompt: Integers
@@ -82,6 +89,28 @@ class Preferences(pairs.Pairs):
         won = self.left_won - 0.5
         on_left, on_right = (np.bincount(side, won, self.n_items) for side in (self.left, self.right))
         return np.subtract(on_left, on_right, dtype=np.float64)
+
+    def choices(self) -> Choices:
+        """A vote is for the item that wins more often, or for the other, on whichever side they stood."""
+        left, right, lead = self.left, self.right, self.lead
+        swap = (lead[left] < lead[right]) | ((lead[left] == lead[right]) & (left > right))
+        answer = (2 * np.where(swap, 1 - self.left_won, self.left_won)).astype(np.int64)
+        question = joint(np.minimum(left, right), np.maximum(left, right), self.prompt + 1)
+        # Where one worker sees a pair twice, its two orders are two questions.
+        asked = joint(question, self.worker)
+        twice = np.bincount(question, np.bincount(asked)[asked] > 1) > 0
+        question = joint(question, 1 * (twice[question] & (left > right)))
+        return Choices.among_few(self.worker, question, answer)._replace(turned=swap)
+
+    def comparable(self, choices: Choices) -> Choices:
+        """Not repeats of a pair, which match no one else's, nor the votes of those who keep to one side."""
+        asked = joint(choices.question, self.worker)
+        lean = abs(np.bincount(self.worker, self.left_won - 0.5)) / np.bincount(self.worker).clip(min=1)
+        varies = (lean < ALWAYS - 0.5)[self.worker] | (not self.has_sides)
+        return choices.take((np.bincount(asked)[asked] == 1) & varies)
+
+    def signature(self) -> tuple[dict[str, Any], Any]:
+        return {"worker": 1.0, "left": 1 + self.left_won, "right": 2 - self.left_won}, 0
 
     def _once_a_task(self, task: Coded, *rows: Integers) -> list[Integers]:
         """One vote for each worker, task and ordered pair. A row with no task is a vote of its own."""

@@ -14,6 +14,8 @@ from torch import Tensor
 from crowdbayes.core.task import TaskModel
 from crowdbayes.core.tensors.linear import Sparse
 from crowdbayes.core.tensors.recording import recording
+from crowdbayes.core.tensors.shapes import as_tensor, gather
+from crowdbayes.models.ratings.intervals import LoneRatings, ShrinkageDoubt
 from crowdbayes.models.ratings.noise import Clipped, MeasuredNormal
 from crowdbayes.models.ratings.scale import Growth, gold_limits, medians, piled_ends, rounding, without_slips
 from crowdbayes.models.ratings.votes import Ratings
@@ -27,7 +29,7 @@ WIDEST_DIFFICULTY = 0.5
 FAR = 3.0
 
 
-class RatingModel(TaskModel):
+class RatingModel(TaskModel[Ratings]):
     """Each worker has a bias, a precision and an ability, and each task a level and a difficulty.
 
         rating = clip(bias[worker] + slope[worker] * level[task] + noise[worker] * difficulty[task] * error)
@@ -41,6 +43,8 @@ class RatingModel(TaskModel):
 
     takes = Ratings
     scale = ("origin", "unit", "ends", "piled", "gold_ends", "growth", "rounding", "is_checked", "is_binary")
+    outputs = ("value", "bias", "noise", "slope")
+    calibrations = (LoneRatings(), ShrinkageDoubt())
     mirror = ("level",)
     # Raters share errors, so a learned spread would trust too much those who agree most.
     ability_spread = 0.2
@@ -81,6 +85,16 @@ class RatingModel(TaskModel):
     def limits(self) -> tuple[float, float]:
         return self.gold_ends or self.piled
 
+    def form(self) -> str:
+        equation = "bias[worker] + slope[worker] * level[task] + noise[worker] * difficulty[task] * error"
+        extras = {
+            "clipped to the ends of the scale": any(map(math.isfinite, self.ends)),
+            "with heavy tails": self.has_outliers,
+            f"with errors that grow as the value to the power {self.growth.power:.2f}": self.growth.power,
+            "mapped to the gold's scale": self.has_gold,
+        }
+        return ", ".join([f"rating = {equation}", *(extra for extra, has in extras.items() if has)])
+
     def program(self, ability: Tensor) -> None:
         """rating = clip(bias[worker] + ability * level[task] + noise[worker] * difficulty[task] * error)"""
         votes = self.votes
@@ -89,18 +103,19 @@ class RatingModel(TaskModel):
         crowd_bias = (
             pyro.sample("crowd_bias", Normal(0.0, 1.0))
             if not self.growth.power
-            else pyro.deterministic("crowd_bias", torch.zeros(()))
+            else pyro.deterministic("crowd_bias", torch.zeros(()), event_dim=0)
         )
         bias_spread = pyro.sample("bias_spread", Uniform(0.0, WIDEST_BIAS))
         difficulty_spread = pyro.sample("difficulty_spread", Uniform(0.0, WIDEST_DIFFICULTY))
         crowd_noise = pyro.sample("crowd_noise", Normal(-0.5, 0.7)).exp() + 1e-3
         tail = pyro.sample("tail", LogNormal(1.0, 0.5)) if self.has_outliers else None
-        # Flat near 1 and steep by 0: honest raters count nearly alike, and guessers not at all.
-        slope = pyro.deterministic("slope", 1 + (ability - 1) ** 3)
+        record = partial(pyro.deterministic, event_dim=0)
         with pyro.plate("workers", votes.n_workers):
+            # Flat near 1 and steep by 0: honest raters count nearly alike, and guessers not at all.
+            slope = record("slope", 1 + (ability - 1) ** 3)
             bias = pyro.sample("bias", Normal(0.0, bias_spread))
             own_noise = pyro.sample("own_noise", Normal(0.0, 0.1))
-            worker_noise = pyro.deterministic(
+            worker_noise = record(
                 "noise", crowd_noise * (own_noise + (1 - ability**2) / (2 + 2 * ability**2)).exp()
             )
         shift, stretch, gap = self._gold_scale()
@@ -109,21 +124,21 @@ class RatingModel(TaskModel):
         with pyro.plate("tasks", votes.n_tasks):
             difficulty = pyro.sample("difficulty", Normal(0.0, difficulty_spread))
             log_clarity = -self.redundancy * difficulty - log_size
-            precision = (self.worth @ (slope / worker_noise) ** 2) * (2 * log_clarity).exp()
+            precision = self.weights.along((slope / worker_noise) ** 2) * (2 * log_clarity).exp()
             known = ~votes.gold.isnan()
             if self.has_gold:
                 precision = precision + known * (stretch / gap) ** 2
-            pyro.deterministic("precision", precision)
+            record("precision", precision)
             level = pyro.sample("level", MeasuredNormal(self.level_scale(spread), precision))
             if self.has_gold or recording():
-                noise = pyro.deterministic("task_noise", crowd_noise * (-log_clarity).exp())
+                noise = record("task_noise", crowd_noise * (-log_clarity).exp())
                 value = shift + stretch * Clipped(crowd_bias + level, -noise.log(), None, self.ends).mean
-                pyro.deterministic("value", self.as_value(value))
+                record("value", self.as_value(value))
             if self.has_gold:
                 pyro.factor("gold", known * Normal(value, gap).log_prob(self.standard_gold))
         with pyro.plate("votes", len(votes)):
-            of_worker = partial(torch.index_select, dim=0, index=votes.worker)
-            of_task = partial(torch.index_select, dim=0, index=votes.task)
+            of_worker = partial(gather, index=votes.worker)
+            of_task = partial(gather, index=votes.task)
             if self.growth.power:
                 # A worker's bias, and their departure from the level, are in proportion to the error too.
                 size = log_size.exp()
@@ -154,33 +169,31 @@ class RatingModel(TaskModel):
         shift = pyro.sample("gold_shift", Cauchy(0.0, 0.1))
         stretch = pyro.sample("gold_stretch", Cauchy(0.0, 0.1)).exp()
         gap = stretch * pyro.sample("crowd_error", LogNormal(-1.2, 0.7))
-        return shift, stretch, pyro.deterministic("gold_gap", gap)
+        return shift, stretch, pyro.deterministic("gold_gap", gap, event_dim=0)
 
     @cached_property
     def standard(self) -> Tensor:
-        return torch.as_tensor(self._standard(self.table.value[self.votes.rows]))
+        return as_tensor(self._standard(self.table.value[self.votes.rows]))
 
     @cached_property
     def middle(self) -> Tensor:
-        return torch.as_tensor(self._standard(self.medians[self.votes.task_range or slice(None)]))
+        return as_tensor(self._standard(self.medians[self.votes.task_range or slice(None)]))
 
     @cached_property
     def log_size(self) -> Tensor:
         middle = self.medians[self.votes.task_range or slice(None)]
-        return torch.as_tensor(self.growth(middle))
+        return as_tensor(self.growth(middle))
 
     @cached_property
     def standard_gold(self) -> Tensor:
-        return torch.as_tensor(
-            self._standard(self.table.gold[self.votes.task_range or slice(None)])
-        ).nan_to_num()
+        return as_tensor(self._standard(self.table.gold[self.votes.task_range or slice(None)])).nan_to_num()
 
     @cached_property
-    def worth(self) -> Sparse:
+    def weights(self) -> Sparse:
         """Tasks x workers. A rating at an end of the scale only bounds its task's level, so it tells less."""
         votes, inside = self.votes, (self.standard > self.ends[0]) & (self.standard < self.ends[1])
-        worth = torch.where(inside, 1.0, 0.3) * (1.0 if votes.voice is None else votes.voice)
-        return Sparse(votes.task, votes.worker, (votes.n_tasks, votes.n_workers), worth)
+        weight = torch.where(inside, 1.0, 0.3) * (1.0 if votes.voice is None else votes.voice)
+        return Sparse(votes.task, votes.worker, (votes.n_tasks, votes.n_workers), weight)
 
     @cached_property
     def redundancy(self) -> Tensor:
@@ -188,11 +201,11 @@ class RatingModel(TaskModel):
 
         Ratings of 0 and 1 show none, since their scatter follows from their mean.
         """
-        count = torch.bincount(self.votes.task, minlength=self.votes.n_tasks).clamp(min=1).double()
+        count = torch.bincount(self.votes.task, minlength=self.votes.n_tasks).clamp(min=1)
         return (1 - 1 / count) * (not self.is_binary)
 
     def start(self) -> dict[str, Tensor]:
-        level = torch.as_tensor(self._standard(self.medians))
+        level = as_tensor(self._standard(self.medians))
         return {"level": level, "crowd_noise": torch.tensor(1.5 * self.usual_miss).log()}
 
     def rival_start(self) -> dict[str, Tensor] | None:
@@ -202,7 +215,7 @@ class RatingModel(TaskModel):
         if known.sum() < 3 or np.cov(level[known], table.gold[known])[0, 1] >= 0:
             return None
         follows = np.bincount(table.worker, self._standard(table.value) * level[table.task], table.n_workers)
-        return {"level": torch.as_tensor(-level), "ability": torch.as_tensor(-np.sign(follows))}
+        return {"level": as_tensor(-level), "ability": as_tensor(-np.sign(follows))}
 
     def with_outcome(self, drawn: Tensor) -> Votes:
         return super().with_outcome(self.origin + self.unit * drawn)

@@ -35,13 +35,20 @@ class Clipped(TorchDistribution):  # type: ignore[misc]
     ) -> None:
         self.loc, self.log_sharpness, self.tail, self.ends = loc, log_sharpness, tail, ends
         self.rounding = rounding
-        super().__init__(loc.shape)
+        super().__init__(max(loc.shape, log_sharpness.shape, key=len))
 
     @cached_property
     def scale(self) -> Tensor:
         return (-self.log_sharpness).exp()
 
     def log_prob(self, value: Tensor) -> Tensor:
+        if max(len(self.batch_shape), value.dim()) > 1:  # the ends are looked up along one axis
+            shape = (self.loc + self.log_sharpness + value).shape
+            loc, log_sharpness, value = (
+                x.expand(shape).flatten() for x in (self.loc, self.log_sharpness, value)
+            )
+            tails = None if self.tail is None else self.tail.expand(shape).flatten()
+            return Clipped(loc, log_sharpness, tails, self.ends, self.rounding).log_prob(value).view(shape)
         # Written with no quotient and no negation, each of which costs autograd more passes over the votes.
         short, log_slope = self.loc - value, self.log_sharpness
         at_end = ((value <= self.ends[0]) | (value >= self.ends[1])).nonzero()[:, 0]
@@ -100,7 +107,7 @@ class MeasuredNormal(TorchDistribution):  # type: ignore[misc]
     def __init__(self, scale: Tensor, precision: Tensor) -> None:
         self.normal, self.precision = Normal(torch.zeros_like(precision), scale), precision
         self.log_prob, self.sample = self.normal.log_prob, self.normal.sample
-        super().__init__(precision.shape)
+        super().__init__(self.normal.batch_shape)
 
     @property
     def mean(self) -> Any:

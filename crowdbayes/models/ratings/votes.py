@@ -1,12 +1,13 @@
 """Votes that give an item a number."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from crowdbayes.tables import gold as golden
 from crowdbayes.tables.anonymous import name_anonymous
+from crowdbayes.tables.choices import Choices, joint
 from crowdbayes.tables.columns import Columns, select
 from crowdbayes.tables.ids import Floats, Integers, encode
 from crowdbayes.tables.rows import first_votes, sort_rows, usable
@@ -23,15 +24,15 @@ class Ratings(Votes):
     Ratings(2 votes, 1 task, 2 workers)
     """
 
-    kind = "ratings"
-    indexes = ("tasks", "workers")
-    per_vote = ("task", "worker", "value")
+    schema: ClassVar = {"task": "tasks", "worker": "workers", "value": float}
+    roles = ("task", "worker", "label", "gold")
     per_task = ("gold",)
 
     tasks: pd.Index
     task: Integers
     value: Floats
     gold: Floats
+    n_tasks: int
 
     def __init__(self, frame: Any, gold: Any = None, *, columns: Columns | None = None) -> None:
         self.notes = []
@@ -56,9 +57,14 @@ class Ratings(Votes):
             place, known = golden.match(self.notes, known, self.tasks)
             self.gold = golden.by_task(self.tasks, place, numbers(known), np.nan)
 
-    @property
-    def n_tasks(self) -> int:
-        return len(self.tasks)
+    def question_codes(self) -> Integers:
+        return self.task
+
+    def on_one_scale(self) -> Floats:
+        return self.value
+
+    def choices(self) -> Choices:
+        return Choices.on_a_scale(self.worker, self.task, joint(self.value), self.value, self.gold[self.task])
 
     def _columns(self) -> dict[str, Any]:
         return {"task": self.tasks[self.task], "worker": self.workers[self.worker], "label": self.value}

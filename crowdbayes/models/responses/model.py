@@ -1,8 +1,9 @@
 """Responses to a network's questions, as a task that shares its workers' abilities with other tasks."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import torch
 from pyro.distributions import Distribution, Normal
 from torch import Tensor
 
+from crowdbayes.core.results.calibration import Calibration
 from crowdbayes.core.task import TaskModel
 from crowdbayes.core.tensors.recording import recording
 from crowdbayes.models.network.from_table import as_key
@@ -23,7 +25,23 @@ from crowdbayes.models.responses.votes import Responses
 KEY_RESPONSES = 500_000
 
 
-class ResponseModel(TaskModel):
+@dataclass(frozen=True)
+class Overlap(Calibration):
+    """Questions tell partly the same, so the evidence of n of them is divided by n to this power."""
+
+    name, corrects = "overlap", "logits"
+
+    power: float = 0.0
+
+    def fitted(self, fit: Any) -> Self | None:
+        return replace(self, power=float(power)) if (power := fit.model.items.overlap) else None
+
+    def __call__(self, fit: Any, logits: np.ndarray) -> np.ndarray:
+        log_prior = np.log(fit.model.items.prior + 1e-300)
+        return np.asarray(log_prior + (logits - log_prior) * fit._questions_asked[:, None] ** -self.power)
+
+
+class ResponseModel(TaskModel[Responses]):
     """Each task is one of the network's candidates, which is summed out along with the task's traits.
 
     The key is first learned from the responses and any `truth`, by `NoisyOR.learn`, unless `net` was learned
@@ -33,6 +51,8 @@ class ResponseModel(TaskModel):
     """
 
     takes = Responses
+    outputs = ("candidate_logits",)
+    calibrations = (Overlap(),)
 
     def __init__(
         self,
@@ -72,7 +92,7 @@ class ResponseModel(TaskModel):
         pyro.sample("answer", answers, obs=self.cells.answer)
         if recording():
             with pyro.plate("tasks", votes.n_tasks):
-                pyro.deterministic("candidate_logits", answers.belief_logits(), event_dim=1)
+                pyro.deterministic("candidate_logits", answers.observed, event_dim=1)
 
     @cached_property
     def cells(self) -> Cells:

@@ -1,11 +1,12 @@
 """Answers to questions about an item."""
 
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from crowdbayes.tables.anonymous import name_anonymous
+from crowdbayes.tables.choices import Choices, joint
 from crowdbayes.tables.columns import Columns, select
 from crowdbayes.tables.ids import Coded, Integers, encode
 from crowdbayes.tables.rows import once_each, usable
@@ -24,9 +25,8 @@ class Responses(Votes):
     Responses(1 vote, 1 task, 1 worker, 1 question, 2 answers)
     """
 
-    kind = "responses"
-    indexes = ("tasks", "workers", "questions", "answers")
-    per_vote = ("task", "worker", "question", "answer")
+    schema: ClassVar = {"task": "tasks", "worker": "workers", "question": "questions", "answer": "answers"}
+    roles = ("question", "task", "worker", "answer")
 
     tasks: pd.Index
     questions: pd.Index
@@ -34,6 +34,8 @@ class Responses(Votes):
     task: Integers
     question: Integers
     answer: Integers
+    n_tasks: int
+    n_questions: int
 
     def __init__(self, frame: Any, *, columns: Columns | None = None) -> None:
         self.notes = []
@@ -55,21 +57,12 @@ class Responses(Votes):
         )
         self.worker, self.workers = name_anonymous(self.notes, voter, worker.ids)
 
-    @property
-    def n_tasks(self) -> int:
-        return len(self.tasks)
+    def aligned(self, earlier: Self) -> Self:
+        """As it is: the network knows each question's options."""
+        return self
 
-    @property
-    def n_questions(self) -> int:
-        return len(self.questions)
-
-    def _columns(self) -> dict[str, Any]:
-        return {
-            "task": self.tasks[self.task],
-            "worker": self.workers[self.worker],
-            "question": self.questions[self.question],
-            "answer": self.answers[self.answer],
-        }
+    def choices(self) -> Choices:
+        return Choices.among_few(self.worker, joint(self.task, self.question), self.answer)
 
 
 def _yes_no_first(answer: Coded, question: Coded) -> Coded:

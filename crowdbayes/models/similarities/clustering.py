@@ -1,13 +1,16 @@
 """Clusters of items, and their number, from similarity votes and an embedding of them."""
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
-from scipy.cluster.vq import vq
+from scipy.cluster.vq import kmeans2
+from scipy.optimize.elementwise import find_root
 from scipy.special import expit, gammaln, logit
 
+from crowdbayes.core.results.graphs import members, pair_graph
 from crowdbayes.core.tensors.pairings import pair_of_each_vote
-from crowdbayes.models.similarities.partition import members, merged, pair_graph, partition
+from crowdbayes.models.similarities.partition import merged, partition
 from crowdbayes.models.similarities.votes import Similarities
 from crowdbayes.tables.places import places
 from crowdbayes.tables.rows import sort_rows
@@ -96,11 +99,14 @@ def _blocks(votes: Similarities, within: np.ndarray) -> _Blocks:
     counts = np.stack([every - inside, inside]).reshape(2, -1, 2)  # between or within, worker, answer
     seen, said = counts.sum(2), counts[:, :, 1]
     crowd = logit((said.sum(1) + np.array([0.25, 0.75])) / (seen.sum(1) + 1))[:, None]
-    readiness = np.zeros(seen.shape[1])
-    for _ in range(4):  # Newton's method, under a standard normal prior
-        rate = expit(crowd + readiness)
-        step = ((said - seen * rate).sum(0) - readiness) / ((seen * rate * (1 - rate)).sum(0) + 1)
-        readiness += step.clip(-1, 1)
+
+    def slope(readiness: np.ndarray, worker: np.ndarray) -> np.ndarray:
+        """Of the log posterior, under a standard normal prior."""
+        return np.asarray((said[:, worker] - seen[:, worker] * expit(crowd + readiness)).sum(0) - readiness)
+
+    readiness = find_root(
+        slope, (-50.0, 50.0), args=(np.arange(votes.n_workers),), tolerances={"xatol": 1e-3}
+    ).x
     rate = (said + USUAL_VOTES * expit(crowd + readiness)) / (seen + USUAL_VOTES)
     apart, together = np.log(np.stack([1 - rate, rate], 2)).reshape(2, -1)
     return _Blocks((together - apart)[cell], apart @ every, (seen[0].sum() + 1) / (seen[1].sum() + 1))
@@ -127,16 +133,9 @@ def _refined(votes: Similarities, cluster: np.ndarray, within: np.ndarray) -> np
 
 
 def _cells(points: np.ndarray) -> np.ndarray:
-    """k-means from a random start."""
     centres = np.random.default_rng(0).permutation(points)[: min(CELLS, 1 + len(points) // 3)]
-    for _ in range(10):
-        cell = np.unique(vq(points, centres)[0], return_inverse=True)[1]
-        centres = _centres(points, cell)
-    return cell
-
-
-def _centres(points: np.ndarray, cluster: np.ndarray) -> np.ndarray:
-    return np.asarray(members(cluster).T @ points / np.bincount(cluster)[:, None])
+    with warnings.catch_warnings(action="ignore"):  # a cell may end up empty
+        return np.unique(kmeans2(points, centres, minit="matrix")[1], return_inverse=True)[1]
 
 
 def _log_posterior(votes: Similarities, cluster: np.ndarray) -> float:

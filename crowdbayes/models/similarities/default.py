@@ -13,12 +13,13 @@ from torch import Tensor
 from crowdbayes.core.task import TaskModel
 from crowdbayes.core.tensors.linear import Sparse
 from crowdbayes.core.tensors.pairings import differences, pairings, squared_distances
+from crowdbayes.core.tensors.shapes import as_tensor, gather, normal_array
 from crowdbayes.errors import InputError
 from crowdbayes.models.similarities.spectrum import spectral_points
 from crowdbayes.models.similarities.votes import Similarities
 
 
-class SimilarityModel(TaskModel):
+class SimilarityModel(TaskModel[Similarities]):
     """Items are points. A worker has an ability to tell near from far, and a readiness to say "similar".
 
         closeness = level - 2 log(1 + |x[left] - x[right]|^2) + quirk[pair]
@@ -33,6 +34,7 @@ class SimilarityModel(TaskModel):
 
     takes = Similarities
     ability_spread = 0.25
+    outputs = ("embedding", "readiness")
     particular = ("quirk",)
 
     def __init__(
@@ -51,6 +53,12 @@ class SimilarityModel(TaskModel):
     def given_arguments(self) -> dict[str, Any]:
         return super().given_arguments() | {"dimensions": self.dimensions}
 
+    def form(self) -> str:
+        return (
+            f"{super().form()}, in {self.dimensions} dimensions"
+            + ", with a quirk for each repeated pair" * bool(len(self.repeated))
+        )
+
     def program(self, ability: Tensor) -> None:
         """P(similar) = sigmoid(ability * closeness(x[left], x[right]) + readiness[worker])"""
         votes, pairs = self.votes, self.pairs
@@ -58,7 +66,7 @@ class SimilarityModel(TaskModel):
         level = pyro.sample("level", Normal(1.0, 2.0))
         readiness_spread = pyro.sample("readiness_spread", Gamma(2.0, 3.0))
         with pyro.plate("items", votes.n_items):
-            point = pyro.sample("embedding", Normal(0.0, spread).expand([self.dimensions]).to_event(1))
+            point = pyro.sample("embedding", normal_array(0.0, spread, (self.dimensions,)))
         with pyro.plate("workers", votes.n_workers):
             readiness = pyro.sample("readiness", Normal(0.0, readiness_spread))
         closeness = level.add((1 + squared_distances(pairs.gaps, point)).log(), alpha=-2)
@@ -66,17 +74,15 @@ class SimilarityModel(TaskModel):
             quirk_spread = pyro.sample("quirk_spread", LogNormal(-0.7, 0.5))
             with pyro.plate("repeated_pairs", len(self.repeated)):
                 quirk = pyro.sample("quirk", Normal(0.0, quirk_spread))
-            closeness = closeness.index_add(0, pairs.quirky, quirk.index_select(0, pairs.place))
+            closeness = closeness.index_add(-1, pairs.quirky, gather(quirk, pairs.place))
         # Only the ratios of abilities count, or a mode would inflate them all and shrink the embedding.
-        usual = (0.99 * torch.as_tensor(self.share) @ ability**2 + 0.01).sqrt()
-        slope = ability / usual
+        usual = (0.99 * ability**2 @ as_tensor(self.share) + 0.01).sqrt()
+        slope = ability / usual[..., None]
         with pyro.plate("votes", len(votes)):
-            margin = slope.index_select(0, votes.worker) * closeness.index_select(0, pairs.of)
-            pyro.sample(
-                "similar",
-                Bernoulli(logits=margin + readiness.index_select(0, votes.worker)),
-                obs=votes.similar,
+            margin = gather(slope, votes.worker) * gather(closeness, pairs.of) + gather(
+                readiness, votes.worker
             )
+            pyro.sample("similar", Bernoulli(logits=margin), obs=votes.similar)
 
     def start(self) -> dict[str, Tensor]:
         usual = torch.tensor((self.table.similar.sum() + 1) / (len(self.table) + 2)).logit()

@@ -6,17 +6,18 @@ from typing import Any
 
 import pyro
 import torch
-from pyro.distributions import Bernoulli, Distribution, Normal
+from pyro.distributions import Bernoulli, Distribution
 from torch import Tensor
 
 from crowdbayes.core.task import TaskModel
 from crowdbayes.core.tensors.linear import Sparse
 from crowdbayes.core.tensors.pairings import differences, squared_distances
+from crowdbayes.core.tensors.shapes import gather, normal_array
 from crowdbayes.errors import InputError
 from crowdbayes.models.similarities.votes import Similarities
 
 
-class KernelSimilarity(TaskModel):
+class KernelSimilarity(TaskModel[Similarities]):
     """Items are points, and the chance of "similar" falls with their distance.
 
     A worker's bandwidth is exp(ability - 1). As in the paper, it measures how readily they say "similar",
@@ -24,6 +25,7 @@ class KernelSimilarity(TaskModel):
     """
 
     takes = Similarities
+    outputs = ("embedding",)
 
     def __init__(
         self, votes: Any, *, dimensions: int = 20, priors: Mapping[str, Distribution] | None = None
@@ -40,13 +42,9 @@ class KernelSimilarity(TaskModel):
         """P(similar) = kernel(|x[left] - x[right]|^2 / bandwidth)"""
         votes = self.votes
         with pyro.plate("items", votes.n_items):
-            point = pyro.sample(
-                "embedding", Normal(0.0, self.dimensions**-0.5).expand([self.dimensions]).to_event(1)
-            )
+            point = pyro.sample("embedding", normal_array(0.0, self.dimensions**-0.5, (self.dimensions,)))
         with pyro.plate("votes", len(votes)):
-            squared_distance = squared_distances(self.gaps, point) * (1 - ability).exp().index_select(
-                0, votes.worker
-            )
+            squared_distance = squared_distances(self.gaps, point) * gather((1 - ability).exp(), votes.worker)
             pyro.sample("similar", Bernoulli(self.log_kernel(squared_distance).exp()), obs=votes.similar)
 
     @cached_property

@@ -1,22 +1,30 @@
 """The result of a model for similarities."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from crowdbayes.core.results.fit import Fit
+from crowdbayes.core.results.graphs import by_size
 from crowdbayes.core.results.predictions import asked, chances, like
 from crowdbayes.core.workers.flags import Checked, judge_workers
 from crowdbayes.models.similarities.clustering import clusters, others_belief
-from crowdbayes.models.similarities.partition import by_size
+from crowdbayes.models.similarities.votes import Similarities
 
 
-class SimilaritiesFit(Fit):
-    """A point for each item, read from the model's site "embedding"."""
+class SimilaritiesFit(Fit[Similarities]):
+    """A point for each item, read from the model's output "embedding"."""
 
+    reads = "embedding"
+    traits: ClassVar = {"readiness": "their leaning to call items similar"}
     shown = ("clusters", "workers")
+
+    @property
+    def answers(self) -> pd.DataFrame:
+        """`clusters` as a table."""
+        return self.clusters.to_frame()
 
     @cached_property
     def embedding(self) -> pd.DataFrame:
@@ -38,19 +46,17 @@ class SimilaritiesFit(Fit):
         left, right = np.sort([pairs.left, pairs.right], axis=0)
         pairs = pairs.replace(left=left, right=right, worker=np.zeros(len(pairs)))
         usual = np.median(self.mode("ability")) if self.model.has_ability else 1.0
-        typical = {"ability": np.full(pairs.n_workers, usual), "readiness": np.zeros(pairs.n_workers)}
+        typical = {"ability": np.full(pairs.n_workers, usual)}
+        typical |= {trait: np.zeros(pairs.n_workers) for trait in self.traits if trait in self.outputs}
         (chance,) = chances(self, pairs, [1.0], typical)
         return like(np.where(left == right, 1.0, chance), a, b)
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"clusters": self.clusters.to_frame(), "embedding": self.embedding} | super().tables()
+        return {"clusters": self.answers, "embedding": self.embedding} | super().tables()
 
     def summary(self) -> str:
         sizes = np.bincount(self.clusters)
         return f"{super().summary()}\nClusters: {len(sizes):,}, of {sizes[-1]:,} to {sizes[0]:,} items"
-
-    def _traits(self) -> dict[str, np.ndarray]:
-        return {"readiness": self.mean("readiness")} if "readiness" in self.sites else {}
 
     def _verdicts(self) -> pd.DataFrame:
         votes, cluster = self.table, self.clusters.to_numpy()

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import eigsh
 
-from crowdbayes.core.tensors.pairings import times_shown
 from crowdbayes.models.similarities.votes import Similarities
+from crowdbayes.tables.pairs import times_shown
 from crowdbayes.tables.places import places
 
 FEWEST_DIMENSIONS, MOST_DIMENSIONS = 2, 8

@@ -1,11 +1,12 @@
 """Votes that say whether two items are alike."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from crowdbayes.tables import pairs
 from crowdbayes.tables.anonymous import name_anonymous
+from crowdbayes.tables.choices import Choices, joint
 from crowdbayes.tables.columns import Columns, select
 from crowdbayes.tables.ids import Floats, distinct_each, shared, tidy
 from crowdbayes.tables.rows import once_each, usable
@@ -25,8 +26,8 @@ class Similarities(pairs.Pairs):
     Similarities(1 vote, 2 items, 1 worker)
     """
 
-    kind = "similarities"
-    per_vote = ("worker", "left", "right", "similar")
+    schema: ClassVar = {"left": "items", "right": "items", "worker": "workers", "similar": float}
+    roles = ("left", "right", "similar", "worker")
 
     similar: Floats
 
@@ -45,6 +46,12 @@ class Similarities(pairs.Pairs):
         self.left, self.right, voter, similar = once_each(self.notes, pair, worker.codes, similar[keep])
         self.items, self.similar = left.ids, similar.astype(np.float64)
         self.worker, self.workers = name_anonymous(self.notes, voter, worker.ids)
+
+    def choices(self) -> Choices:
+        return Choices.among_few(self.worker, joint(self.left, self.right), self.similar.astype(np.int64))
+
+    def signature(self) -> tuple[dict[str, Any], Any]:
+        return {"worker": 1.0, "left": 1.5, "right": 1.5}, self.similar
 
     def _columns(self) -> dict[str, Any]:
         return {**super()._columns(), "label": self.similar.astype(np.int64)}

@@ -1,14 +1,16 @@
 """One HTML page for a fit, which needs no other file and no network."""
 
 from base64 import b64encode
-from collections.abc import Mapping
 from hashlib import sha256
 from importlib.resources import files
 from typing import Any
 
 import jinja2
 
+from crowdbayes.core.results.fit import Fit
+from crowdbayes.core.results.joint import JointFit
 from crowdbayes.errors import InputError
+from crowdbayes.report.page.drawing import columns_of, points_of
 from crowdbayes.report.page.sections import crowd, overview, section
 
 
@@ -19,9 +21,9 @@ def render(fit: Any, title: str = "Crowd report") -> str:
 
         Path("report.html").write_text(cb.report.render(fit), encoding="utf-8")
     """
-    if not hasattr(fit, "diagnostics"):
+    if not isinstance(fit, Fit | JointFit):
         raise InputError(f"a report takes the result of cb.fit, not a {type(fit).__name__}")
-    if isinstance(fit, Mapping):
+    if isinstance(fit, JointFit):
         sections = [overview(fit), *(section(task, str(name)) for name, task in fit.items()), *crowd(fit)]
     else:
         sections = [section(fit)]
@@ -31,6 +33,7 @@ def render(fit: Any, title: str = "Crowd report") -> str:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
+    environment.globals.update(columns_of=columns_of, points_of=points_of)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment.from_string(template).render(
         title=title,

@@ -1,11 +1,13 @@
 """What the page says about any task, and about a composite as a whole."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
-from crowdbayes.core.results.parts import Section, Table
-from crowdbayes.report.page.kinds import describe
+from crowdbayes.core.results.fit import Fit
+from crowdbayes.core.results.parts import Described, Part, Table
 
 FLAGS = {
     "guessing": "their answers do not follow the item",
@@ -17,23 +19,37 @@ FLAGS = {
 TRAITS = {
     "informedness": "the share of their votes that follow the truth and not a habit",
     "agreement": "the share of their votes that match what the other votes imply",
-    "side": "their leaning to the left item",
-    "tie": "their leaning to ties",
-    "readiness": "their leaning to call items similar",
-    "bias": "how far above the crowd they rate",
-    "noise": "the scatter of their ratings",
 }
 ABILITY = "Ability is 1 for a typical worker, 0 for one who guesses, and below 0 for one who inverts."
 MOST_COLUMNS = 12
 
 
-def section(fit: Any, name: str | None = None) -> Section:
+@dataclass
+class Section:
+    name: str | None
+    about: list[str]
+    #: Headline figures, each with its caption.
+    figures: list[tuple[str, str]] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
+    notes: list[str] | None = None
+
+
+def section(fit: Fit, name: str | None = None) -> Section:
     shown_elsewhere = (str(fit.diagnostics), "Expected errors", "Clusters:")
     about = [line for line in fit.summary().splitlines() if not line.startswith(shown_elsewhere)]
-    figures, parts = describe(fit)
+    is_own = type(fit) is (fit.kind.load(fit.kind.result) or Fit)
+    figures, parts = (fit.kind.load(fit.kind.report) if fit.kind.report and is_own else _estimates)(fit)
     found = Section(name, about, [(f"{len(fit.table):,}", "votes counted"), *figures], parts, fit.table.notes)
-    _add_workers(found, fit.workers)
+    _add_workers(found, fit.workers, fit.traits)
     return found
+
+
+def _estimates(fit: Fit) -> Described:
+    """For a kind with no report of its own, or a model that lacks what its kind's result reads."""
+    if type(fit).answers is not Fit.answers:
+        return [], [Table(fit.kind.answers.capitalize(), "", fit.answers)]
+    sites = fit.outputs or [site for site in fit.sites if site != "ability" and fit.mode(site).ndim <= 1]
+    return [], [Table(site, "With a 90% interval.", fit.site(site), site) for site in sites]
 
 
 def overview(joint: Any) -> Section:
@@ -51,14 +67,14 @@ def crowd(joint: Any) -> list[Section]:
         return []
     about = [line for line in joint.summary().splitlines()[:3] if line.startswith("Ability")]
     found = Section("Workers over all tasks", about)
-    _add_workers(found, joint.workers)
+    _add_workers(found, joint.workers, {})
     if 1 < n_tasks <= MOST_COLUMNS:
         implied = "Where a worker has no votes, this is the ability that their other tasks imply."
         found.parts.append(Table("Ability by task", implied, joint.abilities.rename(columns="in {}".format)))
     return [found]
 
 
-def _add_workers(found: Section, workers: pd.DataFrame) -> None:
+def _add_workers(found: Section, workers: pd.DataFrame, traits: Mapping[str, str]) -> None:
     if "ability" in workers:
         workers = workers.sort_values("low", ascending=False, kind="stable")
     if "flag" in workers:
@@ -83,6 +99,8 @@ def _add_workers(found: Section, workers: pd.DataFrame) -> None:
             found.parts.append(Table("Flagged workers", about, flagged[columns], "ability"))
     about = f"{ABILITY} The most surely able come first." if "ability" in workers else ""
     about += "".join(
-        f" {trait.capitalize()} is {text}." for trait, text in TRAITS.items() if trait in workers
+        f" {trait.capitalize()} is {text}."
+        for trait, text in {**TRAITS, **traits}.items()
+        if trait in workers
     )
     found.parts.append(Table("Workers", about, workers.drop(columns="evidence", errors="ignore"), "ability"))

@@ -9,9 +9,8 @@ from dataclasses import astuple, dataclass, replace
 import numpy as np
 
 from crowdbayes.core.workers.copying.suspects import suspects
-from crowdbayes.core.workers.copying.trial import ALWAYS, trial
-from crowdbayes.models.preferences.votes import Preferences
-from crowdbayes.tables.choices import Choices, choices, joint
+from crowdbayes.core.workers.copying.trial import trial
+from crowdbayes.tables.choices import joint
 from crowdbayes.tables.votes import Votes
 
 
@@ -34,14 +33,18 @@ class Rings:
 
     @classmethod
     def of(cls, table: Votes) -> "Rings":
-        rings, votes = cls.none(table.n_workers), choices(table)
-        if isinstance(table, Preferences):
-            votes = votes.take(_are_comparable(table, votes))
+        rings, votes = cls.none(table.n_workers), table.comparable(table.choices())
         for number, group in enumerate(suspects(votes, table.n_workers)):
-            members, *found = trial(votes, group, rings.ring, not isinstance(table, Preferences))
+            members, *found = trial(votes, group, rings.ring, table.has_classes)
             for column, values in zip(vars(rings).values(), (number, *found), strict=True):
                 column[members] = values
         return rings
+
+    def __str__(self) -> str:
+        copiers = np.count_nonzero((self.ring >= 0) & ~self.constant)
+        return f"{copiers:,} workers share their mistakes, so each group of them counts as one voice" * bool(
+            copiers
+        )
 
     def after(self, earlier: "Rings", known: np.ndarray) -> "Rings":
         """These rings, and the members of earlier ones. `known` is each worker's earlier position, or -1."""
@@ -60,17 +63,8 @@ class Rings:
             return np.broadcast_to(1.0, len(table))
         rows = np.flatnonzero(self.ring[table.worker] >= 0)
         worker = table.worker[rows]
-        turn = joint(choices(table).question[rows], self.ring[worker])
+        turn = joint(table.choices().question[rows], self.ring[worker])
         own = joint(turn, worker)
         voice = np.ones(len(table))
         voice[rows] = ~self.constant[worker] / np.bincount(turn, 1 / np.bincount(own)[own])[turn]
         return voice
-
-
-def _are_comparable(table: Preferences, votes: Choices) -> np.ndarray:
-    """Not repeats of a pair, which match no one else's, nor the votes of those who always pick one side."""
-    asked = joint(votes.question, votes.worker)
-    lean = abs(np.bincount(table.worker, table.left_won - 0.5)) / np.bincount(table.worker).clip(min=1)
-    return np.asarray(
-        (np.bincount(asked)[asked] == 1) & ((lean < ALWAYS - 0.5)[table.worker] | (not table.has_sides))
-    )

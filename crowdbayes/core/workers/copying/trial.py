@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import betaln, rel_entr
 
-from crowdbayes.tables.choices import Choices, joint
+from crowdbayes.tables.choices import ALWAYS, Choices, joint
 
 #: The others must overrule the group by this many standard errors. The second bar is for a group that agrees
 #: as only copies or flawless workers do, in the share `EXACT` of its meetings.
@@ -17,8 +17,6 @@ POOR = 0.25
 #: On hard questions honest workers err alike too, and the closest groups in real crowds come near the second.
 #: From there a group counts as one voice, and from the third it is accused of copying.
 HONEST, ONE_VOICE, COPYING = 0.4, 2 / 3, 0.8
-#: Those who give one answer whatever the question join in nearly all, from habit alone.
-ALWAYS = 0.95
 
 
 class Verdict(NamedTuple):
@@ -111,6 +109,7 @@ def trial(votes: Choices, group: np.ndarray, ring: np.ndarray, has_classes: bool
         np.bincount(own.worker, x, len(ring))[group]
         for x in (theirs, joined, joined * habit, joined * np.maximum(habit, confusion))
     )
+    # Those who give one answer whatever the question join in nearly all, from habit alone.
     constant = has_classes & (always > ALWAYS**2 * overruled) & (shared >= 5)
     joins, chances = shared - by_habit, overruled - by_habit
     alike = ~constant & (joins > chances / 2)
