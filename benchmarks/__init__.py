@@ -1,0 +1,1 @@
+"""Measurements of crowdbayes. `python -m benchmarks` lists them."""

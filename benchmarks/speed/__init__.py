@@ -1,0 +1,1 @@
+"""Our time beside that of other libraries, which the extra `peers` installs."""
