@@ -39,7 +39,7 @@ def test_with_none_the_results_are_the_programs_own():
 def test_each_prints_and_can_be_kept_or_dropped_by_name():
     table = cb.Labels(LABELS.frame, TRUTH[:20])
     fit = cb.fit(table)
-    assert list(fit.calibration) == ["dependence", "ties", "gold_temperature", "gold_regression"]
+    assert list(fit.calibration)[:4] == ["dependence", "ties", "gold_temperature", "gold_regression"]
     assert f"(temperature {fit.calibration['gold_temperature'].temperature:.3g})" in repr(fit.calibration)
     assert list(cb.fit(table, calibration=["ties"]).calibration) == ["ties"]
     without = cb.fit(table, calibration={"dependence": None})

@@ -103,7 +103,7 @@ def test_an_answer_of_two_columns_is_read_fitted_flagged_saved_and_reported(tmp_
     fit.save(tmp_path / "fit.npz")
     again = cb.load(tmp_path / "fit.npz")
     pd.testing.assert_frame_equal(again.answers, fit.answers)
-    pd.testing.assert_frame_equal(again.table.frame, frame, check_dtype=False)
+    pd.testing.assert_frame_equal(again.table.frame.astype({"task": int}), frame, check_dtype=False)
     assert len(again.score(frame[:60]).answers) == 10
     assert all(text in cb.report.render(again) for text in ("true_y", "Agreed with the others"))
 

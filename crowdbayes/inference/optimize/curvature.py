@@ -27,14 +27,16 @@ def with_ridges(density: Density, z: Tensor) -> Density:
     run = density.run((z + uneven).requires_grad_(), 0)
     ridges = []
     for task, entries in density.model.worker_index.spans.items():
-        votes = [
+        # Ability may reach the votes through a pooled site, as it does through a confusion matrix.
+        pooled = {site.name for site in density.latents if site.pooled}
+        terms = [
             name
             for name, site in run.messages.items()
-            if site["is_observed"] and site["infer"]["task"] == task
+            if (site["is_observed"] or name in pooled) and site["infer"]["task"] == task
         ]
         latents = {site.name: run.values[site.name] for site in density.latents if site.task == task}
         ridges.append(
-            ridge_of(sum(map(run.log_prob, votes), torch.zeros(())), run.values["ability"], entries, latents)
+            ridge_of(sum(map(run.log_prob, terms), torch.zeros(())), run.values["ability"], entries, latents)
         )
     return replace(density, ridges=tuple(filter(None, ridges)))
 

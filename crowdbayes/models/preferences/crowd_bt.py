@@ -1,5 +1,8 @@
 """Bradley-Terry with a chance that each worker reports the opposite."""
 
+from typing import Any
+
+import numpy as np
 import pyro
 import torch
 from pyro.distributions import Logistic
@@ -34,3 +37,9 @@ class CrowdBT(PreferenceTask):
             left_better = (gather(score, votes.left) - gather(score, votes.right)).sigmoid()
             lead = gather(ability.tanh(), votes.worker) * (left_better - 0.5)  # tanh is 2 r - 1
             pyro.sample("left_won", Win(logits=(0.5 + lead).logit(torch.finfo().eps)), obs=votes.left_won)
+
+    @staticmethod
+    def slope(ability: Any, gap: np.ndarray) -> np.ndarray:
+        """Of a vote's logit in its gap. It is no constant: a wide gap hardly makes a poor worker surer."""
+        reliability, lead = np.tanh(ability), np.tanh(gap / 2)
+        return np.asarray(reliability * (1 - lead**2) / (1 - (reliability * lead) ** 2 + 1e-12))

@@ -14,6 +14,7 @@ from crowdbayes.core.results.fit import Fit
 from crowdbayes.core.results.predictions import chances
 from crowdbayes.core.workers.flags import ABILITY, Checked, judge_workers
 from crowdbayes.core.workers.informedness import FEWEST_VOTES
+from crowdbayes.models.preferences.crowd_bt import CrowdBT
 
 SCALE_VOTES, LEAST_SCALE = 20_000, 0.2
 
@@ -46,6 +47,8 @@ def evidence(fit: Fit) -> tuple[np.ndarray, np.ndarray]:
     votes = fit.table
     wins, losses = wins_and_losses(fit, votes)
     slope = fit.mode("ability")[votes.worker] if fit.model.has_ability else 1.0
+    if isinstance(fit.model, CrowdBT):
+        slope = fit.model.slope(slope, _gaps(fit, votes))
     lead, weight = wins - losses, slope * fit.model.voice
     return weight * (votes.left_won - 0.5 - lead / 2), weight * slope * np.maximum(
         wins + losses - lead**2, 0
