@@ -43,7 +43,7 @@ class RatingsFit(Fit[Ratings]):
         )
 
     def _trait(self, site: str) -> np.ndarray:
-        return np.multiply(self.mean(site), self.model.unit if isinstance(self.model, RatingModel) else 1.0)
+        return np.asarray(self.mean(site) * (self.model.unit if isinstance(self.model, RatingModel) else 1.0))
 
     def _verdicts(self) -> pd.DataFrame:
         slope = self.mode("slope")[self.table.worker] if "slope" in self.outputs else 1.0
