@@ -24,6 +24,31 @@ TOPICS = {
     r"errors": "Errors",
 }
 
+#: What only the package uses: public names, and by class the members that it defines.
+INTERNAL = {"as_engine", "as_link"}
+INTERNAL_MEMBERS = {
+    "Votes": "parts from_parts aligned question_codes choices comparable signature",
+    "Labels": "checks",
+    "Preferences": "has_sides lead choices comparable",
+    "Responses": "aligned",
+    "Network": "candidate_index question_index answer_index answer with_answer_table",
+    "NoisyOR": "candidate_index question_index answer_index answer with_answer_table",
+    "Result": "preview",
+    "Fit": "applied axes verdicts preview",
+    "JointFit": "preview",
+    "PreferencesFit": "precision bends errors",
+    "Composite": "prefix priors_of run on",
+    "TaskModel": "rings given_arguments on",
+    "Kind": "of table_type load",
+    "Workforce": "answerer",
+}
+#: In these modules only these classes list their members. The others fulfil a contract that one of these states.
+CONTRACTS = {
+    "cb.engines.": ("Engine",),
+    "cb.links.": ("Link",),
+    "cb.planners.": ("ItemPlanner", "Order", "PairPlanner", "Planner", "Standing", "Turn"),
+}
+
 
 def reference():
     sections = {topic: {} for topic in TOPICS.values()}
@@ -43,11 +68,7 @@ def reference():
     for title, entries in sections.items():
         blocks.append(f"## {title}")
         for name, value in entries.items():
-            blocks += entry(
-                name,
-                value,
-                named,
-            )
+            blocks += entry(name, value, named)
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
@@ -64,14 +85,14 @@ def members(path, module):
     for name, value in public(module).items():
         if inspect.ismodule(value):
             found |= members(f"{path}.{name}", value)
-        elif inspect.isclass(value) or inspect.isfunction(value):
+        elif name not in INTERNAL and (inspect.isclass(value) or inspect.isfunction(value)):
             found[f"{path}.{name}"] = value
     return found
 
 
 def entry(name, value, named):
     blocks = [f"### `{name}`"]
-    if name.startswith("cb.") and (inspect.isfunction(value) or inspect.isfunction(value.__init__)):
+    if is_called(value):
         blocks.append(f"```text\n{name}{signature(value)}\n```")
     if not inspect.isclass(value):
         return [*blocks, prose(value.__doc__)]
@@ -80,18 +101,38 @@ def entry(name, value, named):
     parent = next((base for base in bases if base in named), None)
     if parent:
         blocks.append(f"Extends `{parent.__name__}`.")
+    if any(name.startswith(path) and value.__name__ not in own for path, own in CONTRACTS.items()):
+        return blocks
     inherited = parent.__mro__ if parent else ()
     attributes = {}
     for owner in [value, *(base for base in bases if base not in inherited)]:
         for key, member in vars(owner).items():
-            attributes.setdefault(key, member)
+            attributes.setdefault(key, None if key in INTERNAL_MEMBERS.get(owner.__name__, "").split() else member)
     lines = (attribute(value, key, member, parent) for key, member in attributes.items() if key[0] != "_")
-    return [*blocks, "\n".join(filter(None, lines))]
+    return [*blocks, "\n".join(filter(None, [*settings(value), *lines]))]
+
+
+def settings(owner):
+    """The attributes that a user sets in a subclass or a record, from their "#:" comments."""
+    if owner not in (cb.Votes, cb.TaskModel, cb.Kind, cb.Fit):
+        return []
+    found = re.findall(r"((?:^    #: .*\n)+)    (\w+)", inspect.getsource(owner), re.MULTILINE)
+    return [f"- `.{name}`: {' '.join(comment.replace('#:', '').split())}" for comment, name in found]
+
+
+def is_called(value):
+    """Users make no result, and no instance of a protocol."""
+    if inspect.isfunction(value):
+        return True
+    is_made = not issubclass(value, cb.Fit | cb.JointFit) and not getattr(value, "_is_protocol", False)
+    return is_made and inspect.isfunction(value.__init__)
 
 
 def attribute(owner, name, member, parent):
     is_property = isinstance(member, property | cached_property)
     if not (is_property or inspect.isfunction(member) or isinstance(member, classmethod | staticmethod)):
+        return None
+    if name.startswith("n_"):  # the length of one of a table's indexes
         return None
     if parent is cb.TaskModel and name != "program":  # the rest of a model serves its program
         return None
