@@ -12,6 +12,7 @@ from .evaluation.compare_engines import compare_engines as compare_engines
 from .evaluation.compare_inference import compare_inference as compare_inference
 from .evaluation.compare_planners import compare_planners as compare_planners
 from .inference import engines as engines
+from .inference.beliefs.belief import Belief as Belief
 from .inference.fitting import fit as fit
 from .inference.network.query import infer as infer
 from .inference.saving import load as load
@@ -22,6 +23,7 @@ from .models.labels.mace import MACE as MACE
 from .models.labels.majority import MajorityVote as MajorityVote
 from .models.labels.one_coin import OneCoin as OneCoin
 from .models.labels.votes import Labels as Labels
+from .models.network.choice import Choice as Choice
 from .models.network.noisy_or import NoisyOR as NoisyOR
 from .models.paper import paper_preset as paper_preset
 from .models.preferences.bradley_terry import BradleyTerry as BradleyTerry

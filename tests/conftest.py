@@ -10,6 +10,8 @@ import pytest
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("MPLBACKEND", "Agg")
 
+pytest_plugins = ["tests.networks"]
+
 
 @pytest.fixture(scope="session")
 def data():

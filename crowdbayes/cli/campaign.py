@@ -96,7 +96,7 @@ def write(
     ] = False,
 ) -> None:
     """Write the next round of questions."""
-    from crowdbayes.collection.sheets import files_for, parts
+    from crowdbayes.collection.rounds.sheets import files_for, parts
     from crowdbayes.tables.spelling import count
 
     with open_campaign(file) as campaign:
@@ -122,7 +122,7 @@ def read(
     new: Annotated[bool, typer.Option("--new", help="These are other people than those on record.")] = False,
 ) -> None:
     """Record the answers to a round, or corrections to them. Reading a file twice does no harm."""
-    from crowdbayes.collection.rounds import UnappliedRows
+    from crowdbayes.collection.rounds.matching import UnappliedRows
 
     if any("=" not in pair for pair in column or ()):
         raise InputError("--column takes ROLE=NAME, such as --column answer=Verdict")
@@ -168,7 +168,7 @@ def _keep_other_votes(out: Path, received: Path) -> None:
 @app.command()
 def answer(file: File, worker: Annotated[str, typer.Option(help="Your name.")]) -> None:
     """Answer questions at the terminal. Type an answer, `skip` or `quit`; each is saved at once."""
-    from crowdbayes.collection.sheets import option_words
+    from crowdbayes.collection.rounds.sheets import option_words
 
     with open_campaign(file) as campaign:
         while asked := campaign.ask(worker):

@@ -4,25 +4,24 @@ import math
 import os
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
-from crowdbayes.collection import intake, migration, returns, rounds, sheets, summaries
-from crowdbayes.collection.agenda import Strategy
-from crowdbayes.collection.census import census
-from crowdbayes.collection.desk import Desk
-from crowdbayes.collection.ledger import Ledger
-from crowdbayes.collection.names import as_id
-from crowdbayes.collection.record import KIND, Record
-from crowdbayes.collection.repairs import Repairs
-from crowdbayes.collection.store import Store
+from crowdbayes.collection import intake, terms
+from crowdbayes.collection.record.names import as_id
+from crowdbayes.collection.record.record import KIND
+from crowdbayes.collection.record.store import Store
+from crowdbayes.collection.repairs.repairs import Repairs
+from crowdbayes.collection.rounds import matching, returns, sheets
+from crowdbayes.collection.summaries import Summaries
 from crowdbayes.errors import InputError
-from crowdbayes.inference.learning.findings import Finding
 from crowdbayes.models.network.from_table import as_key
 from crowdbayes.models.network.noisy_or import NoisyOR
+from crowdbayes.planners.information_gain import InformationGain
+from crowdbayes.planners.orders import NearestFirst
 from crowdbayes.tables.columns import Columns
 from crowdbayes.tables.files import blame, read_frame
 
@@ -34,7 +33,7 @@ class Ask(NamedTuple):
     question: Any
 
 
-class Campaign(Repairs):
+class Campaign(Summaries, Repairs):
     """Identify many items, learning the workers and the key's faults on the way.
 
     Args:
@@ -69,23 +68,23 @@ class Campaign(Repairs):
         planner: Any = None,
         order: Any = None,
     ) -> None:
-        net, rows = as_key(net), intake.item_rows(items)
+        net, rows, budget = as_key(net), intake.item_rows(items), terms.as_budget(budget)
         if confidence is not None and not 0 < confidence < 1:
             raise InputError(f"confidence is a probability between 0 and 1, such as 0.98; got {confidence}")
         settings = {
             "kind": KIND,
             "network": net.to_text(),
             "confidence": float(confidence or 0.98),
-            "costs": Ledger(net, costs, budget, None).prices.tolist(),
+            "costs": terms.price_list(net, costs).tolist(),
             "workers": intake.head_starts(net, workers),
             "budget": None,
         }
-        strategy, store = Strategy.of(planner, order), Store(path, create=True)
+        self._strategy = _strategy(planner, order)
         with ExitStack() as undo:
-            undo.callback(store.close)
+            store = undo.enter_context(closing(Store(path, create=True)))
             store.start(settings)
-            record = self._attach(store, strategy, net)
-            with record.current(write=True, durable=True):
+            self._attach(store, net)
+            with (record := self._record).current(write=True, durable=True):
                 # A script resumes with the key that it began with, or with the key as it is now.
                 amended = bool(record.amendments) and record.net.to_text() == settings["network"]
                 differs = {
@@ -100,7 +99,7 @@ class Campaign(Repairs):
                         f"{path} holds a campaign with other {name} settings: use Campaign.open or a new path"
                     )
                 if budget is not None:
-                    store.set("budget", float(budget))
+                    store.set("budget", budget)
                 record.add_items(rows)
             if net.independent:
                 warnings.warn(intake.ONE_CAUSE, intake.ExclusiveCauses, stacklevel=2)
@@ -109,18 +108,12 @@ class Campaign(Repairs):
     @classmethod
     def open(cls, path: str | os.PathLike[str], *, planner: Any = None, order: Any = None) -> Self:
         """Go on with a stored campaign. Other processes may have it open too."""
-        campaign, strategy, store = cls.__new__(cls), Strategy.of(planner, order), Store(path)
+        campaign = cls.__new__(cls)
+        campaign._strategy = _strategy(planner, order)
         with ExitStack() as undo:
-            undo.callback(store.close)
-            campaign._attach(store, strategy)
+            campaign._attach(undo.enter_context(closing(Store(path))))
             undo.pop_all()
         return campaign
-
-    def _attach(self, store: Store, strategy: Strategy, net: NoisyOR | None = None) -> Record:
-        migration.make_current(store)
-        self._store, self._record = store, Record(store, net)
-        self._desk = Desk(self._record, strategy)
-        return self._record
 
     def add(self, items: Any) -> None:
         """Add items. Those already there stay as they are."""
@@ -133,8 +126,8 @@ class Campaign(Repairs):
 
         It is theirs until they answer or `lease` seconds pass; asking again before that gives the same one.
         """
-        with self._desk.current(write=True):
-            if (offer := self._desk.ask(str(as_id(worker, "worker")), lease)) is None:
+        with self._current(write=True):
+            if (offer := self._leases.ask(str(as_id(worker, "worker")), lease)) is None:
                 return None
             record = self._record
             return Ask(record.items[offer[0]][0], record.questions[record.asked[offer[1]]].name)
@@ -168,15 +161,15 @@ class Campaign(Repairs):
         names = [str(as_id(worker, "worker")) for worker in (() if workers is None else workers)]
         files = sheets.files_for(path, names, per_worker)
         with ExitStack() as undo:
-            with self._desk.current(write=True, durable=True):
-                frame = sheets.sheet(self._record, self._desk.round(size, names, lease))
+            with self._current(write=True, durable=True):
+                frame = sheets.sheet(self._record, self._leases.round(size, names, lease))
                 sheets.write(frame, files, undo)
             undo.pop_all()
         return frame
 
     def read_round(
         self, source: Any, columns: Columns | None = None, *, overwrite: bool = False, new: bool = False
-    ) -> rounds.Receipt:
+    ) -> matching.Receipt:
         """Record a file or frame of task, question, answer and worker: all of it, or on a bad row none.
 
         A changed answer on a ticket is a correction. Other rows that differ from the record are listed in the
@@ -188,15 +181,15 @@ class Campaign(Repairs):
             frame = read_frame(source)
             with self._record.current(write=True, durable=True):
                 rows = returns.rows_of(self._record, frame, columns)
-                receipt = rounds.take_in(self._record, rows, f"read from {label}", overwrite, new)
+                receipt = matching.take_in(self._record, rows, f"read from {label}", overwrite, new)
         if receipt.unapplied:
-            warnings.warn(str(receipt), rounds.UnappliedRows, stacklevel=2)
+            warnings.warn(str(receipt), matching.UnappliedRows, stacklevel=2)
         return receipt
 
     def release(self) -> None:
         """Stop waiting for the questions that are out. Answers that come later still count."""
-        with self._desk.current(write=True):
-            self._desk.expire(math.inf)
+        with self._current(write=True):
+            self._leases.expire(math.inf)
 
     @property
     def net(self) -> NoisyOR:
@@ -215,91 +208,8 @@ class Campaign(Repairs):
 
     @budget.setter
     def budget(self, budget: float | None) -> None:
-        Ledger(self.net, None, budget, None)
         with self._store.transaction(write=True, durable=True):
-            self._store.set("budget", None if budget is None else float(budget))
-
-    @property
-    def done(self) -> summaries.Done:
-        """True when nothing is left to ask, and prints why; `done.reason` has the words."""
-        with self._desk.current():
-            return summaries.done(self._desk)
-
-    @property
-    def status(self) -> summaries.Status:
-        """Counts, the learned rates, the findings and `done`."""
-        with self._desk.current():
-            return summaries.status(self._desk)
-
-    @property
-    def results(self) -> pd.DataFrame:
-        """By item: `answer` (None while undecided), `leader`, `confidence`, `responses` and `status`."""
-        with self._desk.current():
-            return summaries.results(self._desk)
-
-    @property
-    def counts(self) -> pd.DataFrame:
-        """By candidate: the items `decided`, and an `estimate` among all, from `low` to `high` (90%)."""
-        with self._desk.current():
-            return census(self._desk)
-
-    @property
-    def findings(self) -> list[Finding]:
-        """What the answers show to be wrong with the key. Each prints as a sentence."""
-        with self._desk.current():
-            return self._desk.findings()
-
-    @property
-    def learned_key(self) -> NoisyOR:
-        """The key with the cells that the answers show to be wrong mended."""
-        with self._desk.current():
-            return self._desk.progress.learned_key()
-
-    @property
-    def workers(self) -> pd.DataFrame:
-        """By worker: `votes`, `false_yes`, `false_no`, and a `flag` on those who get no more questions."""
-        with self._desk.current():
-            return summaries.workers(self._desk)
-
-    @property
-    def responses(self) -> pd.DataFrame:
-        """Those that count, as corrected, in the order told. `NoisyOR.learn` and `Responses` take them."""
-        with self._record.current():
-            return summaries.responses(self._record, self._record.counted())
-
-    @property
-    def received(self) -> pd.DataFrame:
-        """Every response as it first came, with its `ticket` and `time`."""
-        with self._record.current():
-            return summaries.received(self._record)
-
-    @property
-    def history(self) -> pd.DataFrame:
-        """The repairs in order: `time`, `action`, the `change` in words, and the `note`."""
-        with self._record.current():
-            return summaries.history(self._record)
-
-    @property
-    def decisions(self) -> pd.DataFrame:
-        """Each `time` that a `task` was decided: its `answer` (None if it reopened) and `confidence`."""
-        with self._desk.current():
-            return summaries.decisions(self._record)
-
-    @property
-    def items(self) -> pd.DataFrame:
-        """By item: the other columns of its table."""
-        with self._record.current():
-            return summaries.items(self._record)
-
-    def belief(self, item: Hashable) -> pd.Series:
-        """The belief in each candidate, and in "none of these"."""
-        with self._desk.current():
-            return summaries.belief(self._desk, self._record.item(item))
-
-    def details(self, item: Hashable) -> dict[str, str]:
-        """The other columns of the item's row in the table of items."""
-        with self._record.current():
-            return self._record.details(self._record.item(item))
+            self._store.set("budget", terms.as_budget(budget))
 
     def close(self) -> None:
         self._store.close()
@@ -312,3 +222,8 @@ class Campaign(Repairs):
 
     def __repr__(self) -> str:
         return f"Campaign: {self.status}"
+
+
+def _strategy(planner: Any, order: Any) -> tuple[Any, Any]:
+    planner = terms.as_strategy(planner, InformationGain, "a planner", "choose")
+    return planner, terms.as_strategy(order, NearestFirst, "an order", "rank")

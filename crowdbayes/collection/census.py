@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from crowdbayes.collection.desk import Desk
+from crowdbayes.collection.results import candidate_index
+from crowdbayes.collection.state.campaign_state import CampaignState
 from crowdbayes.models.network.checks import Floats, Ints
 
 LEVEL = 0.9
@@ -13,15 +14,15 @@ PRIOR_ITEMS = 10
 """The flat prior on the candidates' shares weighs as one item for each, and at most as this many in all."""
 
 
-def census(desk: Desk) -> pd.DataFrame:
-    progress, prior = desk.progress, desk.progress.rates.model.prior
-    groups, member = np.unique(progress.groups, return_inverse=True)
+def census(state: CampaignState, items: int) -> pd.DataFrame:
+    prior = state.rates.model.prior
+    groups, member = np.unique(state.groups, return_inverse=True)
     merge = csr_array((np.ones(len(member)), (np.arange(len(member)), member)))
-    started = sorted({*progress.rows, *progress.decided})
-    beliefs = np.reshape([progress.beliefs.get(item, prior) for item in started], (-1, len(prior))) @ merge
-    decided = np.array([item in progress.decided for item in started], dtype=bool)
+    started = sorted({*state.rows, *state.decided})
+    beliefs = np.reshape([state.probabilities(item) for item in started], (-1, len(prior))) @ merge
+    decided = np.array([item in state.decided for item in started], dtype=bool)
     likelihoods = beliefs[~decided] / np.maximum(prior @ merge, 1e-300)
-    draws = draw_counts(beliefs[decided], likelihoods, len(desk.record.items) - len(started))
+    draws = draw_counts(beliefs[decided], likelihoods, items - len(started))
     low, high = np.quantile(draws, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0, method="inverted_cdf")
     columns = {
         "decided": np.bincount(beliefs[decided].argmax(axis=1), minlength=len(groups)),
@@ -29,7 +30,7 @@ def census(desk: Desk) -> pd.DataFrame:
         "low": low,
         "high": high,
     }
-    return pd.DataFrame(columns, pd.Index(list(desk.names.values()), name="candidate", tupleize_cols=False))
+    return pd.DataFrame(columns, candidate_index(state.names.values()))
 
 
 def draw_counts(beliefs: Floats, likelihoods: Floats, unseen: int) -> Ints:

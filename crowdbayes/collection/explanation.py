@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from crowdbayes.collection.ledger import Ledger
-from crowdbayes.inference.beliefs.belief import Belief, Floats
+from crowdbayes.inference.beliefs.belief import Belief
+from crowdbayes.models.network.checks import Floats, Mask
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,25 +43,29 @@ class Explanation:
 
 
 def explain(
-    belief: Belief, ledger: Ledger, supports: Floats, worker: Hashable, offer: int | None
+    belief: Belief,
+    responses: pd.DataFrame,
+    supports: Floats,
+    costs: pd.Series,
+    askable: Mask,
+    worker: Hashable,
+    offer: int | None,
 ) -> Explanation:
     """Explain a belief from its `supports`: one row before any response, and one after each."""
     leader = int(supports[-1].argmax())
     path = supports[:, leader]
     evidence = np.diff(logit(np.clip(path, 1e-12, 1 - 1e-12)))
-    bits, costs = np.maximum(belief.information(worker), 0) / np.log(2), ledger.costs
-    askable = np.flatnonzero(belief.askable(worker) & ~ledger.answered(worker))
-    order = askable[np.argsort(-(bits / costs)[askable], kind="stable")]
-    names = pd.Index(ledger.questions, name="question", tupleize_cols=False)
-    questions = pd.DataFrame({"information": bits, "cost": costs, "value": bits / costs}, index=names)
+    bits = np.maximum(belief.information(worker), 0) / np.log(2)
+    questions = pd.DataFrame({"information": bits, "cost": costs, "value": bits / costs})
+    order = np.flatnonzero(askable)[np.argsort(-questions["value"].to_numpy()[askable], kind="stable")]
     if offer is None and len(order):
         offer = int(order[0])
     return Explanation(
         leader=belief.name(leader),
         confidence=float(path[-1]),
-        responses=ledger.frame().assign(belief=path[1:], evidence=evidence),
+        responses=responses.assign(belief=path[1:], evidence=evidence),
         questions=questions.iloc[order],
-        next=None if offer is None else ledger.questions[offer],
+        next=None if offer is None else costs.index.tolist()[offer],
         outcomes=_outcomes(belief, worker, offer),
     )
 

@@ -10,7 +10,7 @@ from crowdbayes.tables.synonyms import plain
 
 def tables(campaign: Campaign) -> dict[str, pd.DataFrame]:
     """By file name."""
-    results, items, decisions = campaign.results, campaign.items, campaign.decisions
+    results, items, decisions = campaign.answers, campaign.items, campaign.decisions
     items = items.rename(columns=lambda name: f"item {name}" if plain(name) in results else name)
     return {
         "results.csv": results.map(_in_words).join(items),

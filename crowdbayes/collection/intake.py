@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crowdbayes.collection.names import as_id
+from crowdbayes.collection.record.names import as_id
 from crowdbayes.errors import InputError
 from crowdbayes.models.network.noisy_or import NoisyOR
 from crowdbayes.tables.columns import find

@@ -14,7 +14,7 @@ from crowdbayes.errors import InputError
 from crowdbayes.models.network.item_model import ItemModel
 from crowdbayes.models.network.noisy_or import NoisyOR, as_network
 from crowdbayes.models.network.traits import NONE_OF_THESE
-from crowdbayes.models.responses.votes import Responses
+from crowdbayes.models.responses.codes import as_codes, as_responses
 from crowdbayes.tables.ids import locate
 
 
@@ -97,24 +97,16 @@ def replayed_crowds(
     net: Any, responses: Any, truth: pd.Series, replace: bool = False, seed: int = 0
 ) -> list[Crowd]:
     """One crowd for each task in `truth`, which gives that task's recorded answers in a random order."""
-    net = as_network(net)
-    table = responses if isinstance(responses, Responses) else Responses(responses)
+    net, table = as_network(net), as_responses(responses)
     tasks = locate(truth.index, table.tasks)
     if (tasks < 0).all():
         raise InputError("No task in the truth has any responses.")
-    questions = _spelt_as(table.questions, net.questions)
-    pairs, pair = np.unique(np.column_stack([table.question, table.answer]), axis=0, return_inverse=True)
-    cells = [
-        (net.question_index(questions[q]), net.answer_index(questions[q], table.answers[a])) for q, a in pairs
+    urns = np.zeros((table.n_tasks, len(net.questions), net.sizes.max()), dtype=np.int32)
+    np.add.at(urns, (table.task, *as_codes(table, net)), 1)
+    # Each truth as the network spells it, where it has it: "7" may be 7.
+    places = locate(pd.Index(truth), net.candidates)
+    labels = [
+        net.candidates[place] if place >= 0 else name for place, name in zip(places, truth, strict=True)
     ]
-    urns = np.zeros((table.n_tasks, *net.answer_table().shape[1:]), dtype=np.int32)
-    np.add.at(urns, (table.task, *np.array(cells)[pair.ravel()].T), 1)
-    labels = zip(tasks.tolist(), _spelt_as(pd.Index(truth), net.candidates), strict=True)
-    return [Crowd(net, label, urns[task], replace, (seed, task)) for task, label in labels if task >= 0]
-
-
-def _spelt_as(names: pd.Index, known: pd.Index) -> list[Hashable]:
-    """Each name as the network spells it, where it has it: "7" may be 7."""
-    return [
-        known[place] if place >= 0 else name for place, name in zip(locate(names, known), names, strict=True)
-    ]
+    found = zip(tasks.tolist(), labels, strict=True)
+    return [Crowd(net, label, urns[task], replace, (seed, task)) for task, label in found if task >= 0]

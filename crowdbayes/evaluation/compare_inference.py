@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crowdbayes.inference.network.engine import Engine, Refused, Sampler, engines
+from crowdbayes.inference.network.engine import NetworkEngine, Refused, Sampler, engines
 from crowdbayes.inference.network.posterior import NetworkPosterior
 from crowdbayes.inference.network.query import as_engine, infer
 from crowdbayes.models.network.noisy_or import NoisyOR, as_network
@@ -28,9 +28,9 @@ COLUMNS = [
 
 
 def compare_inference(
-    network: Any,
+    net: Any,
     evidence: Any,
-    methods: Iterable[str | Engine] | None = None,
+    methods: Iterable[str | NetworkEngine] | None = None,
     samples: int | Iterable[int] = (300, 3_000, 30_000),
     seed: int = 0,
 ) -> pd.DataFrame:
@@ -41,30 +41,30 @@ def compare_inference(
     draws; `attrs["reference"]` names it. `stated_error` is the largest that the engine itself reports. An
     engine that refuses has its reason in `note`. `seconds` leaves out imports and compilation.
     """
-    network = as_network(network)
+    net = as_network(net)
     if isinstance(evidence, Iterable) and not hasattr(evidence, "items"):
         evidence = list(evidence)
     counts = list(samples) if isinstance(samples, Iterable) else [samples]
-    chosen: list[Engine] = []
+    chosen: list[NetworkEngine] = []
     for method in engines() if methods is None else [methods] if isinstance(methods, str) else methods:
         engine = as_engine(method)
         several = isinstance(method, str) and isinstance(engine, Sampler)
         chosen += [as_engine(method, n) for n in counts] if several else [engine]
     chosen.sort(key=lambda engine: engine.kind)
-    reference = infer(network, evidence, seed=seed + 1)
-    frame = pd.DataFrame([_row(network, evidence, e, reference, seed) for e in chosen], columns=COLUMNS)
+    reference = infer(net, evidence, seed=seed + 1)
+    frame = pd.DataFrame([_row(net, evidence, e, reference, seed) for e in chosen], columns=COLUMNS)
     frame.attrs["reference"] = reference.method
     return frame.astype({"samples": "Int64"})
 
 
 def _row(
-    network: NoisyOR, evidence: Any, engine: Engine, reference: NetworkPosterior, seed: int
+    net: NoisyOR, evidence: Any, engine: NetworkEngine, reference: NetworkPosterior, seed: int
 ) -> dict[str, Any]:
     row = {"method": engine.name, "kind": engine.kind, "samples": getattr(engine, "samples", None)}
     try:
         _warm_up(engine)
         began = time.perf_counter()
-        found = infer(network, evidence, engine, seed=seed)
+        found = infer(net, evidence, engine, seed=seed)
         seconds = time.perf_counter() - began
     except Refused as refusal:
         return row | {"note": str(refusal)}
@@ -78,7 +78,7 @@ def _row(
     }
 
 
-def _warm_up(engine: Engine) -> None:
+def _warm_up(engine: NetworkEngine) -> None:
     if isinstance(engine, Sampler):
         engine = copy.copy(engine)
         engine.samples = 100

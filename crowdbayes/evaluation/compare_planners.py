@@ -9,7 +9,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from crowdbayes import planners as built_in
-from crowdbayes.collection.inquiry import Inquiry
+from crowdbayes.collection.terms import price_list
 from crowdbayes.datasets.crowds import Crowd, simulated_crowds
 from crowdbayes.datasets.workforce import Workforce
 from crowdbayes.errors import InputError
@@ -79,7 +79,7 @@ def compare_planners(
             raise InputError("An order of items needs campaign=True.")
         shared = {"noise": noise if crowds is None and noise_known else None, **options}
         if shared.get("budget") is None:
-            shared["budget"] = ROUNDS * float(Inquiry(net, costs=shared.get("costs")).ledger.prices.sum())
+            shared["budget"] = ROUNDS * float(price_list(net, shared.get("costs")).sum())
         numbered = list(enumerate(simulated_crowds(net, trials, noise, seed) if crowds is None else crowds))
         work = [
             delayed(run_inquiries)(net, name, shared | entry, numbered[start : start + BATCH], seed)

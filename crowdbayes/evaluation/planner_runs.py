@@ -8,7 +8,7 @@ import numpy as np
 
 from crowdbayes.collection.campaign import Campaign
 from crowdbayes.collection.inquiry import Inquiry
-from crowdbayes.collection.ledger import Ledger
+from crowdbayes.collection.terms import price_list
 from crowdbayes.datasets.crowds import Crowd
 from crowdbayes.datasets.workforce import Workforce
 from crowdbayes.models.network.noisy_or import NoisyOR
@@ -24,26 +24,15 @@ def run_campaign(
     workforce.serve(campaign(costs=None, budget=20)).close()  # compiled kernels load before the clock starts
     began = time.thread_time()
     with workforce.serve(campaign()) as ended:
-        seconds, results, record = time.thread_time() - began, ended.results, ended.responses
-    prices = Ledger(net, options.get("costs"), None, None).prices
+        seconds, answers, record = time.thread_time() - began, ended.answers, ended.responses
+    prices = price_list(net, options.get("costs"))
     costs = record["question"].map(lambda q: prices[net.question_index(q)]).groupby(record["task"]).sum()
     workers, rows = record.groupby("task")["worker"].nunique(), []
-    for trial, (crowd, result) in enumerate(zip(workforce.crowds, results.itertuples(), strict=True)):
+    for trial, (crowd, result) in enumerate(zip(workforce.crowds, answers.itertuples(), strict=True)):
         truth = crowd.truth if crowd.truth in net.candidates else NONE_OF_THESE
-        rows.append(
-            {
-                "planner": name,
-                "trial": trial,
-                "right": result.leader == truth
-                or (isinstance(result.leader, tuple) and truth in result.leader),
-                "confidence": result.confidence,
-                "undecided": result.answer is None,
-                "responses": result.responses,
-                "cost": costs.get(trial, 0.0),
-                "workers": workers.get(trial, 0),
-                "seconds": seconds * result.responses / max(len(record), 1),
-            }
-        )
+        right = result.leader == truth or (isinstance(result.leader, tuple) and truth in result.leader)
+        spent = costs.get(trial, 0.0), workers.get(trial, 0), seconds * result.responses / max(len(record), 1)
+        rows.append(_row(name, trial, right, result, result.responses, *spent))
     return rows
 
 
@@ -65,22 +54,18 @@ def run_inquiries(
         seconds = time.thread_time() - began
         supports = np.array(ended.supports)
         truth, leading = _true_group(ended, crowd), supports == supports.max(axis=1, keepdims=True)
-        rows.append(
-            {
-                "planner": name,
-                "trial": trial,
-                "right": bool(supports[-1].argmax() == truth),
-                "confidence": ended.confidence,
-                "undecided": ended.answer is None,
-                "responses": len(ended.ledger.responses),
-                "cost": ended.spent,
-                "workers": len({response.worker for response in ended.ledger.responses}),
-                "seconds": seconds,
-                "right_path": (truth >= 0) * leading[:, truth] / leading.sum(axis=1),  # ties share credit
-                "confidence_path": supports.max(axis=1),
-            }
-        )
+        right, responses = bool(supports[-1].argmax() == truth), ended.ledger.responses
+        spent = ended.spent, len({response.worker for response in responses}), seconds
+        rows.append(row := _row(name, trial, right, ended, len(responses), *spent))
+        row["right_path"] = (truth >= 0) * leading[:, truth] / leading.sum(axis=1)  # ties share credit
+        row["confidence_path"] = supports.max(axis=1)
     return rows
+
+
+def _row(name: str, trial: int, right: bool, result: Any, *spent: float) -> dict[str, Any]:
+    row = {"planner": name, "trial": trial, "right": right, "confidence": result.confidence}
+    amounts = dict(zip(("responses", "cost", "workers", "seconds"), spent, strict=True))
+    return row | {"undecided": result.answer is None} | amounts
 
 
 def _true_group(inquiry: Inquiry, crowd: Crowd) -> int:

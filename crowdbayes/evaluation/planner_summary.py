@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
-
-Z = 1.959964
+from scipy.stats import binomtest
 
 
 def summarise(runs: pd.DataFrame) -> pd.DataFrame:
@@ -41,10 +40,8 @@ def curves(runs: pd.DataFrame) -> pd.DataFrame:
 def _share(hits: pd.Series) -> tuple[float, float, float]:
     if hits.empty:
         return np.nan, 0.0, 1.0
-    count, share = len(hits), float(hits.mean())
-    centre, half = count * share + Z**2 / 2, Z * np.sqrt(count * share * (1 - share) + Z**2 / 4)
-    low, high = np.clip(np.array([centre - half, centre + half]) / (count + Z**2), 0, 1)
-    return share, min(low, share), max(high, share)
+    low, high = binomtest(int(hits.sum()), len(hits)).proportion_ci(method="wilson")
+    return float(hits.mean()), low, high
 
 
 def _mean(values: pd.Series, most: float = np.inf) -> tuple[float, float, float]:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from crowdbayes.inference.beliefs.belief import Belief, Floats
+from crowdbayes.inference.beliefs.belief import Belief
 from crowdbayes.inference.beliefs.gradient import GradientBelief
+from crowdbayes.models.network.checks import Floats
 from crowdbayes.models.network.noisy_or import NoisyOR
-from crowdbayes.planners.turn import STOP, Choice, Turn
+from crowdbayes.planners.turn import STOP, Move, Turn
 from crowdbayes.planners.value_preferences import value_gradient
 
 
@@ -36,7 +37,7 @@ class ValueRanker:
     step: float = 0.01
     penalty: float = 0.1
 
-    def choose(self, turn: Turn) -> Choice:
+    def choose(self, turn: Turn) -> Move:
         count = len(turn.open)
         if "ranking" not in turn.memory:
             turn.memory["ranking"] = _Ranking(np.full(count, 1 / count), np.zeros((2, 0, count)))
@@ -72,7 +73,7 @@ class BiOHMC(ValueRanker):
     leak: float = 0.01
     rounds: int = 200
 
-    def choose(self, turn: Turn) -> Choice:
+    def choose(self, turn: Turn) -> Move:
         return STOP if len(turn.responses) >= self.rounds * len(turn.open) else super().choose(turn)
 
     def start_belief(self, net: NoisyOR, noise: float | None) -> Belief:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crowdbayes.planners.turn import STOP, Choice, Turn
+from crowdbayes.planners.turn import STOP, Move, Turn
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class InformationGain:
     repeat: bool = True
     least: float = 1e-4
 
-    def choose(self, turn: Turn) -> Choice:
+    def choose(self, turn: Turn) -> Move:
         gain, least = turn.belief.information(turn.worker), max(self.least, turn.belief.least_gain())
         if not np.count_nonzero(gain[turn.open] >= least):
             # This worker has nothing to add, but a newcomer may.

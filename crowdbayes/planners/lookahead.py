@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crowdbayes.inference.beliefs.belief import Floats
+from crowdbayes.models.network.checks import Floats
 from crowdbayes.planners.outlook import Outlook
-from crowdbayes.planners.turn import Choice, Turn, check_positive
+from crowdbayes.planners.turn import Move, Searching, Turn
 
 
 @dataclass(frozen=True)
-class Lookahead:
+class Lookahead(Searching):
     """Choose the question that starts the best plan of `depth` questions, each chosen after an answer.
 
     A plan is worth the information per unit cost of its steps, which guides far better at a short depth than
@@ -24,10 +24,7 @@ class Lookahead:
     depth: int = 2
     width: int = 16
 
-    def __post_init__(self) -> None:
-        check_positive(depth=self.depth, width=self.width)
-
-    def choose(self, turn: Turn) -> Choice:
+    def choose(self, turn: Turn) -> Move:
         outlook = Outlook.of(turn)
         values = np.full(len(turn.open), -np.inf)
         values[outlook.questions] = self._plans(outlook, outlook.weights[None], self.depth)[0]

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crowdbayes.inference.beliefs.belief import Floats, Ints
+from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.planners.outlook import Outlook
-from crowdbayes.planners.turn import STOP, Choice, Turn, check_positive
+from crowdbayes.planners.turn import STOP, Move, Searching, Turn
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class MCEVA:
+class MCEVA(Searching):
     """Go round the questions in order, skipping what is settled, for the number of steps that pays best.
 
     Sampled paths are averaged by step, with no tree, and it commits to argmax_n E[confidence after n] - cost.
@@ -42,10 +42,7 @@ class MCEVA:
     cost: float = 0.001
     settled: float = 0.5
 
-    def __post_init__(self) -> None:
-        check_positive(horizon=self.horizon, samples=self.samples)
-
-    def choose(self, turn: Turn) -> Choice:
+    def choose(self, turn: Turn) -> Move:
         plan: Plan | None = turn.memory.get("plan")
         if plan:
             for response in turn.responses[plan.seen :]:
@@ -95,9 +92,6 @@ class MCEVASearch(MCEVA):
 
     depth: int = 3
     width: int = 4
-
-    def __post_init__(self) -> None:
-        check_positive(horizon=self.horizon, samples=self.samples, depth=self.depth, width=self.width)
 
     def plan(self, turn: Turn, outlook: Outlook) -> Plan:
         found = self.search(outlook)

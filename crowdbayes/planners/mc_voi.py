@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crowdbayes.inference.beliefs.belief import Floats, Ints
+from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.planners.outlook import Outlook, Paths
-from crowdbayes.planners.turn import STOP, Choice, Turn, check_positive
+from crowdbayes.planners.turn import STOP, Move, Searching, Turn
 
 
 @dataclass(frozen=True)
-class MCVOI:
+class MCVOI(Searching):
     """Sample whole paths of responses, merge them into a partial tree, and back up the value of information.
 
     V(node) = max(P(the leader is right), mean of V over the paths that go on - cost). It asks the first
@@ -31,10 +31,7 @@ class MCVOI:
     width: int = 3
     cost: float = 0.001
 
-    def __post_init__(self) -> None:
-        check_positive(horizon=self.horizon, samples=self.samples, width=self.width)
-
-    def choose(self, turn: Turn) -> Choice:
+    def choose(self, turn: Turn) -> Move:
         outlook = Outlook.of(turn)
         firsts = np.argsort(-outlook.values(outlook.weights[None])[0], kind="stable")[: self.width]
         roots = np.arange(len(firsts)).repeat(self.samples)

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from crowdbayes.errors import InputError
-
 
 class Standing(NamedTuple):
     """All that an order may read about an open item. The defaults are those of a new one."""
@@ -76,8 +74,3 @@ class LeastCertain:
 
     def rank(self, item: Standing) -> float:
         return -item.doubt / (1 + item.pending)
-
-
-def check_order(order: Any) -> None:
-    if isinstance(order, type) or not hasattr(order, "rank"):
-        raise InputError("an order is an object with a rank method, such as planners.NearestFirst()")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from crowdbayes.inference.beliefs.belief import Floats, Ints, Mask
+from crowdbayes.models.network.checks import Floats, Ints, Mask
 from crowdbayes.planners.turn import Turn
 
 MOST_QUESTIONS = 160

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import networkx as nx
 import numpy as np
 
-from crowdbayes.inference.beliefs.belief import Floats, Ints
+from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.planners.mc_eva import MCEVA, Plan
 from crowdbayes.planners.outlook import Outlook
-from crowdbayes.planners.turn import Turn, check_positive
+from crowdbayes.planners.turn import Turn
 
 EDGES_A_QUESTION = 8
 
@@ -27,9 +27,6 @@ class PMCCnts(MCEVA):
 
     agents: int = 3
     stint: int = 3
-
-    def __post_init__(self) -> None:
-        check_positive(horizon=self.horizon, samples=self.samples, agents=self.agents, stint=self.stint)
 
     def plan(self, turn: Turn, outlook: Outlook) -> Plan:
         if "parts" not in turn.memory:

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crowdbayes.planners.turn import Choice, Turn
+from crowdbayes.planners.turn import Move, Turn
 
 
 @dataclass(frozen=True)
 class Natural:
     """Questions in the order declared."""
 
-    def choose(self, turn: Turn) -> Choice:
+    def choose(self, turn: Turn) -> Move:
         return turn.best(-np.arange(len(turn.open), dtype=float), among=turn.due)
 
 
@@ -19,7 +19,7 @@ class Natural:
 class Random:
     """A new shuffle for each worker."""
 
-    def choose(self, turn: Turn) -> Choice:
+    def choose(self, turn: Turn) -> Move:
         return turn.best(turn.rng.random(len(turn.open)), among=turn.due)
 
 
@@ -27,5 +27,5 @@ class Random:
 class Greedy:
     """The question most believed to get a yes."""
 
-    def choose(self, turn: Turn) -> Choice:
+    def choose(self, turn: Turn) -> Move:
         return turn.best(turn.belief.chance_of_yes(turn.worker), among=turn.due)

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import Enum
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from crowdbayes.errors import InputError
-from crowdbayes.inference.beliefs.belief import Belief, Floats, Mask
+from crowdbayes.inference.beliefs.belief import Belief
+from crowdbayes.models.network.checks import Floats, Mask
 
 
 class Stop(Enum):
@@ -19,7 +20,7 @@ class Stop(Enum):
 
 
 STOP = Stop.STOP
-Choice = int | Stop | None
+Move = int | Stop | None
 
 
 class Response(NamedTuple):
@@ -84,17 +85,12 @@ class Planner(Protocol):
         ...         return turn.best(-turn.costs, among=turn.fresh)
     """
 
-    def choose(self, turn: Turn) -> Choice:
+    def choose(self, turn: Turn) -> Move:
         """A question's index; None to bring the next worker; or `STOP` to ask no more about the item."""
         ...
 
 
-def check_planner(planner: Any) -> None:
-    if isinstance(planner, type) or not hasattr(planner, "choose"):
-        raise InputError("a planner is an object with a choose method, such as planners.InformationGain()")
-
-
-def consult(planner: Planner, turn: Turn, allowed: Mask) -> Choice:
+def consult(planner: Planner, turn: Turn, allowed: Mask) -> Move:
     """The planner's choice, which must be `allowed`. None where this worker has answered it."""
     choice = planner.choose(turn)
     if choice is STOP or choice is None:
@@ -104,8 +100,11 @@ def consult(planner: Planner, turn: Turn, allowed: Mask) -> Choice:
     return None if turn.answered[choice] else int(choice)
 
 
-def check_positive(**counts: int) -> None:
-    """Refuse a planner's sizes unless each is a whole number above 0."""
-    for name, count in counts.items():
-        if not isinstance(count, int | np.integer) or count < 1:
-            raise InputError(f"{name} must be a whole number above 0; got {count!r}.")
+@dataclass(frozen=True)
+class Searching:
+    """A planner whose whole-number fields size a search."""
+
+    def __post_init__(self) -> None:
+        for name in (field.name for field in fields(self) if field.type is int):
+            if not isinstance(count := getattr(self, name), int | np.integer) or count < 1:
+                raise InputError(f"{name} must be a whole number above 0; got {count!r}.")

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from crowdbayes.compiled import kernel
-from crowdbayes.inference.beliefs.belief import Floats, Ints
+from crowdbayes.models.network.checks import Floats, Ints
 
 MANY_QUESTIONS = 200
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -13,37 +12,36 @@ from crowdbayes.errors import InputError
 from crowdbayes.inference.network.query import infer
 from crowdbayes.models.network.checks import Floats
 from crowdbayes.models.network.noisy_or import NoisyOR, as_network
+from crowdbayes.report.axes import MOST_NAMES, new_axes, plain
+from crowdbayes.report.style import BLUE, GREY, ORANGE
 
-MOST_NODES, MOST_NAMES = 30, 60
-BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#999999"
+MOST_NODES = 30
 
 
-def plot_network(
-    network: Any, evidence: Any = None, ax: Axes | None = None, exactly_one: bool = False
-) -> Axes:
+def plot_network(net: Any, evidence: Any = None, ax: Axes | None = None, exactly_one: bool = False) -> Axes:
     """Candidates and questions, joined by lines as heavy as their links; a large network is drawn as its key.
 
     With `evidence`, a dict of answers, questions show their answers and candidates their posterior.
     """
-    network = as_network(network)
-    belief = network.prior
-    candidates, questions = [*map(_short, network.candidates)], [*map(_short, network.questions)]
+    net = as_network(net)
+    belief = net.prior
+    candidates, questions = plain(net.candidates), plain(net.questions)
     colours = [GREY] * len(questions)
     if evidence is not None:
         evidence = dict(evidence)
-        belief = infer(network, evidence, exactly_one=exactly_one).marginals.to_numpy()
+        belief = infer(net, evidence, exactly_one=exactly_one).marginals.to_numpy()
         candidates = [f"{name}  {p:.0%}" for name, p in zip(candidates, belief, strict=True)]
         for question, answer in pd.Series(evidence.values(), evidence.keys(), dtype=object).dropna().items():
-            m, answer = network.question_index(question), network.answer(question, answer)
-            questions[m] += ": " + (("no", "yes")[answer] if isinstance(answer, bool) else _short(answer))
+            m, answer = net.question_index(question), net.answer(question, answer)
+            questions[m] += ": " + (("no", "yes")[answer] if isinstance(answer, bool) else plain([answer])[0])
             colours[m] = ORANGE if answer is False else BLUE
-    n_candidates, n_questions = network.link.shape
+    n_candidates, n_questions = net.link.shape
     if max(n_candidates, n_questions) <= MOST_NODES:
-        ax = ax or _axes(7, 1 + 0.3 * max(n_candidates, n_questions, 5))
-        _graph(ax, network, candidates, questions, belief, colours)
+        ax = ax or new_axes(7, 1 + 0.3 * max(n_candidates, n_questions, 5))
+        _graph(ax, net, candidates, questions, belief, colours)
     else:
-        ax = ax or _axes(*(3 + 0.13 * (n if n <= MOST_NAMES else 35) for n in (n_questions, n_candidates)))
-        _key(ax, network, candidates, questions)
+        ax = ax or new_axes(*(3 + 0.13 * (n if n <= MOST_NAMES else 35) for n in (n_questions, n_candidates)))
+        _key(ax, net, candidates, questions)
     return ax
 
 
@@ -53,7 +51,7 @@ def plot_inference_error(comparison: pd.DataFrame, ax: Axes | None = None) -> Ax
     sampled = answered.dropna(subset="samples")
     if sampled.empty:
         raise InputError("The comparison has no answer from a stochastic engine to plot.")
-    ax = ax or _axes(6.5, 4)
+    ax = ax or new_axes()
     for method, rows in sampled.sort_values("samples").groupby("method"):
         samples = rows["samples"].to_numpy(float)
         (line,) = ax.plot(samples, rows["error"], "o-", label=method)
@@ -62,29 +60,19 @@ def plot_inference_error(comparison: pd.DataFrame, ax: Axes | None = None) -> Ax
     for row in answered[answered["kind"] == "variational"].itertuples():
         ax.axhline(row.error, color=GREY, linestyle="--", label=row.method)
     ax.set(xscale="log", yscale="log", xlabel="Samples", ylabel="Largest error in a marginal")
-    ax.spines[["top", "right"]].set_visible(False)
     ax.legend(frameon=False)
     return ax
 
 
-def _axes(width: float, height: float) -> Axes:
-    return plt.figure(figsize=(width, height), layout="constrained").add_subplot()
-
-
-def _short(name: object) -> str:
-    text = " ".join(str(name).split())
-    return (text if len(text) <= 32 else f"{text[:18]}…{text[-13:]}").replace("$", r"\$")
-
-
 def _graph(
     ax: Axes,
-    network: NoisyOR,
+    net: NoisyOR,
     candidates: list[str],
     questions: list[str],
     belief: Floats,
     colours: list[str],
 ) -> None:
-    link = network.link
+    link = net.link
     left = (np.arange(len(link)) + 0.5) / len(link)
     # Each question sits near its parents, so that fewer lines cross.
     middle = (left @ link + 1e-9) / (link.sum(axis=0) + 1e-9)
@@ -107,10 +95,10 @@ def _graph(
     ax.set(xlim=(-0.04, 1.04), ylim=(1, 0), xticks=[])
 
 
-def _key(ax: Axes, network: NoisyOR, candidates: list[str], questions: list[str]) -> None:
+def _key(ax: Axes, net: NoisyOR, candidates: list[str], questions: list[str]) -> None:
     # A pixel shows the strongest link under it, or a large sparse key would come out blank.
-    link = network.link
-    for dimension, n in enumerate(network.link.shape):
+    link = net.link
+    for dimension, n in enumerate(net.link.shape):
         link = np.maximum.reduceat(link, np.arange(0, n, -(-n // 400)), axis=dimension)
     extent = (-0.5, len(questions) - 0.5, len(candidates) - 0.5, -0.5)
     image = ax.imshow(link, "Blues", vmin=0, vmax=1, aspect="auto", interpolation="nearest", extent=extent)

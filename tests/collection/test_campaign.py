@@ -20,6 +20,7 @@ def test_decides_items_as_surely_as_it_says(finished):
     assert campaign.done and len(decided) > 170
     assert (decided.answer == crowd.truth[decided.index]).mean() >= 0.96
     assert (decided.confidence >= 0.98).all()
+    assert campaign.answers.equals(campaign.results)
     assert campaign.belief(0).max() == campaign.results.confidence[0]
 
 

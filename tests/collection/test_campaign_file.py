@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import sqlite3
+import sys
 import time
 from contextlib import closing
 from pathlib import Path
@@ -15,7 +16,10 @@ import pytest
 
 import crowdbayes as cb
 
-resource = pytest.importorskip("resource", reason="needs fork and resource limits")
+if sys.platform == "linux":
+    import resource
+
+forks = pytest.mark.skipif(sys.platform != "linux", reason="Windows has no fork, and it is unsafe on macOS")
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
 
@@ -52,6 +56,7 @@ def stored_workers(path):
         return list(campaign.responses.worker)
 
 
+@forks
 def test_200_kills_lose_and_double_nothing(path):
     def tell_forever(say):
         campaign = cb.Campaign.open(path)
@@ -75,6 +80,7 @@ def test_200_kills_lose_and_double_nothing(path):
     assert sqlite3.connect(path).execute("PRAGMA integrity_check").fetchone() == ("ok",)
 
 
+@forks
 def test_two_processes_share_a_file_and_a_budget(path, world):
     def work(say):
         crowd, campaign = world(50), cb.Campaign.open(path)
@@ -90,6 +96,7 @@ def test_two_processes_share_a_file_and_a_budget(path, world):
     assert len(told + also_told) == 150 and sorted(stored_workers(path)) == sorted(told + also_told)
 
 
+@forks
 def test_a_full_disk_gives_a_clear_error_and_loses_nothing(path):
     def work(say):
         campaign, limit = cb.Campaign.open(path), resource.getrlimit(resource.RLIMIT_FSIZE)
@@ -133,10 +140,25 @@ def test_other_files_are_refused_and_left_alone(path, world):
         cb.Campaign.open(path)
 
 
+def test_sqlite_is_opened_as_any_python_allows_and_flushes_as_macos_needs(tmp_path, monkeypatch):
+    def connect(database, *, real=sqlite3.connect, **options):
+        """From Python 3.15, all but the first argument are by keyword."""
+        opened.append(real(database, **options))
+        return opened[-1]
+
+    opened = []
+    monkeypatch.setattr(sqlite3, "connect", connect)
+    with cb.Campaign(pd.DataFrame({"x": [1, 0]}), [1], tmp_path / "campaign.db"):
+        assert opened[0].execute("PRAGMA fullfsync").fetchone() == (1,)
+        assert opened[0].execute("PRAGMA busy_timeout").fetchone() == (120_000,)
+
+
 @pytest.fixture
 def old(tmp_path):
     """A file of format 1 with 3,010 responses, so that migrating it takes many pages. With their workers."""
-    path = shutil.copy(Path(__file__).with_name("format-1-rounds.sqlite"), tmp_path / "old.db")
+    path = shutil.copy(
+        Path(__file__).parents[1] / "formats/campaigns/format-1-rounds.sqlite", tmp_path / "old.db"
+    )
     with closing(sqlite3.connect(path)) as db, db:
         db.executemany("INSERT INTO responses VALUES (NULL, ? % 3, 0, ?, 1)", [(n, n) for n in range(3000)])
         return path, [worker for (worker,) in db.execute("SELECT worker FROM responses ORDER BY id")]
@@ -147,6 +169,7 @@ def contents(path):
         return db.execute("PRAGMA user_version").fetchone()[0], list(db.iterdump())
 
 
+@forks
 def test_a_migration_that_is_killed_leaves_the_old_file_or_the_new(old):
     def migrate(last_step):
         def work(say):
@@ -180,6 +203,7 @@ def test_a_migration_that_is_killed_leaves_the_old_file_or_the_new(old):
     assert versions == {1, 2}
 
 
+@forks
 def test_processes_that_open_an_old_file_together_migrate_it_once(old):
     def work(say):
         os.read(gate, 1)
@@ -193,6 +217,7 @@ def test_processes_that_open_an_old_file_together_migrate_it_once(old):
     assert stored[:-3] == workers and sorted(stored[-3:]) == sorted(pid + 10**6 for pid, _ in children)
 
 
+@forks
 def test_a_migration_on_a_full_disk_leaves_the_old_file(old):
     def work(say):
         resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, resource.getrlimit(resource.RLIMIT_FSIZE)[1]))

@@ -36,8 +36,8 @@ def in_rounds(campaign, workers, named=True):
 
 
 def reasons(campaign):
-    with campaign._desk.current():
-        agenda = campaign._desk.agenda
+    with campaign._current():
+        agenda = campaign._scheduler
     return [agenda.set_aside(item) for item in range(campaign.status.items)]
 
 

@@ -256,7 +256,7 @@ def test_the_export_has_the_items_columns_and_why_each_is_undecided(tmp_path):
         "budget spent",
         "not started",
     ]
-    assert results.status.iloc[2] == campaign._desk.agenda.set_aside(2) != ""
+    assert results.status.iloc[2] == campaign._scheduler.set_aside(2) != ""
     assert set(results.site) == {"=A1"} and set(results["item status"]) == {"night"}
     assert "'=A1" in (out / "results.csv").read_text()
     assert read_frame(out / "counts.csv").decided.tolist() == list("01000")

@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 import crowdbayes as cb
 from crowdbayes.core.isolation import isolated
 from crowdbayes.datasets.galaxies import galaxy_zoo
-from crowdbayes.inference.learning.evidence import Evidence, expect
+from crowdbayes.inference.learning.e_step import CodedResponses, expect
 from crowdbayes.models.responses.answers import Answers
 
 RATES = [(0.05, 0.05)] * 3 + [(0.2, 0.2)] * 3 + [(0.5, 0.5)] * 2
@@ -29,7 +29,7 @@ def test_agrees_with_the_exact_belief_on_answers_that_it_draws():
         np.array([[0.1, 0.3], [0.2, 0.05], [0.6, 0.7]]),
     )
     assert len(set(model.table.answer)) > 10
-    evidence = Evidence.sort(
+    evidence = CodedResponses.sort(
         model.table.task, model.cells.question.numpy(), model.table.worker, model.cells.answer.numpy()
     )
     belief = Answers(model.cells, *torch.tensor(rates.T)).belief_logits().softmax(1).numpy()

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 import crowdbayes as cb
 from crowdbayes.cli import app
-from crowdbayes.collection.rounds import Receipt, UnappliedRows
+from crowdbayes.collection.rounds.matching import Receipt, UnappliedRows
 from crowdbayes.tables.files import read_frame
 
 KEY = pd.DataFrame({"spots": [1, 0, 0], "=mane": [0, 1, 0]}, ["leopard", "lion", "puma"])
@@ -121,7 +121,7 @@ def test_a_changed_answer_on_a_ticket_is_a_correction(campaign, filled, workers)
     assert campaign.read_round(first, overwrite=True).corrected == 3 and as_if_read_once(campaign, first)
 
 
-@pytest.mark.filterwarnings("ignore::crowdbayes.collection.rounds.UnappliedRows")
+@pytest.mark.filterwarnings("ignore::crowdbayes.collection.rounds.matching.UnappliedRows")
 @pytest.mark.parametrize("workers", [list("abcdef"), "ann", ["a", "", "b", "a", "", "b"]])
 def test_names_filled_in_later_count_nothing_twice(campaign, filled, workers):
     campaign.read_round(filled)

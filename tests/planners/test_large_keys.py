@@ -8,7 +8,7 @@ from scipy.special import entr, softmax
 
 import crowdbayes as cb
 from crowdbayes.inference.beliefs.belief import Belief
-from crowdbayes.inference.beliefs.posterior import Posterior
+from crowdbayes.inference.beliefs.exact import ExactBelief
 from crowdbayes.planners.outlook import Outlook
 from crowdbayes.planners.value_preferences import value_gradient
 
@@ -67,7 +67,7 @@ def test_the_value_gradient_counts_each_of_several_like_questions():
 
 def test_beliefs_about_many_items_hold_no_copy_of_the_key():
     def told():
-        belief = Posterior(KEYS["departures"], 0.1)
+        belief = ExactBelief(KEYS["departures"], 0.1)
         belief.update("ann", 0, 1)
         belief.information("ann")
         return belief

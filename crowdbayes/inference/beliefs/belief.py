@@ -4,14 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import entr
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.intp]
-Mask = NDArray[np.bool_]
+from crowdbayes.models.network.checks import Floats, Ints, Mask
 
-YES_NO = (False, True)
+PATIENCE = 10
 
 
 class Belief(ABC):
@@ -84,7 +81,9 @@ class Belief(ABC):
         return dict(zip(self.hypotheses, self.probabilities.tolist(), strict=True))
 
 
-def group_equal_rows(table: Floats) -> Ints:
-    """For each row, the index of the first row equal to it."""
-    first: dict[bytes, int] = {}
-    return np.array([first.setdefault(row.tobytes(), index) for index, row in enumerate(table)], np.intp)
+def hopeless_gain(doubt: float, first_need: float) -> float:
+    """Some items that depart from the key can never be decided, so asking ends at a gain as low as this.
+
+    An item's *need* is its doubt over the best gain on offer. It may grow to `PATIENCE` times the first.
+    """
+    return doubt / (PATIENCE * first_need)

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.special import logit
 
 from crowdbayes.errors import InputError
-from crowdbayes.inference.beliefs.belief import Floats, Mask
-from crowdbayes.inference.beliefs.posterior import Posterior
+from crowdbayes.inference.beliefs.exact import ExactBelief
+from crowdbayes.models.network.checks import Floats, Mask
 from crowdbayes.models.network.noisy_or import NoisyOR
 
 MOST_CELLS = 2**24  # sets x (questions + candidates)
@@ -17,7 +17,7 @@ MOST_SETS = 200_000
 NEGLIGIBLE, TOLERATED = 1e-6, 5e-3  # prior mass of the sets left out
 
 
-class CauseSets(Posterior):
+class CauseSets(ExactBelief):
     """Each hypothesis is a tuple of the candidates present, and `by_candidate` gives their marginals.
 
     Up to 12 candidates every set is listed. Past that the likeliest are, and a network is refused if more
@@ -28,7 +28,7 @@ class CauseSets(Posterior):
         if net.choices or net.learned or net.unlisted:
             raise InputError(
                 "Independent causes take a declared key of yes-or-no questions, with none unlisted. "
-                "If exactly one candidate is true, pass exclusive=True."
+                "If exactly one candidate is true, pass exactly_one=True."
             )
         self._names = net.candidates.tolist()
         self._members, weights = _likeliest_sets(net.prior, min(MOST_SETS, MOST_CELLS // sum(net.link.shape)))
@@ -69,7 +69,7 @@ def _likeliest_sets(prior: Floats, most: int) -> tuple[Mask, Floats]:
         raise InputError(
             f"Too many sets of causes are likely for an inquiry: the likeliest {most:,} hold only "
             f"{1 - left_out:.1%} of the prior. Lower the priors, use infer() on the responses, "
-            "or if exactly one candidate is true, pass exclusive=True."
+            "or if exactly one candidate is true, pass exactly_one=True."
         )
     members = np.tile(prior > 0.5, (len(changes), 1))
     rows = np.repeat(np.arange(len(changes)), [len(change) for change in changes])

@@ -5,9 +5,11 @@ from collections.abc import Hashable
 import numpy as np
 
 from crowdbayes.errors import InputError
-from crowdbayes.inference.beliefs.belief import YES_NO, Belief, Floats, group_equal_rows
+from crowdbayes.inference.beliefs.belief import Belief
 from crowdbayes.inference.network.gradients import gradients
 from crowdbayes.inference.network.schedule import schedule
+from crowdbayes.models.network.checks import Floats
+from crowdbayes.models.network.choice import YES_OR_NO
 from crowdbayes.models.network.noisy_or import NoisyOR
 
 LOWEST, HIGHEST = 0.0005, 0.99
@@ -45,8 +47,8 @@ class GradientBelief(Belief):
         if not (prior_step > 0 and link_step >= 0 and 0 < leak < 1):
             raise InputError(f"Steps and leak must be positive; got {prior_step}, {link_step} and {leak}.")
         self.hypotheses = net.candidates.tolist()
-        self.options = [YES_NO] * len(net.questions)
-        self.groups = group_equal_rows(net.link)
+        self.options = [YES_OR_NO] * len(net.questions)
+        self.groups = net.groups
         self.prior_step, self.link_step, self.newest_only = prior_step, link_step, newest_only
         self.link = net.link / 2
         self._true = np.full(len(net.link), 1 / len(net.link))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from crowdbayes.compiled import kernel
-from crowdbayes.inference.beliefs.belief import Floats, Ints
+from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.models.network.item_model import Unusual
 
 Errors = tuple[float, float, float]
@@ -12,9 +12,9 @@ Errors = tuple[float, float, float]
 
 @kernel
 def mutual_information(
-    weights: Floats, means: Floats, unusual: Unusual, sizes: Ints, heed: Floats, errors: Errors
+    weights: Floats, means: Floats, unusual: Unusual, sizes: Ints, p_not_guessing: Floats, errors: Errors
 ) -> Floats:
-    """(M,) I(hypothesis; answer) in nats, where P(answer | h) is `Posterior.answers` of these arrays.
+    """(M,) I(hypothesis; answer) in nats, where P(answer | h) is `ItemBelief.answers` of these arrays.
 
     Each hypothesis adds its usual yes to all the yes-or-no questions at once, then mends the unusual ones.
     """
@@ -25,8 +25,8 @@ def mutual_information(
     for h in range(count):
         if weights[h] < 1e-12:
             continue
-        slope, floor = heed[h] * care, heed[h] * floor_of_yes + (1 - heed[h]) / 2
-        chosen = heed[h] * care_of_choice
+        slope, chosen = p_not_guessing[h] * care, p_not_guessing[h] * care_of_choice
+        floor = p_not_guessing[h] * floor_of_yes + (1 - p_not_guessing[h]) / 2
         last = usual_yes = slope * usual[h] + floor
         doubt = usual_doubt = _entropy(last) + _entropy(1 - last)
         mass += weights[h]
@@ -64,7 +64,7 @@ def every_cell(count: int, questions: int) -> Unusual:
 @kernel
 def observe(
     given: Floats,
-    heeded: Floats,
+    p_not_guessing: Floats,
     before: Floats,
     shows: Floats,
     size: int,
@@ -81,8 +81,9 @@ def observe(
     for n in range(levels):
         for h in range(count):
             level, own, total = min(n, len(before) - 1), min(h, len(shows) - 1), 0.0
+            blind = (1 - p_not_guessing[n]) / size
             for s in range(kinds):
-                chance = heeded[n] * (care * shows[own, s, answer] + floor) + (1 - heeded[n]) / size
+                chance = p_not_guessing[n] * (care * shows[own, s, answer] + floor) + blind
                 traits[n, h, s] = chance * before[level, h, s]
                 total += traits[n, h, s]
             joint[n, h] *= total

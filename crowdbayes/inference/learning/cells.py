@@ -7,14 +7,14 @@ rate. Where a candidate has many items, the histogram of their traits takes over
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 from scipy.special import huber
 
-from crowdbayes.compiled import kernel
-from crowdbayes.inference.learning.evidence import Apart, Evidence
+from crowdbayes.inference.learning.e_step import Apart, CodedResponses
 from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.models.network.traits import lattice_shows
 
@@ -49,7 +49,7 @@ class Profiles:
 
 
 @dataclass(frozen=True)
-class Cells:
+class CellPrior:
     """What is believed of the cells as a whole. Methods take `questions` that are positions in the key."""
 
     profiles: Profiles
@@ -65,7 +65,7 @@ class Cells:
     departure: float
 
     @classmethod
-    def of(cls, key: Floats, sizes: Ints, doubt: float, departure: float) -> "Cells":
+    def of(cls, key: Floats, sizes: Ints, doubt: float, departure: float) -> "CellPrior":
         """`doubt` is the share of the key's cells that are expected to be wrong."""
         profiles, count = Profiles(sizes), len(sizes)
         keyed, yes = key[:-1].any(axis=2), _yes(key[:-1], sizes)
@@ -82,21 +82,21 @@ class Cells:
     def table(self, questions: Ints) -> Floats:
         """H x questions x S: the trait weights, before any item of a candidate is seen."""
         others = np.einsum("gp,gps->gs", self.prior[:, 1:], self.profiles.weights[self.group_kind])
-        strays = (1 - self.departure) * np.eye(self.key.shape[2]) + self.departure * self.profiles.contrary
-        others, kind = self.departed(others, self.group_kind), self.profiles.kind
-        table = _table(self.key, questions, self.group, self.prior[:, 0].copy(), others, kind, strays)
+        table, group = self.key.take(questions, axis=1), self.group.take(questions, axis=1)
+        profile = self.prior[group, :1] * table[:-1] + others[group]
+        table[:-1] = _by_kind(profile, self.profiles.kind[questions], self.strays)
         unkeyed = ~table[-1].any(axis=1)
         table[-1, unkeyed] = table[:-1, unkeyed].mean(axis=0)
         return table
 
-    def departed(self, weights: Floats, kind: Ints) -> Floats:
-        return (1 - self.departure) * weights + self.departure * _by_kind(
-            weights, kind, self.profiles.contrary
-        )
+    @cached_property
+    def strays(self) -> Floats:
+        """Kinds x traits x traits: P(an item's trait | its profile's), at the departure rate."""
+        return (1 - self.departure) * np.eye(self.key.shape[2]) + self.departure * self.profiles.contrary
 
 
 class Taught(NamedTuple):
-    cells: Cells
+    cells: CellPrior
     seen: tuple[Ints, Ints]
     """The hypothesis and the question of each cell that the items reach."""
     weights: Floats
@@ -106,8 +106,8 @@ class Taught(NamedTuple):
 
 
 def teach(
-    cells: Cells,
-    evidence: Evidence,
+    cells: CellPrior,
+    evidence: CodedResponses,
     fits: Floats,
     belief: Floats,
     held: Floats,
@@ -149,52 +149,51 @@ def teach(
 
 
 def _profiles(
-    cells: Cells,
+    cells: CellPrior,
     seen: tuple[Ints, Ints],
     place: Ints,
     share: Floats,
     fits: Floats,
     explained: Floats,
     steps: int,
-) -> tuple[Cells, Floats, Floats]:
+) -> tuple[CellPrior, Floats, Floats]:
     """The new prior and departure rate, and each cell's trait weights: whole, and without each look."""
-    profiles, key, group = cells.profiles, cells.key[seen], cells.group[seen].astype(np.int64)
+    profiles, key, group = cells.profiles, cells.key[seen], cells.group[seen]
     kind = profiles.kind[seen[1]]
     own_kind, own_key = kind[place], key[place]
-    strays = _by_kind(fits, own_kind, profiles.contrary.mT)
-    mixed = (1 - cells.departure) * fits + cells.departure * strays
+    mixed, departed = (_by_kind(fits, own_kind, moves.mT) for moves in (cells.strays, profiles.contrary))
     messages = np.column_stack([_dot(own_key, mixed), _by_kind(mixed, own_kind, profiles.weights.mT)])
     # An item that does not fit a profile may as well be another candidate's.
     weight, elsewhere = (share / explained)[:, None], (1 + 1e-9 - share)[:, None]
     messages = np.log(messages * weight + elsewhere)
-    logs = _summed(place, messages, len(key))
+    logs = _adder(place, len(key)) @ messages
 
     likelihood, prior = np.exp(logs - logs.max(axis=1, keepdims=True, initial=-1e9)) + 1e-200, cells.prior
+    by_group = _adder(group, len(prior))
     for _ in range(steps):
-        prior = _pooled(cells, _summed(group, _normal(prior[group] * likelihood), len(prior)))
+        prior = _pooled(cells, by_group @ _normal(prior[group] * likelihood))
 
     def traits(posterior: Floats, key: Floats, kind: Ints) -> Floats:
         return posterior[:, :1] * key + _by_kind(posterior[:, 1:], kind, profiles.weights)
 
     logs += np.log(prior + 1e-300)[group]
-    whole, apart = (
-        traits(_softmax(logs), key, kind),
-        traits(_softmax(logs[place] - messages), own_key, own_kind),
-    )
+    whole = traits(_softmax(logs), key, kind)
+    apart = traits(_softmax(logs[place] - messages), own_key, own_kind)
     step = 1 + len(fits) // 20_000
-    stays, leaves = _dot(apart, fits)[::step, None], _dot(apart, strays)[::step, None]
+    stays, leaves = _dot(apart, fits)[::step, None], _dot(apart, departed)[::step, None]
     chances = (stays + DEPARTURES * (leaves - stays)) * weight[::step] + elsewhere[::step]
     evidence = step * np.log(chances).sum(axis=0)
     departure = DEPARTURES[np.argmax(evidence - huber(1, np.log(DEPARTURES / cells.usual_departure)))]
     cells = replace(cells, prior=prior, departure=float(departure))
-    return cells, cells.departed(whole, kind), cells.departed(apart, own_kind)
+    return cells, _by_kind(whole, kind, cells.strays), _by_kind(apart, own_kind, cells.strays)
 
 
-def _pooled(cells: Cells, counts: Floats) -> Floats:
+def _pooled(cells: CellPrior, counts: Floats) -> Floats:
     """Each group leans on the others of its sort, and those on `parent`."""
     width, pooled = cells.group.shape[1], counts + KEYED_CELLS * cells.parent
     sort = cells.group_kind[: 2 * width] * 2 + (np.arange(2 * width) >= width)
-    overall = _normal(_summed(sort, counts[: 2 * width], sort.max() + 1)[sort] + cells.parent[: 2 * width])
+    sums = (sort == np.arange(sort.max() + 1)[:, None]) @ counts[: 2 * width]
+    overall = _normal(sums[sort] + cells.parent[: 2 * width])
     pooled[: 2 * width] = counts[: 2 * width] + POOLED_CELLS * overall
     return _normal(pooled)
 
@@ -202,9 +201,11 @@ def _pooled(cells: Cells, counts: Floats) -> Floats:
 def _histograms(
     items: Floats, prior: Floats, apart: Floats, place: Ints, share: Floats, fits: Floats, steps: int
 ) -> tuple[Floats, Floats]:
-    weights, own = prior, np.empty_like(fits)
+    weights, by_cell = prior, _adder(place, len(prior))
     for _ in range(steps):
-        counts = _counted(weights, place, share, fits, own)
+        own = weights[place] * fits  # each look's part of its cell's expected count of each trait
+        own *= (share / (own @ np.ones(own.shape[1]) + 1e-200))[:, None]
+        counts = by_cell @ own
         weights = _normal(items * prior + counts)
     return weights, _normal(items[place] * apart + (counts[place] - own).clip(min=0))
 
@@ -223,47 +224,9 @@ def _by_kind(rows: Floats, kind: Ints, matrices: Floats) -> Floats:
     return product
 
 
-@kernel
-def _table(
-    key: Floats, questions: Ints, group: Ints, trust: Floats, others: Floats, kind: Ints, strays: Floats
-) -> Floats:
-    """By group, the `trust` in the key and the weights from `others`; by kind, where each trait `strays`."""
-    table = np.empty((len(key), len(questions), key.shape[2]))
-    table[-1] = key[-1][questions]
-    for k in range(len(group)):
-        for column, m in enumerate(questions):
-            for s in range(key.shape[2]):
-                table[k, column, s] = others[group[k, m], s]
-            for trait in range(key.shape[2]):
-                weight = trust[group[k, m]] * key[k, m, trait]
-                if weight != 0:
-                    for s in range(key.shape[2]):
-                        table[k, column, s] += weight * strays[kind[m], trait, s]
-    return table
-
-
-@kernel
-def _counted(weights: Floats, place: Ints, share: Floats, fits: Floats, own: Floats) -> Floats:
-    """Each cell's expected count of each trait. `own` gets each look's part of it."""
-    counts = np.zeros(weights.shape)
-    for r in range(len(place)):
-        total = 1e-200
-        for s in range(fits.shape[1]):
-            own[r, s] = weights[place[r], s] * fits[r, s]
-            total += own[r, s]
-        for s in range(fits.shape[1]):
-            own[r, s] *= share[r] / total
-            counts[place[r], s] += own[r, s]
-    return counts
-
-
-@kernel
-def _summed(place: Ints, rows: Floats, count: int) -> Floats:
-    sums = np.zeros((count, rows.shape[1]))
-    for r in range(len(place)):
-        for s in range(rows.shape[1]):
-            sums[place[r], s] += rows[r, s]
-    return sums
+def _adder(place: Ints, count: int) -> csc_array:
+    """`adder @ rows` adds each row to its place among `count`."""
+    return csc_array((np.ones(len(place)), place, np.arange(len(place) + 1)), shape=(count, len(place)))
 
 
 def _dot(one: Floats, other: Floats) -> Floats:

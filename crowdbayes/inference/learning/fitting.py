@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from crowdbayes.inference.learning.evidence import Evidence
+from crowdbayes.inference.learning.e_step import CodedResponses
 from crowdbayes.inference.learning.kinds import sort_the_unlisted
 from crowdbayes.inference.learning.learner import Learner
 from crowdbayes.inference.learning.lesson import Lesson
@@ -10,7 +10,7 @@ from crowdbayes.models.network.checks import Floats, Ints
 
 
 def fit(
-    learner: Learner, evidence: Evidence, head_starts: Floats, known: Ints, first: Ints | None = None
+    learner: Learner, evidence: CodedResponses, head_starts: Floats, known: Ints, first: Ints | None = None
 ) -> Lesson:
     """By item, `known` is its hypothesis or -1, and `first` a guess. Workers begin at `head_starts`."""
     lesson = Lesson(learner, evidence, head_starts, known)

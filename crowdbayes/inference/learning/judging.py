@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp
 
-from crowdbayes.inference.learning.crowd import FEWEST_VOTES, by_worker
-from crowdbayes.inference.learning.evidence import expect
+from crowdbayes.inference.learning.e_step import expect
 from crowdbayes.inference.learning.lesson import Lesson
+from crowdbayes.inference.learning.workers import FEWEST_VOTES, by_worker
 from crowdbayes.models.network.checks import Floats
 
 COMMON_ERRORS, CERTAIN = (0.03, 0.1, 0.2, 0.3, 0.4), 100

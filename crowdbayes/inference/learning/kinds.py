@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crowdbayes.inference.learning.evidence import Evidence
+from crowdbayes.inference.learning.e_step import CodedResponses
 from crowdbayes.inference.learning.learner import USUAL_DEPARTURE
 from crowdbayes.inference.learning.lesson import Lesson
 from crowdbayes.models.network.checks import Floats, Ints
@@ -17,14 +17,14 @@ MISTYPED = 0.1
 CLEAR = 5
 
 
-class Kind(NamedTuple):
+class Cluster(NamedTuple):
     items: Ints
     """Positions in `evidence.items`."""
     logs: Floats
     """Questions x options: the log likelihood of the items' responses, if they all show that option."""
 
 
-def unlisted_kinds(lesson: Lesson, most: int = MOST_ITEMS) -> list[Kind]:
+def unlisted_kinds(lesson: Lesson, most: int = MOST_ITEMS) -> list[Cluster]:
     """Their `logs` are by position in `lesson.questions`."""
     strays = np.flatnonzero((lesson.belief[:, -1] > 0.5) & (lesson.known < 0))
     if len(strays) < FEWEST_ITEMS:
@@ -58,13 +58,13 @@ def by_option(lesson: Lesson) -> Floats:
     return np.asarray(np.log(fits + max(lesson.cells.departure, USUAL_DEPARTURE) * (others - fits) + 1e-100))
 
 
-def _gathered(evidence: Evidence, plain: Floats, items: Ints, shape: tuple[int, ...]) -> Kind:
+def _gathered(evidence: CodedResponses, plain: Floats, items: Ints, shape: tuple[int, ...]) -> Cluster:
     looks, logs = np.isin(evidence.about, items), np.zeros(shape)
     np.add.at(logs, evidence.asked[looks], plain[looks])
-    return Kind(items, logs)
+    return Cluster(items, logs)
 
 
-def _kinds(evidence: Evidence, plain: Floats, items: Ints, usual: Floats, most: int) -> list[Kind]:
+def _kinds(evidence: CodedResponses, plain: Floats, items: Ints, usual: Floats, most: int) -> list[Cluster]:
     """The groups that are alike among the `most` best known of these items, largest first.
 
     `usual` has each option's share of all rows.
@@ -89,7 +89,7 @@ def _kinds(evidence: Evidence, plain: Floats, items: Ints, usual: Floats, most: 
     return [kind for kind in found if _likeness(evidence, plain, kind, items, usual) > CLEAR]
 
 
-def _likeness(evidence: Evidence, plain: Floats, kind: Kind, among: Ints, usual: Floats) -> float:
+def _likeness(evidence: CodedResponses, plain: Floats, kind: Cluster, among: Ints, usual: Floats) -> float:
     """The log evidence that the items are one kind, and not a chance likeness picked from `among` more."""
     own, others = (
         np.isin(evidence.about, kind.items),

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crowdbayes.inference.learning.cells import Cells
-from crowdbayes.inference.learning.crowd import Crowd
+from crowdbayes.inference.learning.cells import CellPrior
+from crowdbayes.inference.learning.workers import WorkerPrior
 from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.models.network.item_model import ItemModel, room_for_faults
 from crowdbayes.models.network.noisy_or import NoisyOR
-from crowdbayes.models.network.traits import Traits, check_size, lattice_shows
+from crowdbayes.models.network.traits import Traits, check_entries, lattice_shows
 
 FIRST_ERROR = 0.2
 #: Before any response: the shares of wrong cells and of departures in a rough key.
@@ -38,7 +38,7 @@ EVEN = Spread(1)
 @dataclass(frozen=True)
 class Rates:
     model: ItemModel
-    crowd: Crowd
+    crowd: WorkerPrior
     departure: float
 
 
@@ -48,10 +48,10 @@ class Learner:
     def __init__(self, sizes: Ints, count: int, net: NoisyOR | None = None) -> None:
         """For `count` candidates, and questions of these `sizes`. The first of each are those of `net`."""
         self.sizes, self.shows = sizes, lattice_shows(sizes)
-        check_size(count + 1, *self.shows.shape[1:3])
+        check_entries(count + 1, *self.shows.shape[1:3])
         key, self.shares = np.zeros((count + 1, *self.shows.shape[1:3])), np.full(count, 1 / count)
         room, self.overlap, self.built_in = 1.0, 0.0, 0.0
-        self.crowd = Crowd.around(np.full(2, FIRST_ERROR))
+        self.crowd = WorkerPrior.around(np.full(2, FIRST_ERROR))
         departure, unlisted = None, None if net else UNLISTED_WITHOUT_KEY
         if net is not None:
             room, departure, unlisted = room_for_faults(net), net.departure, net.unlisted
@@ -64,12 +64,12 @@ class Learner:
             if net.independent and unlisted is None:
                 unlisted = float(given.prior[-1])
         if net is not None and net.learned:
-            self.crowd, self.overlap = Crowd.around(np.array(net.learned.newcomer)), net.learned.overlap
+            self.crowd, self.overlap = WorkerPrior.around(np.array(net.learned.newcomer)), net.learned.overlap
             self.built_in, departure = departure or 0.0, 0.0
         self.keyed = net is not None and len(net.candidates) == count
         self.unlisted = unlisted or UNLISTED_WITH_KEY * room * (1 if unlisted is None else SLIGHT)
         room *= SLIGHT if departure == 0 else 1
-        self.cells = Cells.of(key, sizes, USUAL_DOUBT * room, departure or USUAL_DEPARTURE * room)
+        self.cells = CellPrior.of(key, sizes, USUAL_DOUBT * room, departure or USUAL_DEPARTURE * room)
 
     def _copy(self, given: ItemModel, key: Floats, is_learned: bool) -> None:
         """Write a network's trait weights into the key, which may have more rows, questions and options."""

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from crowdbayes.inference.learning.cells import Taught, teach
-from crowdbayes.inference.learning.crowd import by_worker, tally
-from crowdbayes.inference.learning.evidence import Apart, Evidence, Expected, expect
+from crowdbayes.inference.learning.e_step import Apart, CodedResponses, Expected, expect
 from crowdbayes.inference.learning.learner import Learner, Rates, Spread
 from crowdbayes.inference.learning.overlap import overlap
+from crowdbayes.inference.learning.workers import by_worker, tally
 from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.models.network.item_model import ItemModel
 
@@ -26,7 +26,7 @@ class Lesson:
     a question by its place in `questions`.
     """
 
-    def __init__(self, learner: Learner, evidence: Evidence, head_starts: Floats, known: Ints) -> None:
+    def __init__(self, learner: Learner, evidence: CodedResponses, head_starts: Floats, known: Ints) -> None:
         self.learner, self.evidence, self.head_starts, self.known = learner, evidence, head_starts, known
         self.questions, question = np.unique(evidence.question, return_inverse=True)
         self.local = replace(evidence, question=question)
@@ -105,7 +105,7 @@ class Lesson:
         self.belief = joint / joint.sum(axis=1, keepdims=True)
 
     def _teach(
-        self, evidence: Evidence, belief: Floats, steps: tuple[int, int] = ROUND
+        self, evidence: CodedResponses, belief: Floats, steps: tuple[int, int] = ROUND
     ) -> tuple[Taught, ItemModel]:
         held, table = self.model.traits.weights, self.cells.table(self.questions)
         taught = teach(
@@ -115,7 +115,7 @@ class Lesson:
         prior = self.learner.prior(belief.sum(axis=0), self._spread)
         return taught, self.learner.model(table, prior, self.questions)
 
-    def fits(self, evidence: Evidence) -> Floats:
+    def fits(self, evidence: CodedResponses) -> Floats:
         return evidence.fits(self.errors, self.learner.sizes, self.learner.shows)[0]
 
     @cached_property
@@ -148,7 +148,7 @@ class Lesson:
             judged.append((part, model, expect(part, model, self.errors, own)))
         return self._overlap(judged)
 
-    def _overlap(self, judged: list[tuple[Evidence, ItemModel, Expected]]) -> float:
+    def _overlap(self, judged: list[tuple[CodedResponses, ItemModel, Expected]]) -> float:
         """Learned shares would make hard items look easy. But where one kind prevails, they are easy."""
         if not self._spread.dominated:
             judged = [(part, replace(model, prior=self._sure_shares), seen) for part, model, seen in judged]

@@ -1,21 +1,19 @@
 """A network from past responses."""
 
-from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from crowdbayes.errors import InputError
-from crowdbayes.inference.learning.crowd import FEWEST_VOTES
-from crowdbayes.inference.learning.evidence import Evidence
+from crowdbayes.inference.learning.e_step import CodedResponses
 from crowdbayes.inference.learning.fitting import fit
 from crowdbayes.inference.learning.learner import Learner
 from crowdbayes.inference.learning.lesson import Lesson
+from crowdbayes.inference.learning.workers import FEWEST_VOTES
 from crowdbayes.models.network.checks import Floats
 from crowdbayes.models.network.from_table import as_key
-from crowdbayes.models.network.item_model import option_counts
-from crowdbayes.models.network.learned import Learned
+from crowdbayes.models.network.learned import LearnedPart
 from crowdbayes.models.network.noisy_or import NoisyOR
 from crowdbayes.models.network.response import channel
 from crowdbayes.models.network.traits import Traits
@@ -24,40 +22,24 @@ from crowdbayes.models.responses.codes import as_codes, as_responses, known_cand
 FEW_ITEMS, MOST_SHARED = 3, 0.95
 
 
-def learn(
-    responses: Any,
-    truth: Any = None,
-    *,
-    key: Any = None,
-    candidates: int | None = None,
-    requires: Mapping[Hashable, Sequence[tuple[Hashable, Hashable]]] | None = None,
-) -> NoisyOR:
-    """Fit links, leaks, priors, the departure and unlisted rates and the workers' errors, by EM.
-
-    Args:
-        responses: A `Responses` table, or a frame or file with its columns.
-        truth: Task -> candidate, for all, some or none of the tasks. "none of these" marks an unlisted item.
-        key: A rough key to start from: a network, a table or a file. How far to trust it is learned.
-        candidates: With neither truth nor a key, the number of kinds to look for; by default, the number that
-            separates the items best.
-        requires: Dependent questions, as in `NoisyOR`; by default those of the key.
-    """
+def learn(responses: Any, gold: Any, key: Any, candidates: int | None, requires: Any) -> NoisyOR:
+    """See `NoisyOR.learn`."""
     table, rough = as_responses(responses), None if key is None else as_key(key)
-    names, known = known_candidates(table, truth, pd.Index([]) if rough is None else rough.candidates)
+    names, known = known_candidates(table, gold, pd.Index([]) if rough is None else rough.candidates)
     first = known
     if names.empty:
         from crowdbayes.inference.learning.groups import first_groups
 
         first = first_groups(table, candidates)
         names = pd.Index([f"kind {k + 1}" for k in range(first.max() + 1)])
-        known = np.where(known < 0, -1, len(names))  # Any truth here is "none of these".
+        known = np.where(known < 0, -1, len(names))  # Any gold here is "none of these".
         first = np.where(known < 0, first, known)
     elif candidates is not None:
-        raise InputError("`candidates` is for learning with neither truth nor a key, which name their own.")
+        raise InputError("`candidates` is for learning with neither gold nor a key, which name their own.")
     net = outline(table, names, rough)
     question, answer = as_codes(table, net)
-    evidence = Evidence.sort(table.task, question, table.worker, answer)
-    learner, items = Learner(option_counts(net), len(names), rough), evidence.items
+    evidence = CodedResponses.sort(table.task, question, table.worker, answer)
+    learner, items = Learner(net.sizes, len(names), rough), evidence.items
     lesson = fit(learner, evidence, np.zeros((table.n_workers, 2, 2)), known[items], first[items])
     return _network(net if requires is None else net.replace(requires=requires), lesson, table.workers)
 
@@ -81,7 +63,7 @@ def _network(net: NoisyOR, lesson: Lesson, workers: pd.Index) -> NoisyOR:
         prior=model.prior[:-1] / model.prior[:-1].sum(),
         unlisted=model.prior[-1],
         departure=lesson.rates.departure,
-        learned=Learned(traits.weights, model.overlap, repeat_value, (false_yes, false_no), records),
+        learned=LearnedPart(traits.weights, model.overlap, repeat_value, (false_yes, false_no), records),
     )
 
 
@@ -90,7 +72,7 @@ def _cautious(traits: Traits, items: Floats) -> tuple[Traits, float]:
 
     One item cannot show whether its workers' disagreement is their own, or belongs to the next item and will
     be seen by all of them. Assuming the first would make asking again look like fresh evidence.
-    Returns the traits and `Learned.repeat_value`.
+    Returns the traits and `LearnedPart.repeat_value`.
     """
     shared = (MOST_SHARED * np.minimum(1, FEW_ITEMS / np.maximum(items, 1)))[:, None, None]
     weights = (1 - shared) * traits.weights + shared * traits.plainly(traits.means())

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from crowdbayes.inference.learning.evidence import Evidence, Expected, expect, tempered
+from crowdbayes.inference.learning.e_step import CodedResponses, Expected, expect, tempered
 from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.models.network.item_model import ItemModel
 
@@ -25,7 +25,7 @@ leave at an overlap of `PROBE`. The values were set on the CUB birds."""
 
 
 def _scatter(
-    evidence: Evidence, model: ItemModel, rates: Floats, leaders: Ints
+    evidence: CodedResponses, model: ItemModel, rates: Floats, leaders: Ints
 ) -> Iterator[tuple[float, ...]]:
     """For a sample of items: the number of questions, and the observed and the predicted variance."""
     firsts = evidence.take(evidence.looks[:-1])
@@ -44,7 +44,7 @@ def _scatter(
         yield len(question), (ratios[:, given].sum(axis=1) ** 2).sum(), (ratios**2 * chances[0]).sum()
 
 
-def overlap(judged: Sequence[tuple[Evidence, ItemModel, Expected]], rates: Floats) -> float:
+def overlap(judged: Sequence[tuple[CodedResponses, ItemModel, Expected]], rates: Floats) -> float:
     """The g for which the dispersion is questions ** g, from items that these models have judged.
 
     A standard error is taken off, so that chance alone gives 0.

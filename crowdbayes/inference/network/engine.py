@@ -12,7 +12,7 @@ from crowdbayes.errors import InputError
 from crowdbayes.inference.network.findings import Findings
 from crowdbayes.models.network.checks import Floats
 
-Kind = Literal["exact", "stochastic", "variational"]
+Exactness = Literal["exact", "stochastic", "variational"]
 
 
 class Refused(InputError):
@@ -28,9 +28,9 @@ class Estimate(NamedTuple):
     marginal_error: Floats | float = 0.0
 
 
-class Engine(ABC):
+class NetworkEngine(ABC):
     name: ClassVar[str] = "custom"
-    kind: ClassVar[Kind]
+    kind: ClassVar[Exactness]
 
     @abstractmethod
     def run(self, findings: Findings, rng: np.random.Generator) -> Estimate:
@@ -41,7 +41,7 @@ class Engine(ABC):
         return np.inf
 
 
-class Sampler(Engine):
+class Sampler(NetworkEngine):
     """A stochastic engine, whose effort is set by `samples`."""
 
     kind = "stochastic"
@@ -70,13 +70,17 @@ class Sampler(Engine):
 
 
 @cache
-def engines() -> dict[str, type[Engine]]:
+def engines() -> dict[str, type[NetworkEngine]]:
     """Every engine under engines/, by name."""
     package = importlib.import_module(f"{__package__}.engines")
     found = {}
     for entry in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
         for value in vars(importlib.import_module(entry.name)).values():
-            if isinstance(value, type) and issubclass(value, Engine) and value.__module__ == entry.name:
+            if (
+                isinstance(value, type)
+                and issubclass(value, NetworkEngine)
+                and value.__module__ == entry.name
+            ):
                 found[value.name] = value
     return found
 

@@ -55,16 +55,16 @@ class Evidence:
     count: Ints
 
     @classmethod
-    def of(cls, network: NoisyOR, responses: Sequence[tuple[int, int]]) -> "Evidence":
+    def of(cls, net: NoisyOR, responses: Sequence[tuple[int, int]]) -> "Evidence":
         """From the positions of each question and its answer."""
         counts = Counter(responses)
-        choices = {network.question_index(question): c for question, c in network.choices.items()}
+        choices = {net.question_index(question): c for question, c in net.choices.items()}
         no, yes = ([m for m, a in counts if a == answer and m not in choices] for answer in (0, 1))
         no_count = np.array([counts[m, 0] for m in no], dtype=float)
-        links, leaks, count = [network.link[:, yes]], [network.leak[yes]], [counts[m, 1] for m in yes]
+        links, leaks, count = [net.link[:, yes]], [net.leak[yes]], [counts[m, 1] for m in yes]
         with np.errstate(divide="ignore"):
-            log_silent = np.log1p(-network.link[:, no]) @ no_count
-            log_no_leak = np.log1p(-network.leak[no]) @ no_count
+            log_silent = np.log1p(-net.link[:, no]) @ no_count
+            log_no_leak = np.log1p(-net.leak[no]) @ no_count
             # Option a of a choice is a "no" to every later option and, given that, a "yes" to a.
             for m, a in (response for response in counts if response[0] in choices):
                 draws = np.vstack([choices[m].link, choices[m].leak])
@@ -77,7 +77,7 @@ class Evidence:
                     leaks.append(chance[-1:])
                     count.append(counts[m, a])
         link, leak = np.hstack(links), np.concatenate(leaks)
-        return cls(network.prior, log_silent, log_no_leak, link, leak, np.array(count, dtype=np.int64))
+        return cls(net.prior, log_silent, log_no_leak, link, leak, np.array(count, dtype=np.int64))
 
     def log_joint_alone(self) -> Floats:
         """By candidate: log P(it is the one true candidate, and the responses)."""

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from crowdbayes.inference.network.findings import Findings
 from crowdbayes.models.network.checks import Floats
@@ -15,10 +16,6 @@ class Messages(NamedTuple):
     """Candidates x responses: how much one such response adds to the candidate's log odds."""
     marginals: Floats
     log_evidence: float
-
-
-def chance(log_odds: Floats) -> Floats:
-    return np.asarray(1 / (1 + np.exp(np.minimum(-log_odds, 700))))
 
 
 @np.errstate(divide="ignore")
@@ -34,7 +31,7 @@ def propagate(findings: Findings, rounds: int = 200) -> Messages:
     pace, last = 1.0, np.zeros_like(prior)
     for _ in range(rounds):
         cavity = belief[k] - message
-        log_quiet = np.log1p(-chance(cavity) * link).clip(-700)
+        log_quiet = np.log1p(-expit(cavity) * link).clip(-700)
         log_no = log_no_leak + np.bincount(j, log_quiet, n_responses)
         others = (-np.expm1(log_no[j] - log_quiet)).clip(TINY, 1)
         step = np.log1p(link * (1 - others) / others) - message
@@ -46,10 +43,10 @@ def propagate(findings: Findings, rounds: int = 200) -> Messages:
         message, belief = message + pace * step, belief + pace * move
 
     cavity, boost = belief[k] - message, np.bincount(k, count * message, n_candidates)
-    log_no = log_no_leak + np.bincount(j, np.log1p(-chance(cavity) * link).clip(-700), n_responses)
+    log_no = log_no_leak + np.bincount(j, np.log1p(-expit(cavity) * link).clip(-700), n_responses)
     bethe = np.logaddexp(findings.log_on + boost, findings.log_off).sum()
     bethe += findings.count @ np.log((-np.expm1(log_no)).clip(TINY))
     bethe -= count @ np.logaddexp(message - np.logaddexp(0, -cavity), -np.logaddexp(0, cavity))
     log_ratio = np.zeros(findings.link.shape)
     log_ratio[k, j] = message
-    return Messages(log_ratio, chance(belief), float(bethe))
+    return Messages(log_ratio, expit(belief), float(bethe))

@@ -7,7 +7,7 @@ from html import escape
 import numpy as np
 import pandas as pd
 
-from crowdbayes.inference.network.engine import Kind
+from crowdbayes.inference.network.engine import Exactness
 from crowdbayes.models.network.checks import Floats
 from crowdbayes.models.network.noisy_or import NoisyOR
 
@@ -18,7 +18,7 @@ SHOWN = 10
 class NetworkPosterior:
     """Errors are standard errors if `kind` is "stochastic", and bounds otherwise; 0 means rounding alone."""
 
-    network: NoisyOR
+    net: NoisyOR
     marginals: pd.Series
     """By candidate: P(true | evidence)."""
     log_evidence: float
@@ -26,23 +26,24 @@ class NetworkPosterior:
     _error: Floats
     method: str
     """The engine that gave the answer."""
-    kind: Kind
+    kind: Exactness
     samples: int | None = None
 
     @cached_property
     def error(self) -> pd.Series:
         """By candidate: the error of its marginal."""
-        return pd.Series(self._error, self.network.candidates, name="error")
+        return pd.Series(self._error, self.net.candidates, name="error")
 
     @property
     def exact(self) -> bool:
         return self.kind == "exact"
 
-    def to_frame(self) -> pd.DataFrame:
+    @property
+    def answers(self) -> pd.DataFrame:
         """Each candidate's prior, probability and error, the most probable first."""
-        prior = self.network.prior / (self.network.prior.sum() if self.method == "exactly-one" else 1)
+        prior = self.net.prior / (self.net.prior.sum() if self.method == "exactly-one" else 1)
         columns = {"prior": prior, "probability": self.marginals.to_numpy(), "error": self._error}
-        frame = pd.DataFrame(columns, self.network.candidates)
+        frame = pd.DataFrame(columns, self.net.candidates)
         return frame.iloc[np.argsort(-self.marginals.to_numpy(), kind="stable")]
 
     def _summary(self) -> tuple[str, pd.DataFrame, list[str]]:
@@ -53,9 +54,9 @@ class NetworkPosterior:
         }[self.kind]
         error = "" if self.exact else f" +/- {self.log_evidence_error:.2g}"
         headline = f"Posterior by {self.method} ({how}): log evidence {self.log_evidence:.4f}{error}"
-        top = self.to_frame().head(SHOWN).drop(columns=["error"] if self.exact else [])
+        top = self.answers.head(SHOWN).drop(columns=["error"] if self.exact else [])
         notes = [f"... and {n:,} more candidates"] if (n := len(self.marginals) - SHOWN) > 0 else []
-        for group in self.network.indistinguishable():
+        for group in self.net.indistinguishable():
             if top.index.isin(group).any():
                 names = ", ".join(map(str, group[:SHOWN])) + ", ..." * (len(group) > SHOWN)
                 notes.append(f"No question separates {names}.")

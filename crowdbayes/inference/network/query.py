@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from crowdbayes.errors import InputError
-from crowdbayes.inference.network.engine import Engine, Estimate, Refused, Sampler, engines, log_sum
+from crowdbayes.inference.network.engine import Estimate, NetworkEngine, Refused, Sampler, engines, log_sum
 from crowdbayes.inference.network.findings import Findings
 from crowdbayes.inference.network.posterior import NetworkPosterior
 from crowdbayes.inference.network.responses import read_evidence
@@ -19,9 +19,9 @@ INSTANT = 1e-3
 
 
 def infer(
-    network: Any,
+    net: Any,
     evidence: Any = None,
-    method: str | Engine = "auto",
+    method: str | NetworkEngine = "auto",
     *,
     exactly_one: bool = False,
     samples: int | None = None,
@@ -29,7 +29,7 @@ def infer(
 ) -> NetworkPosterior:
     """Each candidate's probability given the evidence, and the evidence's own (Pan et al. 2026, Eq. 4).
 
-    `network` is a `NoisyOR` or a pgmpy network. `evidence` maps questions to answers, or lists
+    `net` is a `NoisyOR` or a pgmpy network. `evidence` maps questions to answers, or lists
     (question, answer) pairs, in which a question may repeat. Candidates are independent causes unless
     `exactly_one`; that reading has a closed form and needs no engine.
 
@@ -42,22 +42,22 @@ def infer(
     >>> infer(net, {"spots": True}).marginals.round(2).to_dict()
     {'leopard': 0.91, 'lion': 0.01}
     """
-    network = as_network(network)
+    net = as_network(net)
     named = None if method == "auto" else as_engine(method, samples)
-    seen = read_evidence(network, evidence, exactly_one)
-    error = np.zeros(len(network.candidates))
+    seen = read_evidence(net, evidence, exactly_one)
+    error = np.zeros(len(net.candidates))
     if exactly_one:
         joint = seen.log_joint_alone()
         total = log_sum(joint)
-        belief = pd.Series(np.exp(joint - total), network.candidates, name="probability")
-        return NetworkPosterior(network, belief, total, 0.0, error, "exactly-one", "exact")
+        belief = pd.Series(np.exp(joint - total), net.candidates, name="probability")
+        return NetworkPosterior(net, belief, total, 0.0, error, "exactly-one", "exact")
 
     findings, involved, marginals, log_rest = seen.reduce()
     engine, found = _first_answer(iter([named]) if named else _by_cost(findings, samples), findings, seed)
     marginals[involved], error[involved] = found.marginals.clip(0, 1), found.marginal_error
     return NetworkPosterior(
-        network,
-        pd.Series(marginals, network.candidates, name="probability", copy=False),
+        net,
+        pd.Series(marginals, net.candidates, name="probability", copy=False),
         float(found.log_evidence + log_rest),
         float(found.log_evidence_error),
         error,
@@ -67,8 +67,8 @@ def infer(
     )
 
 
-def as_engine(method: str | Engine, samples: int | None = None) -> Engine:
-    if isinstance(method, Engine):
+def as_engine(method: str | NetworkEngine, samples: int | None = None) -> NetworkEngine:
+    if isinstance(method, NetworkEngine):
         return method
     engine = engines().get(str(method).lower().replace("_", "-").replace(" ", "-"))
     if engine is None:
@@ -76,7 +76,7 @@ def as_engine(method: str | Engine, samples: int | None = None) -> Engine:
     return engine(samples) if issubclass(engine, Sampler) else engine()
 
 
-def _by_cost(findings: Findings, samples: int | None) -> Iterator[Engine]:
+def _by_cost(findings: Findings, samples: int | None) -> Iterator[NetworkEngine]:
     for kind in ("exact", "stochastic", "variational"):
         timed = []
         for engine in (as_engine(name, samples) for name, known in engines().items() if known.kind == kind):
@@ -90,7 +90,9 @@ def _by_cost(findings: Findings, samples: int | None) -> Iterator[Engine]:
         yield from (engine for _, engine in sorted(timed, key=lambda pair: pair[0]))
 
 
-def _first_answer(choices: Iterator[Engine], findings: Findings, seed: int) -> tuple[Engine, Estimate]:
+def _first_answer(
+    choices: Iterator[NetworkEngine], findings: Findings, seed: int
+) -> tuple[NetworkEngine, Estimate]:
     refusal = Refused("No engine can take this evidence.")
     for engine in choices:
         if not findings.link.size:

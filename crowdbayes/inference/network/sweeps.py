@@ -8,12 +8,7 @@ from crowdbayes.compiled import kernel
 from crowdbayes.models.network.checks import Floats, Ints
 
 Sparse = tuple[Ints, Ints, Floats]
-
-
-def sparse(matrix: Floats) -> Sparse:
-    """Where each row starts, and the columns and values of its entries."""
-    rows, columns = matrix.nonzero()
-    return np.searchsorted(rows, np.arange(len(matrix) + 1)), columns.copy(), matrix[rows, columns]
+"""A CSR matrix: where each row starts, and the columns and values of its entries."""
 
 
 # fmt: off

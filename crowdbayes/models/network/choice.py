@@ -10,6 +10,8 @@ import pandas as pd
 from crowdbayes.errors import InputError
 from crowdbayes.models.network.checks import Floats, numbers, unique_names
 
+YES_OR_NO = (False, True)
+
 
 @dataclass(frozen=True, eq=False)
 class Choice:

@@ -9,7 +9,7 @@ from crowdbayes.errors import InputError
 from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.models.network.choice import last_drawn
 from crowdbayes.models.network.noisy_or import NoisyOR
-from crowdbayes.models.network.traits import Traits, check_size, contrary, lattice_shows
+from crowdbayes.models.network.traits import Traits, check_entries, contrary, lattice_shows
 
 USUAL_UNLISTED = 0.02
 
@@ -33,7 +33,7 @@ class ItemModel:
 
     @classmethod
     def of(cls, net: NoisyOR) -> "ItemModel":
-        sizes = option_counts(net)
+        sizes = net.sizes
         if not net.prior.any():
             raise InputError("Every candidate has a prior of 0.")
         unlisted = unlisted_share(net)
@@ -84,7 +84,7 @@ def room_for_faults(net: NoisyOR) -> float:
 def _traits_and_leaks(net: NoisyOR, sizes: Ints) -> tuple[Floats, Floats]:
     """(K, M, A) the share of a candidate's items with each option; (M, A, A) what the leak makes of those."""
     width = int(sizes.max())
-    check_size(len(net.candidates) + 1, len(sizes), width)
+    check_entries(len(net.candidates) + 1, len(sizes), width)
     key, shows = np.zeros((*net.link.shape, width)), np.zeros((len(sizes), width, width))
     key[..., 0], key[..., 1] = 1 - net.link, net.link
     shows[:, 0, 0], shows[:, 0, 1], shows[:, 1, 1] = 1 - net.leak, net.leak, 1
@@ -106,10 +106,3 @@ def unusual_cells(means: Floats, sizes: Ints) -> Unusual:
     usual = yes.min(axis=1)
     cells = np.flatnonzero((yes != usual[:, None]) | (sizes != 2))
     return usual, cells.searchsorted(np.arange(len(yes) + 1) * len(sizes)), cells % len(sizes)
-
-
-def option_counts(net: NoisyOR) -> Ints:
-    sizes = np.full(len(net.questions), 2)
-    for question, choice in net.choices.items():
-        sizes[net.question_index(question)] = len(choice.options)
-    return sizes

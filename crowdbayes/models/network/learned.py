@@ -12,7 +12,7 @@ from crowdbayes.models.network.checks import Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Learned:
+class LearnedPart:
     """A key's uncertainty and its crowd. An inquiry reads these in place of the links, their mean."""
 
     weights: Floats
@@ -20,7 +20,7 @@ class Learned:
     overlap: float
     """Errors on different questions go together: n questions count as n ** (1 - overlap)."""
     repeat_value: float
-    """The share of a repeated question's information that planners count on. See `cautious`."""
+    """The share of a repeated question's information that planners count on."""
     newcomer: tuple[float, float]
     """The rates of false yes and false no expected of a worker with no record."""
     records: Mapping[str, tuple[float, float, float]]
@@ -32,30 +32,15 @@ class Learned:
         columns = ["false_yes", "false_no", "votes"]
         return pd.DataFrame(list(self.records.values()), pd.Index(self.records, name="worker"), columns)
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "weights": self.weights.tolist(),
-            "overlap": self.overlap,
-            "repeat_value": self.repeat_value,
-            "newcomer": list(self.newcomer),
-            "records": {worker: list(record) for worker, record in self.records.items()},
-        }
-
     @classmethod
-    def from_dict(cls, saved: Mapping[str, Any]) -> "Learned":
+    def from_dict(cls, saved: Mapping[str, Any]) -> "LearnedPart":
         try:
             weights, overlap = np.array(saved["weights"], dtype=float), float(saved["overlap"])
             repeat_value = float(saved["repeat_value"])
             false_yes, false_no = map(float, saved["newcomer"])
             records = {name: (float(a), float(b), float(n)) for name, (a, b, n) in saved["records"].items()}
-            shares = np.r_[
-                weights.ravel(),
-                overlap,
-                repeat_value,
-                false_yes,
-                false_no,
-                *(r[:2] for r in records.values()),
-            ]
+            rates = [rate for record in records.values() for rate in record[:2]]
+            shares = np.r_[weights.ravel(), overlap, repeat_value, false_yes, false_no, rates]
             sound = weights.ndim == 3 and ((shares >= 0) & (shares <= 1)).all()
         except (AttributeError, KeyError, TypeError, ValueError):
             sound = False
@@ -64,4 +49,4 @@ class Learned:
         return cls(weights, overlap, repeat_value, (false_yes, false_no), records)
 
     def __repr__(self) -> str:
-        return f"Learned(overlap={self.overlap:.2f}, {len(self.records)} workers)"
+        return f"LearnedPart(overlap={self.overlap:.2f}, {len(self.records)} workers)"

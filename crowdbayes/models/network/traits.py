@@ -40,7 +40,7 @@ class Traits:
         return np.pad(chances, [(0, 0), (0, 0), (self.weights.shape[2] - chances.shape[2], 0)])
 
 
-def check_size(*shape: int) -> None:
+def check_entries(*shape: int) -> None:
     if prod(shape) > MOST_ENTRIES:
         raise InputError(
             f"These candidates, questions and options need a table of {prod(shape):,} entries, past the "
@@ -71,7 +71,7 @@ def lattice(size: int) -> Floats:
 def lattice_shows(sizes: Ints) -> Floats:
     """(1, M, S, A) `Traits.shows` for a learned key. Rows of zeros pad the questions with fewer traits."""
     width = int(sizes.max())
-    check_size(len(sizes), width, width)
+    check_entries(len(sizes), width, width)
     most = max(len(lattice(size)) - size for size in set(sizes.tolist()))
     shows = np.zeros((1, len(sizes), most + width, width))
     for size in set(sizes.tolist()):

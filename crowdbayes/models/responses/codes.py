@@ -1,4 +1,4 @@
-"""From a user's responses, truth and rough key to arrays over one network."""
+"""From a user's responses, gold and rough key to arrays over one network."""
 
 from collections.abc import Hashable
 from typing import Any
@@ -8,7 +8,7 @@ import pandas as pd
 
 from crowdbayes.errors import InputError
 from crowdbayes.models.network.checks import Ints
-from crowdbayes.models.network.choice import Choice
+from crowdbayes.models.network.choice import YES_OR_NO, Choice
 from crowdbayes.models.network.noisy_or import NoisyOR
 from crowdbayes.models.network.traits import NONE_OF_THESE
 from crowdbayes.models.responses.votes import Responses
@@ -21,11 +21,10 @@ def as_responses(source: Any) -> Responses:
     return source if isinstance(source, Responses) else Responses(read_frame(source))
 
 
-def known_candidates(responses: Responses, truth: Any, listed: pd.Index) -> tuple[pd.Index, Ints]:
+def known_candidates(responses: Responses, gold: Any, listed: pd.Index) -> tuple[pd.Index, Ints]:
     """The candidates, `listed` first, and each task's place among them: past the end for "none of these",
     and -1 where it is not known."""
-    gold = None if truth is None else as_gold(truth)
-    if gold is None or gold.empty:
+    if gold is None or (gold := as_gold(gold)).empty:
         return listed, np.full(responses.n_tasks, -1)
     task, gold = match([], gold, responses.tasks)
     named = encode(gold)
@@ -48,13 +47,11 @@ def outline(responses: Responses, candidates: pd.Index, key: NoisyOR | None) -> 
         if new[m]:
             seen = tuple(answers[a] for a in sorted(given))
             # A question that only ever got one option still needs a second.
-            options[questions[m]] = (
-                (False, True) if given.max() < 2 else (*seen, "other")[: max(len(seen), 2)]
-            )
+            options[questions[m]] = YES_OR_NO if given.max() < 2 else (*seen, "other")[: max(len(seen), 2)]
     choices = {
         question: Choice(names, np.eye(len(names))[[0] * len(candidates)], np.eye(len(names))[0])
         for question, names in options.items()
-        if names != (False, True) or (key is not None and question in key.choices)
+        if names != YES_OR_NO or (key is not None and question in key.choices)
     }
     requires = {} if key is None else key.requires
     net = NoisyOR(candidates, pd.Index(list(options), tupleize_cols=False), 0.0, 1.0, 0.0, choices, requires)  # type: ignore[arg-type]

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import softmax
 
 from crowdbayes.core.results.fit import Fit
-from crowdbayes.inference.beliefs.posterior import Posterior
+from crowdbayes.inference.beliefs.exact import ExactBelief
 
 
 class ResponsesFit(Fit):
@@ -36,8 +36,8 @@ class ResponsesFit(Fit):
         return {"labels": pd.concat([self.labels, self.confidence], axis=1)} | super().tables()
 
     @cached_property
-    def _blank(self) -> Posterior:
-        return Posterior(self.model.net)
+    def _blank(self) -> ExactBelief:
+        return ExactBelief(self.model.net)
 
     @cached_property
     def _support(self) -> pd.DataFrame:

@@ -10,7 +10,6 @@ from pgmpy.inference import VariableElimination
 from pgmpy.models import DiscreteBayesianNetwork
 
 import crowdbayes as cb
-from crowdbayes.models.network.choice import Choice
 from crowdbayes.models.network.noisy_or import as_network
 
 KEY = pd.DataFrame({"spots": [0.9, 0], "mane": [0, 0.5]}, ["leopard", "lion"])
@@ -42,7 +41,7 @@ def test_priors_and_leaks_are_matched_by_name():
         (KEY, {"prior": [0.1]}, "shape"),
         (KEY, {"prior": {"lion": 0.1}}, "no value for candidate 'leopard'"),
         (KEY, {"leak": {"spot": 0.1}}, "nearest are 'spots'"),
-        (KEY, {"choices": {"mane": Choice.from_table(KEY)}}, "sum to 0.9 for 'leopard'"),
+        (KEY, {"choices": {"mane": cb.Choice.from_table(KEY)}}, "sum to 0.9 for 'leopard'"),
         (KEY, {"requires": {"mane": [("spots", True)], "spots": [("mane", True)]}}, "wait on each other"),
     ],
 )
@@ -53,7 +52,7 @@ def test_bad_declarations_name_the_cause(table, fields, message):
 
 def test_a_choice_matches_its_rows_by_name():
     coat = pd.DataFrame({"plain": [1, 0.1], "spotted": [0, 0.9]}, ["lion", "leopard"])
-    network = cb.NoisyOR.from_table(KEY, choices={"coat": Choice.from_table(coat)})
+    network = cb.NoisyOR.from_table(KEY, choices={"coat": cb.Choice.from_table(coat)})
     assert network.questions.tolist() == ["spots", "mane", "coat"]
     assert network.choice("coat").link.tolist() == [[0.1, 0.9], [1, 0]]
 
@@ -101,8 +100,16 @@ def test_to_pgmpy_is_exact_and_small_with_a_leak_and_thirty_parents(make):
 def test_lone_nodes_and_certain_candidates_survive_pgmpy():
     network = cb.NoisyOR.from_table(KEY.assign(mane=0), prior=[1, 0.2], leak=0)
     assert cb.NoisyOR.from_pgmpy(network.to_pgmpy()).to_text() == network.to_text()
-    with pytest.raises(cb.InputError, match="0 names two"):
-        cb.NoisyOR.from_table([[0.5]]).to_pgmpy()
+
+
+def test_a_candidate_may_share_its_name_with_a_question():
+    for network in (cb.datasets.galaxy_zoo(), cb.NoisyOR.from_table([[0.5]])):
+        model = network.to_pgmpy()
+        back = cb.NoisyOR.from_pgmpy(model)
+        assert model.check_model() and set(network.questions) < set(model)
+        assert back.candidates.equals(network.candidates) and back.link == pytest.approx(network.link)
+    with pytest.raises(cb.InputError, match="'q~leak' names two"):
+        cb.NoisyOR(["q~leak"], ["q"], 0.5, 0.1, 0.1).to_pgmpy()
 
 
 def test_leaks_are_found_as_pgmpy_users_write_them():

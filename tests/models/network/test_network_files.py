@@ -11,7 +11,7 @@ from pgmpy.readwrite import XMLBIFReader, XMLBIFWriter
 
 import crowdbayes as cb
 
-SAMPLE = Path(__file__).with_name("network-v1.json")
+SAMPLE = Path(__file__).parents[2] / "formats/networks/network-v1.json"
 
 
 def test_a_network_saves_and_loads_whole(galaxies, tmp_path):
@@ -29,7 +29,7 @@ def test_a_learned_key_keeps_its_uncertainty():
     responses = pd.DataFrame(rows, columns=["task", "worker", "question", "answer"])
     network = cb.NoisyOR.learn(responses, pd.Series(["even", "odd"] * 3))
     back = cb.NoisyOR.from_text(network.to_text())
-    assert back.learned.to_dict() == network.learned.to_dict()
+    np.testing.assert_equal(vars(back.learned), vars(network.learned))
 
 
 def test_names_keep_their_types():
@@ -37,25 +37,6 @@ def test_names_keep_their_types():
     network = cb.NoisyOR(names, [True, False], np.full((6, 2), 0.5), 0.1, 0.0)
     back = cb.NoisyOR.from_text(network.to_text())
     assert (back.candidates.tolist(), back.questions.tolist()) == (names, [True, False])
-
-
-def test_version_1_still_opens(galaxies):
-    network = cb.NoisyOR.load(SAMPLE)
-    assert network.answer_table() == pytest.approx(galaxies.answer_table())
-    assert (network.requires, network.unlisted) == (galaxies.requires, 0.1)
-
-
-def test_version_2_tells_a_rate_of_0_from_none_given():
-    text = SAMPLE.with_name("network-v2.json").read_text("utf-8")
-    network = cb.NoisyOR.from_text(text)
-    assert (network.departure, network.unlisted, network.independent) == (0, None, True)
-    assert network.link.tolist() == [[0.9, 0.6], [0, 0.7]]
-    assert cb.NoisyOR.from_text(text.replace('"version": 2', '"version": 1')).departure is None
-
-
-def test_a_later_version_asks_for_an_upgrade():
-    with pytest.raises(cb.InputError, match="version 99: upgrade"):
-        cb.NoisyOR.from_text(SAMPLE.read_text("utf-8").replace('"version": 1', '"version": 99'))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -80,7 +61,7 @@ def test_a_damaged_file_gives_a_network_or_a_clear_error(data):
 
 def test_xmlbif_goes_both_ways(galaxies, make, tmp_path):
     path = tmp_path / "net.xml"
-    for network in (galaxies, make(0, k=30, m=12, density=0.9)[0]):
+    for network in (galaxies, cb.datasets.galaxy_zoo(), make(0, k=30, m=12, density=0.9)[0]):
         network.save(path)
         assert XMLBIFReader(str(path)).get_model().check_model()
         back = cb.NoisyOR.load(path)

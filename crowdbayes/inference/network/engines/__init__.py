@@ -1,1 +1,1 @@
-"""One engine a file. `infer` and `compare_inference` find every `Engine` subclass defined here."""
+"""One engine a file. `infer` and `compare_inference` find every `NetworkEngine` subclass defined here."""

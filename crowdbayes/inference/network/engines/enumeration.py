@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from crowdbayes.inference.network.engine import Engine, Estimate, Refused, log_sum
+from crowdbayes.inference.network.engine import Estimate, NetworkEngine, Refused, log_sum
 from crowdbayes.inference.network.findings import Findings
 
 MOST_CANDIDATES = 26
 BLOCK = 2**12
 
 
-class Enumeration(Engine):
+class Enumeration(NetworkEngine):
     name, kind = "enumeration", "exact"
 
     def seconds(self, findings: Findings) -> float:

@@ -7,6 +7,7 @@ That gives its weight, and so the evidence. The weights also set right chains th
 import math
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from crowdbayes.inference.network.engine import Estimate, Refused, Sampler, log_sum
 from crowdbayes.inference.network.findings import Findings
@@ -32,14 +33,15 @@ class Gibbs(Sampler):
         return float(self.samples * sweep * 1e-9)
 
     def run(self, findings: Findings, rng: np.random.Generator) -> Estimate:
-        from crowdbayes.inference.network.sweeps import chain, sparse
+        from crowdbayes.inference.network.sweeps import chain
 
         if self.seconds(findings) > 3600:
             raise Refused("The network is too large for this many Gibbs sweeps.")
         sweeps = max(self.samples // CHAINS, 8)
         # A leak of 0 is reached in one last step, from a level at which it hardly matters.
         lowest = np.log((findings.leak + 1e-3 * findings.on @ findings.link).clip(1e-280, 1))
-        model = sparse(findings.link), sparse(findings.link.T), findings.count
+        links = [(m.indptr, m.indices, m.data) for m in map(csr_array, (findings.link, findings.link.T))]
+        model = links[0], links[1], findings.count
         log_odds, rungs = findings.log_on - findings.log_off, sweeps // 2
         # Most causes switch on while the leaks are still near 1, so the rungs are closest there.
         schedule = np.linspace(0, 1, rungs) ** 2, (sweeps - rungs) // 2, _swaps(findings)

@@ -7,10 +7,11 @@ responses still to come; each is divided out when its turn comes, so the estimat
 """
 
 import numpy as np
+from scipy.special import expit
 
 from crowdbayes.inference.network.engine import Estimate, Refused, Sampler
 from crowdbayes.inference.network.findings import Findings
-from crowdbayes.inference.network.messages import chance, propagate
+from crowdbayes.inference.network.messages import propagate
 from crowdbayes.models.network.checks import Floats
 
 RUNS, RUN_CELLS = 32, 2**21
@@ -44,12 +45,12 @@ def _filter(findings: Findings, hints: Floats, n: int, rng: np.random.Generator)
         parents = np.flatnonzero(findings.link[:, j])
         parents = parents[np.argsort(-hinted[parents])]
         link, hint, odds = findings.link[parents, j], hints[parents, j], log_odds[:, parents]
-        weight = weight * (chance(-odds) + chance(odds) * np.exp(-hint)).prod(axis=1)
+        weight = weight * (expit(-odds) + expit(odds) * np.exp(-hint)).prod(axis=1)
         odds -= hint
         # The leak and the candidates known to be true go first: if one of them is the cause, nothing changes.
         known = odds == np.inf
         background = -np.expm1(np.log1p(-findings.leak[j]) + np.log1p(-link * known).sum(axis=1))
-        fires = np.column_stack([background, chance(odds) * link * ~known])
+        fires = np.column_stack([background, expit(odds) * link * ~known])
         so_far = -np.expm1(np.log1p(-fires).cumsum(axis=1))
         weight *= so_far[:, -1]
         if not (total := weight.sum()) > 0:
@@ -65,4 +66,4 @@ def _filter(findings: Findings, hints: Floats, n: int, rng: np.random.Generator)
         place = np.arange(len(parents))
         odds = np.where((place < first) & ~known, odds + np.log1p(-link), odds)
         log_odds[:, parents] = np.where(place == first, np.inf, odds)
-    return log_evidence, weight @ chance(log_odds)
+    return log_evidence, weight @ expit(log_odds)

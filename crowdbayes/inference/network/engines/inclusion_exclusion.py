@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crowdbayes.inference.network.engine import Engine, Estimate, Refused
+from crowdbayes.inference.network.engine import Estimate, NetworkEngine, Refused
 from crowdbayes.inference.network.findings import Findings
 
 MOST_TERMS = 2**28
@@ -19,7 +19,7 @@ AT_ONCE = 10
 
 
 @dataclass
-class InclusionExclusion(Engine):
+class InclusionExclusion(NetworkEngine):
     tolerance: float = 1e-9
 
     name, kind = "inclusion-exclusion", "exact"

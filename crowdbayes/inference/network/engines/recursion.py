@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from crowdbayes.inference.network.engine import Engine, Estimate, Refused
+from crowdbayes.inference.network.engine import Estimate, NetworkEngine, Refused
 from crowdbayes.inference.network.findings import Findings
 
 SECONDS_A_CELL, MOST_SECONDS = 2e-9, 600
 
 
-class Recursion(Engine):
+class Recursion(NetworkEngine):
     name, kind = "recursion", "exact"
 
     def seconds(self, findings: Findings) -> float:

@@ -4,14 +4,14 @@ import warnings
 
 import numpy as np
 
-from crowdbayes.inference.network.engine import Engine, Estimate, Refused
+from crowdbayes.inference.network.engine import Estimate, NetworkEngine, Refused
 from crowdbayes.inference.network.findings import Findings
 from crowdbayes.models.network.noisy_or import NoisyOR
 
 MOST_LINKS, MOST_WIDTH = 400, 16
 
 
-class VariableElimination(Engine):
+class VariableElimination(NetworkEngine):
     name, kind = "variable-elimination", "exact"
 
     def run(self, findings: Findings, rng: np.random.Generator) -> Estimate:

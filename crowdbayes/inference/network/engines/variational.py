@@ -5,14 +5,15 @@ positively correlated, so together they are at least as probable as if independe
 """
 
 import numpy as np
+from scipy.special import expit
 
-from crowdbayes.inference.network.engine import Engine, Estimate
+from crowdbayes.inference.network.engine import Estimate, NetworkEngine
 from crowdbayes.inference.network.findings import Findings
-from crowdbayes.inference.network.messages import chance, propagate
+from crowdbayes.inference.network.messages import propagate
 from crowdbayes.models.network.checks import Floats, Mask
 
 
-class Variational(Engine):
+class Variational(NetworkEngine):
     name, kind = "variational", "variational"
 
     def seconds(self, findings: Findings) -> float:
@@ -50,7 +51,7 @@ def _upper_bound(findings: Findings) -> tuple[float, Floats]:
         log_on, slope = findings.log_on + strength @ (findings.count * x), np.log1p(1 / x)
         value = np.logaddexp(log_on, findings.log_off).sum()
         value += findings.count @ (x * (leak - slope) - np.log1p(x))
-        return value, findings.count * x * (chance(log_on - findings.log_off) @ strength + leak - slope)
+        return value, findings.count * x * (expit(log_on - findings.log_off) @ strength + leak - slope)
 
     start = -np.log1p(strength.sum(axis=0))
     limits, stop = [(-40, 20)] * len(leak), {"maxfun": 200, "ftol": 1e-6}

@@ -1,0 +1,1 @@
+"""Mending a campaign's key, answers and workers."""

@@ -1,0 +1,1 @@
+"""Which question about which item a campaign gives to whom."""

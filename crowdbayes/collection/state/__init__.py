@@ -1,0 +1,1 @@
+"""What a campaign has learned from its record."""
