@@ -42,7 +42,7 @@ INTERNAL_MEMBERS = {
     "Kind": "of table_type load",
     "Workforce": "answerer",
 }
-#: In these modules only these classes list their members. The others fulfil a contract that one of these states.
+#: In these modules only these classes list their members. The others fulfil their contracts.
 CONTRACTS = {
     "cb.engines.": ("Engine",),
     "cb.links.": ("Link",),
@@ -107,7 +107,9 @@ def entry(name, value, named):
     attributes = {}
     for owner in [value, *(base for base in bases if base not in inherited)]:
         for key, member in vars(owner).items():
-            attributes.setdefault(key, None if key in INTERNAL_MEMBERS.get(owner.__name__, "").split() else member)
+            attributes.setdefault(
+                key, None if key in INTERNAL_MEMBERS.get(owner.__name__, "").split() else member
+            )
     lines = (attribute(value, key, member, parent) for key, member in attributes.items() if key[0] != "_")
     return [*blocks, "\n".join(filter(None, [*settings(value), *lines]))]
 
@@ -147,7 +149,9 @@ def signature(function):
     """Names and defaults only, as annotations print differently from one Python to the next."""
     bare = [
         parameter.replace(annotation=parameter.empty)
-        for parameter in inspect.signature(function).parameters.values()
+        for parameter in inspect.signature(
+            function.__init__ if inspect.isclass(function) else function
+        ).parameters.values()
         if parameter.name != "self"
     ]
     return re.sub(
@@ -158,7 +162,8 @@ def signature(function):
 def prose(docstring):
     """A docstring as Markdown. Its indented equations and examples are fenced, and the rest kept literal."""
     paragraphs = []
-    for paragraph in inspect.cleandoc(docstring or "").split("\n\n"):
+    # A blank line inside an indented example does not end it.
+    for paragraph in re.split(r"\n\n(?! {8})", inspect.cleandoc(docstring or "")):
         # An example that is all of a docstring's body has lost its indent.
         if paragraph.startswith("  ") or re.match(r"\w+ = |cb\.\w|>>>|\w+:\n", paragraph):
             paragraphs.append("```text\n" + inspect.cleandoc("\n" + paragraph) + "\n```")
