@@ -56,6 +56,13 @@ def test_a_small_campaign_is_decided_though_some_workers_invert(world):
     assert crowd.serve(cb.Campaign(crowd.net, range(6))).results.answer.tolist() == crowd.truth.tolist()
 
 
+def test_a_small_campaign_soon_clears_its_crowd_of_guessing(world):
+    """Four items teach little of each worker, but show that one rate of error fits them all."""
+    crowd = world(4, [(0.15, 0.15)] * 8)
+    status = crowd.serve(cb.Campaign(crowd.net, range(4))).status
+    assert status.decided == 4 and status.responses < 85
+
+
 @pytest.mark.parametrize("in_rounds", [False, True])
 def test_a_budget_finishes_items_instead_of_starting_all(world, in_rounds):
     crowd = world(200)

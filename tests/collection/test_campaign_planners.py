@@ -175,6 +175,21 @@ def test_it_says_why_an_item_is_set_aside():
     ]
 
 
+def test_like_items_get_different_questions_unless_the_key_is_exact():
+    def first_questions(net):
+        return cb.Campaign(net, range(30)).write_round(None, 30).question.nunique()
+
+    assert first_questions(NET.replace(departure=None, unlisted=None)) > first_questions(NET) == 1
+
+
+def test_a_rare_item_is_not_set_aside_because_most_are_told_at_a_glance():
+    key = pd.DataFrame({"animal": [0, 1, 1], "mane": [0, 0.9, 0.85]}, ["empty", "lion", "puma"])
+    campaign = cb.Campaign(key, range(20))
+    rows = [(item, worker, "animal", item < 2) for item in range(20) for worker in range(8)]
+    campaign.read_round(pd.DataFrame(rows, columns=["task", "worker", "question", "answer"]))
+    assert campaign.answers.status[0] == "needs more answers"
+
+
 def test_default_rounds_cost_little_more_than_asking_live():
     workers = workforce(80, [0.15] * 10)
     live, batched = workers.serve(cb.Campaign(NET, range(80))), cb.Campaign(NET, range(80))

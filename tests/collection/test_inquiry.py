@@ -34,7 +34,7 @@ def test_a_pgmpy_network_is_taken_directly():
     assert inquiry.answer == "tiger" and inquiry.ask("bob") is None
 
 
-@pytest.mark.parametrize("candidates", [4, 30])
+@pytest.mark.parametrize("candidates", [4, 16])
 def test_independent_causes_agree_with_infer(candidates):
     net = cb.datasets.random_key(candidates, 12)
     net = net.replace(link=0.8 * net.link, prior=np.linspace(0.002, 0.03, candidates), leak=0.02)

@@ -43,3 +43,22 @@ def test_items_that_depart_from_their_rows_are_seldom_misnamed():
         key = pd.DataFrame(rng.random((25, 30)) < 0.3).astype(int)
         answers.append(truthfully(cb.NoisyOR.from_table(key), key.loc[0] ^ (rng.random(30) < 0.1)).answer)
     assert answers.count(0) >= 26 and answers.count(0) + answers.count(None) >= 38
+
+
+def test_traits_that_vary_together_do_not_make_it_too_sure():
+    """Each of eight traits shows in five questions."""
+    rng, surplus = np.random.default_rng(0), []
+    shares = rng.uniform(0.1, 0.9, (10, 8))
+    net = cb.NoisyOR.from_table(shares.repeat(5, axis=1))
+    for kind in rng.integers(10, size=60):
+        inquiry = cb.Inquiry(net, noise=0.05)
+        for question, shown in enumerate((rng.random(8) < shares[kind]).repeat(5)):
+            inquiry.tell("ann", question, shown)
+        surplus.append(inquiry.confidence - (inquiry.leader == kind))
+    assert np.mean(surplus) < 0.25
+
+
+def test_it_gives_up_on_an_item_that_no_question_would_settle():
+    key = pd.DataFrame({"spots": [1, 0, 0], "mane": [0, 0.5, 0]}, ["leopard", "lion", "puma"])
+    inquiry = truthfully(key, {"spots": 0, "mane": 0})
+    assert inquiry.answer is None and inquiry.spent < 10

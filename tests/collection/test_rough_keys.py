@@ -66,6 +66,18 @@ def test_mistyped_cells_in_a_common_row_are_found_and_mended():
     assert decided >= 0.9 and right >= 0.95
 
 
+def test_items_that_fit_no_row_go_to_the_one_that_was_mistyped():
+    rng = np.random.default_rng(0)
+    key = ticks(rng, 12, 30)
+    truth, typed = np.r_[["c0"] * 20, rng.choice(key.index[1:], 40)], key.copy()
+    typed.iloc[0, :4] = 1 - key.iloc[0, :4]
+    rows = [(i, w, q, key.at[kind, q]) for i, kind in enumerate(truth) for w in range(2) for q in key]
+    learned = cb.NoisyOR.learn(
+        pd.DataFrame(rows, columns=["task", "worker", "question", "answer"]), key=typed
+    )
+    assert ((learned.link[0] > 0.5) == key.iloc[0]).all() and learned.unlisted < 0.1
+
+
 def test_a_kind_that_the_key_lacks_is_counted_and_described():
     rng = np.random.default_rng(2)
     key = ticks(rng, 11, 24)

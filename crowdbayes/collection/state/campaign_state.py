@@ -16,7 +16,6 @@ from crowdbayes.collection.ledger import Ledger
 from crowdbayes.collection.state.transcript import ANSWER, ITEM, RUN, SKIP, WORKER, Transcript
 from crowdbayes.collection.state.worker_rates import WorkerRates
 from crowdbayes.inference.beliefs.exact import NOISE
-from crowdbayes.inference.beliefs.information import Errors
 from crowdbayes.inference.beliefs.item import Grid, ItemBelief
 from crowdbayes.inference.learning.e_step import CodedResponses, expect, tempered
 from crowdbayes.inference.learning.findings import Finding, findings, mended
@@ -28,7 +27,6 @@ from crowdbayes.inference.learning.lookalikes import Lookalike, lookalikes, with
 from crowdbayes.inference.learning.workers import tally
 from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.models.network.noisy_or import NoisyOR
-from crowdbayes.models.network.response import channel
 from crowdbayes.planners.turn import Response
 
 BATCH, GROWTH, FIRST_FIT = 100, 1.25, 12
@@ -39,15 +37,6 @@ GUESSING, NEGLIGIBLE = float(logit(NOISE.weights[-1])), 1e-6
 
 
 STALE = 1.1
-LEAST_CARE = 0.1
-
-
-class _Hopeful(ItemBelief):
-    def _channel(self, worker: Hashable) -> Errors:
-        errors = self._errors(worker)
-        if abs(1 - sum(errors)) < LEAST_CARE:
-            errors = errors[0] * (1 - 2 * LEAST_CARE), errors[1] * (1 - 2 * LEAST_CARE)
-        return *channel(*errors, 2, 1), channel(*errors, 3, 0)[0]
 
 
 class CampaignState:
@@ -130,7 +119,7 @@ class CampaignState:
             head_start, skill = self._apart.get(item, (None, 0.0))
             guessing = float(self._guessing(np.array(skill)))
             noise = Grid(np.array([0, 0.5]), np.array([1 - guessing, guessing])) if guessing else Grid.at(0)
-            belief = _Hopeful(self.net, self._model, self.workers.errors_of, noise, Grid.at(0), head_start)
+            belief = ItemBelief(self.net, self._model, self.workers.errors_of, noise, Grid.at(0), head_start)
             for _, *response in self._transcript.log[self.rows.get(item, [])].tolist():
                 self._hear(belief, *response)
             if len(self._live) > 2 * BATCH:

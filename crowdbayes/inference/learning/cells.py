@@ -8,7 +8,7 @@ rate. Where a candidate has many items, the histogram of their traits takes over
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csc_array, csr_array
@@ -23,8 +23,8 @@ DEPARTURES = np.geomspace(1e-5, 0.25, 30)
 POOLED_CELLS, KEYED_CELLS = 4, 20
 #: With this many items, a cell's own histogram has half the weight.
 HISTOGRAM_ITEMS = 20
-#: The same for the unlisted, beside a sound key; one with this share of wrong cells is rough.
-UNLISTED_ITEMS, ROUGH = 3, 0.2
+#: The same for the unlisted, whose row must catch a missing kind before its neighbour's row does.
+UNLISTED_ITEMS = 3
 #: An item teaches the candidates in which the belief is at least this.
 LEAST_BELIEF = 0.01
 #: Yes-or-no cells are grouped by what the key says: no, sometimes or yes. Others are grouped by question.
@@ -105,87 +105,99 @@ class Taught(NamedTuple):
     """The same for each look, as the other items alone would give them."""
 
 
-def teach(
-    cells: CellPrior,
-    evidence: CodedResponses,
-    fits: Floats,
-    belief: Floats,
-    held: Floats,
-    unlisted: Floats,
-    questions: Ints,
-    steps: tuple[int, int],
-) -> Taught:
+class Sightings(NamedTuple):
+    """Each look, once for each hypothesis that it teaches."""
+
+    look: Ints
+    hypothesis: Ints
+    question: Ints
+    share: Floats
+    """The belief that the look's item is of that hypothesis."""
+    fits: Floats
+    """By trait: the likelihood of the look's responses."""
+    explained: Floats
+    """The same under the trait weights that gave the belief."""
+
+    @classmethod
+    def of(
+        cls, evidence: CodedResponses, fits: Floats, belief: Floats, held: Floats, questions: Ints
+    ) -> Self:
+        """`belief` is items x H, under the trait weights `held`, which are for these `questions` alone."""
+        owners = csr_array(belief * (belief >= LEAST_BELIEF))[evidence.about].tocoo()
+        look, owner = owners.row.astype(np.int64), owners.col.astype(np.int64)
+        question, fits = evidence.asked[look], fits[look]
+        explained = _dot(held[owner, questions.searchsorted(question)], fits) + 1e-100
+        return cls(look, owner, question, owners.data, fits, explained)
+
+    def by_cell(self, width: int) -> tuple[tuple[Ints, Ints], Ints]:
+        """The hypothesis and the question of each cell seen, and each sighting's place among those."""
+        seen, place = np.unique(self.hypothesis * width + self.question, return_inverse=True)
+        return np.divmod(seen, width), place
+
+    def log_message(self, likelihoods: Floats) -> Floats:
+        """What each says of its cell. An item that does not fit may as well be another candidate's."""
+        share = self.share[:, None]
+        return np.asarray(np.log(likelihoods * (share / self.explained[:, None]) + (1 + 1e-9 - share)))
+
+    def take(self, rows: Any) -> Self:
+        return self._make(column[rows] for column in self)
+
+
+def teach(cells: CellPrior, sightings: Sightings, unlisted: Floats, steps: tuple[int, int]) -> Taught:
     """One round of empirical Bayes, with so many `steps` on the prior over profiles and on the histograms.
 
-    `belief` is items x H, under the trait weights `held`. Those and the prior for the `unlisted` are given
-    for these `questions` alone.
+    `unlisted` has, by sighting, the prior trait weights of an unlisted item on its question.
     """
-    owners = csr_array(belief * (belief >= LEAST_BELIEF))[evidence.about].tocoo()
-    look, owner, share = owners.row.astype(np.int64), owners.col.astype(np.int64), owners.data
     count, width = cells.group.shape
-    seen, place = np.unique(owner * width + evidence.asked[look], return_inverse=True)
-    hypothesis, question = np.divmod(seen, width)
-    column = questions.searchsorted(question)
-    weights, apart, fits = unlisted[column], unlisted[column[place]], fits[look]
-    explained = _dot(held[owner, column[place]], fits) + 1e-100
-    listed, rows = hypothesis < count, owner < count
-    cells, weights[listed], apart[rows] = _profiles(
-        cells,
-        (hypothesis[listed], question[listed]),
-        place[rows],
-        share[rows],
-        fits[rows],
-        explained[rows],
-        steps[0],
+    (seen, place), rows = sightings.by_cell(width), sightings.hypothesis < count
+    listed, weights, apart = seen[0] < count, np.empty((len(seen[0]), unlisted.shape[1])), unlisted.copy()
+    weights[place] = unlisted
+    cells, weights[listed], apart[rows] = _profiles(cells, sightings.take(rows), steps[0])
+    items = np.where(listed, HISTOGRAM_ITEMS, UNLISTED_ITEMS)[:, None]
+    weights, apart = _histograms(items, weights, apart, place, sightings.share, sightings.fits, steps[1])
+    return Taught(cells, seen, weights, Apart(sightings.look, sightings.hypothesis, apart))
+
+
+def learn_trust(cells: CellPrior, sightings: Sightings, steps: int) -> tuple[CellPrior, Floats, Floats]:
+    """Learn the prior over profiles, which says how far to trust the key, from sightings of candidates.
+
+    Also gives the log posterior over profiles: by cell, and by sighting without it.
+    """
+    seen, place = sightings.by_cell(cells.group.shape[1])
+    kind, group = cells.profiles.kind[sightings.question], cells.group[seen]
+    mixed = _by_kind(sightings.fits, kind, cells.strays.mT)
+    as_keyed = _dot(cells.key[seen][place], mixed)
+    messages = sightings.log_message(
+        np.column_stack([as_keyed, _by_kind(mixed, kind, cells.profiles.weights.mT)])
     )
-    # The rougher the key, the likelier that items which fit no row are a candidate's all the same.
-    slips = 1 - cells.prior[cells.group[hypothesis[listed], question[listed]], 0]
-    rough = min(slips.sum() / max(len(slips), 1) / ROUGH, 1)
-    items = np.where(listed, HISTOGRAM_ITEMS, UNLISTED_ITEMS + rough**2 * (HISTOGRAM_ITEMS - UNLISTED_ITEMS))[
-        :, None
-    ]
-    weights, apart = _histograms(items, weights, apart, place, share, fits, steps[1])
-    return Taught(cells, (hypothesis, question), weights, Apart(look, owner, apart))
-
-
-def _profiles(
-    cells: CellPrior,
-    seen: tuple[Ints, Ints],
-    place: Ints,
-    share: Floats,
-    fits: Floats,
-    explained: Floats,
-    steps: int,
-) -> tuple[CellPrior, Floats, Floats]:
-    """The new prior and departure rate, and each cell's trait weights: whole, and without each look."""
-    profiles, key, group = cells.profiles, cells.key[seen], cells.group[seen]
-    kind = profiles.kind[seen[1]]
-    own_kind, own_key = kind[place], key[place]
-    mixed, departed = (_by_kind(fits, own_kind, moves.mT) for moves in (cells.strays, profiles.contrary))
-    messages = np.column_stack([_dot(own_key, mixed), _by_kind(mixed, own_kind, profiles.weights.mT)])
-    # An item that does not fit a profile may as well be another candidate's.
-    weight, elsewhere = (share / explained)[:, None], (1 + 1e-9 - share)[:, None]
-    messages = np.log(messages * weight + elsewhere)
-    logs = _adder(place, len(key)) @ messages
-
-    likelihood, prior = np.exp(logs - logs.max(axis=1, keepdims=True, initial=-1e9)) + 1e-200, cells.prior
-    by_group = _adder(group, len(prior))
+    logs, prior = _adder(place, len(group)) @ messages, cells.prior
+    likelihood, by_group = _softmax(logs) + 1e-200, _adder(group, len(prior))
     for _ in range(steps):
         prior = _pooled(cells, by_group @ _normal(prior[group] * likelihood))
+    logs += np.log(prior + 1e-300)[group]
+    return replace(cells, prior=prior), logs, logs[place] - messages
+
+
+def _profiles(cells: CellPrior, sightings: Sightings, steps: int) -> tuple[CellPrior, Floats, Floats]:
+    """The new prior and departure rate, and the trait weights: by cell, and by sighting without it."""
+    cells, whole, apart = learn_trust(cells, sightings, steps)
+    profiles, (seen, place) = cells.profiles, sightings.by_cell(cells.group.shape[1])
+    key, kind = cells.key[seen], profiles.kind[seen[1]]
 
     def traits(posterior: Floats, key: Floats, kind: Ints) -> Floats:
         return posterior[:, :1] * key + _by_kind(posterior[:, 1:], kind, profiles.weights)
 
-    logs += np.log(prior + 1e-300)[group]
-    whole = traits(_softmax(logs), key, kind)
-    apart = traits(_softmax(logs[place] - messages), own_key, own_kind)
-    step = 1 + len(fits) // 20_000
-    stays, leaves = _dot(apart, fits)[::step, None], _dot(apart, departed)[::step, None]
-    chances = (stays + DEPARTURES * (leaves - stays)) * weight[::step] + elsewhere[::step]
-    evidence = step * np.log(chances).sum(axis=0)
+    whole, apart = traits(_softmax(whole), key, kind), traits(_softmax(apart), key[place], kind[place])
+    step = 1 + len(place) // 20_000
+    some, own = sightings.take(slice(None, None, step)), apart[::step]
+    stays, leaves = (
+        _dot(own, some.fits),
+        _dot(_by_kind(own, kind[place[::step]], profiles.contrary), some.fits),
+    )
+    evidence = step * some.log_message(stays[:, None] + np.outer(leaves - stays, DEPARTURES)).sum(axis=0)
     departure = DEPARTURES[np.argmax(evidence - huber(1, np.log(DEPARTURES / cells.usual_departure)))]
-    cells = replace(cells, prior=prior, departure=float(departure))
-    return cells, _by_kind(whole, kind, cells.strays), _by_kind(apart, own_kind, cells.strays)
+    cells = replace(cells, departure=float(departure))
+    return cells, _by_kind(whole, kind, cells.strays), _by_kind(apart, kind[place], cells.strays)
 
 
 def _pooled(cells: CellPrior, counts: Floats) -> Floats:

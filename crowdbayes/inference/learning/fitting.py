@@ -1,5 +1,7 @@
 """The order of a lesson's steps."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from crowdbayes.inference.learning.e_step import CodedResponses
@@ -17,19 +19,21 @@ def fit(
     if first is not None:
         lesson.belief[first >= 0] = first[first >= 0, None] == np.arange(lesson.belief.shape[1])
 
-    def steps(count: int, teach: bool = True) -> None:
-        for _ in range(count):
-            lesson.step(teach)
-
     # A key is held as it is at first, or it would take the blame for wrong guesses at workers and shares.
-    steps(2, teach=not learner.keyed)
+    first_step = lesson.step_holding_the_key if learner.keyed else lesson.step
+    _repeat(first_step, 2)
     if learner.keyed:
         lesson.overlap = lesson.overlap_on_the_key()
-    steps(2, teach=not learner.keyed)
+    _repeat(first_step, 2)
     sort_the_unlisted(lesson)
-    steps(3)
+    _repeat(lesson.step, 3)
     if learner.keyed and lesson.overlap:
         lesson.overlap = lesson.overlap_held_out()
-    steps(3)
-    lesson.step(teach=True, last=True)
+    _repeat(lesson.step, 3)
+    lesson.step(last=True)
     return lesson
+
+
+def _repeat(step: Callable[[], None], count: int) -> None:
+    for _ in range(count):
+        step()

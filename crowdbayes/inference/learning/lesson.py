@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from crowdbayes.inference.learning.cells import Taught, teach
+from crowdbayes.inference.learning.cells import Sightings, Taught, learn_trust, teach
 from crowdbayes.inference.learning.e_step import Apart, CodedResponses, Expected, expect
 from crowdbayes.inference.learning.learner import Learner, Rates, Spread
 from crowdbayes.inference.learning.overlap import overlap
@@ -42,26 +42,31 @@ class Lesson:
         self._unlisted = np.arange(len(settled)) == len(settled) - 1
         self._share_out(self.model.prior, choose=True)
 
-    def step(self, teach: bool, last: bool = False) -> None:
-        """The cells, and then the items, the shares and the workers.
+    def step(self, last: bool = False) -> None:
+        """The cells, and then the items, the shares and the workers."""
+        taught, self.model = self._teach(self.evidence, self._trust * self.belief)
+        self.cells, self.apart = taught.cells, taught.apart
+        self._update(choose=not self.learner.keyed, last=last)
 
-        Without `teach`, only the unlisted are learned, and how far to trust the key as a whole.
-        """
+    def step_holding_the_key(self) -> None:
+        """Of the cells, learn only those of the unlisted, and how far to trust the key as a whole."""
+        taught, model = self._teach(self.evidence, self._trust * self.belief * self._unlisted, FOLD)
+        # How far a key can be trusted shows in the items that it fails to fit, too.
+        listed = self.belief[:, :-1] / (self.belief[:, :-1].sum(axis=1, keepdims=True) + 1e-300)
+        listed *= self._trust[:, :-1] * (self.known < listed.shape[1])[:, None]
+        self.cells = learn_trust(self.cells, self._sightings(self.evidence, listed), ROUND[0])[0]
+        model.traits.weights[:-1] = self.cells.table(self.questions)[:-1]
+        self.model, self.apart = model, taught.apart
+        self._update(choose=True)
+
+    def _update(self, choose: bool, last: bool = False) -> None:
         counted = self._trust * self.belief
-        taught, model = self._teach(self.evidence, counted if teach else self._as_if_listed(counted))
-        if teach:
-            self.cells, self.model, self.apart = taught.cells, model, taught.apart
-        else:
-            self.cells = replace(self.cells, prior=taught.cells.prior)
-            model.traits.weights[:-1] = self.cells.table(self.questions)[:-1]
-            unlisted = taught.apart.hypothesis == len(model.prior) - 1
-            self.model, self.apart = model, Apart(*(column[unlisted] for column in taught.apart))
         prior = self.learner.prior(counted.sum(axis=0), self._spread)
         own = self.learner.prior(counted.sum(axis=0), self._spread, without=counted)
         self.model, self.own_prior = replace(self.model, prior=prior), np.log(own / prior)
         expected = expect(self.local, self.model, self.errors, self.known, self.own_prior, self.apart)
         self.belief, self.careful = expected.posterior, expected.careful
-        self._share_out(own, choose=not (teach and self.learner.keyed))
+        self._share_out(own, choose)
         self.tallies = tally(self.local, self.careful, self.model.sizes)
         self.counts = self.head_starts + by_worker(self.evidence.worker, self.tallies, len(self.counts))
         self.crowd = self.learner.crowd.learn(self.counts)
@@ -69,13 +74,6 @@ class Lesson:
         # EM creeps along the trade between a worker's error and an item's ambiguity: take longer steps.
         longer = np.minimum(errors * np.clip(errors / self.errors, 0.7, 1.2) ** 1.5, 0.99)
         self.errors = errors if last else longer
-
-    def _as_if_listed(self, counted: Floats) -> Floats:
-        """How far a key can be trusted shows in the items that it fails to fit, too."""
-        listed = self.belief[:, :-1] / (self.belief[:, :-1].sum(axis=1, keepdims=True) + 1e-300)
-        return np.column_stack(
-            [listed * self._trust[:, :-1] * (self.known < listed.shape[1])[:, None], counted[:, -1]]
-        )
 
     def _share_out(self, used: Floats, choose: bool) -> None:
         """Steps on the shares alone, which are slow to settle. The beliefs `used` these.
@@ -107,13 +105,16 @@ class Lesson:
     def _teach(
         self, evidence: CodedResponses, belief: Floats, steps: tuple[int, int] = ROUND
     ) -> tuple[Taught, ItemModel]:
-        held, table = self.model.traits.weights, self.cells.table(self.questions)
+        sightings, table = self._sightings(evidence, belief), self.cells.table(self.questions)
         taught = teach(
-            self.cells, evidence, self.fits(evidence), belief, held, table[-1], self.questions, steps
+            self.cells, sightings, table[-1, self.questions.searchsorted(sightings.question)], steps
         )
         table[taught.seen[0], self.questions.searchsorted(taught.seen[1])] = taught.weights
         prior = self.learner.prior(belief.sum(axis=0), self._spread)
         return taught, self.learner.model(table, prior, self.questions)
+
+    def _sightings(self, evidence: CodedResponses, belief: Floats) -> Sightings:
+        return Sightings.of(evidence, self.fits(evidence), belief, self.model.traits.weights, self.questions)
 
     def fits(self, evidence: CodedResponses) -> Floats:
         return evidence.fits(self.errors, self.learner.sizes, self.learner.shows)[0]

@@ -83,6 +83,37 @@ def test_questions_that_repeat_each_other_count_for_less(world):
     assert 64 ** cb.NoisyOR.learn(copies, past.truth).learned.overlap == pytest.approx(4, rel=0.35)
 
 
+def test_overlap_is_raised_where_items_are_hard_to_tell_apart(world):
+    def overlap(error):
+        past = world(80, [(error, error)] * 5)
+        frame = past.responses(each=1)
+        copies = pd.concat([frame, frame.assign(question=frame.question + " again")])
+        return cb.NoisyOR.learn(copies, past.truth).learned.overlap
+
+    assert overlap(0.4) > overlap(0.15) + 0.15
+
+
+def test_a_learned_key_allows_for_a_crowd_of_guessers(past, learned):
+    ended = [crowd.serve(cb.Inquiry(learned, budget=30)) for crowd in simulated_crowds(past.net, 100, 0.5)]
+    assert sum(inquiry.answer is not None for inquiry in ended) < 28
+
+
+def test_few_items_are_expected_to_be_unlisted_where_gold_shows_none(world):
+    past = world(20)
+    assert cb.NoisyOR.learn(past.responses(each=1), gold=past.truth).unlisted < 0.01
+
+
+def test_one_item_a_candidate_does_not_make_a_second_opinion_fresh_evidence():
+    """Half of the people saw the one past lion's mane. The next lion may plainly have none."""
+    rows = [("lion", worker, "mane", worker % 2 == 0) for worker in range(20)]
+    rows += [("puma", worker, "mane", False) for worker in range(20)]
+    past = pd.DataFrame(rows, columns=["task", "worker", "question", "answer"])
+    inquiry = cb.Inquiry(cb.NoisyOR.learn(past, {"lion": "lion", "puma": "puma"}))
+    for worker in range(100, 110):
+        inquiry.tell(worker, "mane", False)
+    assert inquiry.belief["lion"] > 0.15
+
+
 def test_learns_multiple_choices_and_identifies_with_them():
     rng, colours = np.random.default_rng(0), ["red", "green", "blue"]
     truth = pd.Series(rng.choice(colours, 90))
