@@ -20,10 +20,10 @@ from crowdbayes.core.workers.copying import Rings
 from crowdbayes.errors import InputError
 from crowdbayes.tables.votes import Votes
 
-Table = TypeVar("Table", bound=Votes, default=Any)
+VotesT = TypeVar("VotesT", bound=Votes, default=Any)
 
 
-class TaskModel(Generic[Table]):
+class TaskModel(Generic[VotesT]):
     """A Pyro program for one table of votes, given the ability of each of its workers.
 
     Ability is 1 for a typical worker, 0 for one who guesses and negative for one who inverts; each model
@@ -74,7 +74,7 @@ class TaskModel(Generic[Table]):
     def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
         if isinstance(votes, Votes) and not isinstance(votes, self.takes):
             raise InputError(f"{type(self).__name__} takes {self.takes.kind}, but was given {votes.kind}")
-        self.table: Table = cast(Table, votes if isinstance(votes, Votes) else self.takes(votes))
+        self.table: VotesT = cast(VotesT, votes if isinstance(votes, Votes) else self.takes(votes))
         self.votes = Batch(self.table)
         self.priors = dict(priors or {})
         self.rings = Rings.of(self.table) if self.has_ability else Rings.none(self.table.n_workers)

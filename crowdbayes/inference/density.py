@@ -17,7 +17,7 @@ from crowdbayes.core.tensors.batch import BATCH_VOTES, Batch
 from crowdbayes.inference.coordinates import Coordinates, coordinate_places
 from crowdbayes.inference.run import Reached, Run
 
-Result = TypeVar("Result")
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ class Density(Coordinates):
         return self._run(self.by_site(z * self.unit), self.batches[batch], None)
 
     def each_run(
-        self, z: Tensor, read: Callable[[Run], Result], until: str | None = None
-    ) -> Iterator[Result]:
+        self, z: Tensor, read: Callable[[Run], Value], until: str | None = None
+    ) -> Iterator[Value]:
         """What `read` makes of each batch's run at z, to its end or `until` it reaches a site.
 
         A run, with all that autograd keeps of it, is gone before the next begins.

@@ -14,7 +14,7 @@ from crowdbayes.core.composite import Composite
 from crowdbayes.core.kind import Kind
 from crowdbayes.core.results.calibration import Calibration, Calibrations
 from crowdbayes.core.results.posterior import Diagnostics, Posterior
-from crowdbayes.core.task import Table, TaskModel
+from crowdbayes.core.task import VotesT, TaskModel
 from crowdbayes.core.workers import high_or_low
 from crowdbayes.core.workers.flags import ABILITY, FlaggedAbility, with_copies
 from crowdbayes.errors import InputError
@@ -61,7 +61,7 @@ class Result:
         return f"<pre>{escape(self.summary())}</pre>{table}"
 
 
-class Fit(Result, Generic[Table]):
+class Fit(Result, Generic[VotesT]):
     """One task's result. Sites go by the names in the task's own program."""
 
     #: The output that a model needs to have for this result.
@@ -75,7 +75,7 @@ class Fit(Result, Generic[Table]):
         self, composite: Composite, posterior: Posterior, name: str, chosen: Sequence[Calibration] = ()
     ) -> None:
         self.composite, self.posterior, self.name, self.chosen = composite, posterior, name, list(chosen)
-        self.model: TaskModel[Table] = composite.tasks[name]
+        self.model: TaskModel[VotesT] = composite.tasks[name]
         self.table = self.model.table
         self.kind = Kind.of(self.table)
         self._applied: dict[str, Calibration | None] = {}

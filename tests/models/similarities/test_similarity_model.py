@@ -11,9 +11,10 @@ from sklearn.metrics import adjusted_rand_score
 
 import crowdbayes as cb
 from crowdbayes.core.isolation import isolated
+from crowdbayes.core.results.graphs import pair_graph
 from crowdbayes.core.tensors.pairings import differences, squared_distances
 from crowdbayes.datasets import simulated
-from crowdbayes.models.similarities.partition import pair_graph, partition
+from crowdbayes.models.similarities.partition import partition
 
 
 def planted(cluster, n_votes, ability=2.0, readiness=0.0, n_workers=30):
