@@ -44,7 +44,7 @@ def chances(
                 if name not in values and not isinstance(site["fn"], Unit)
             )
             for row, answer in zip(result, answers, strict=True):
-                row[rows] = outcome.log_prob(torch.full(outcome.shape(), answer)).exp()
+                row[rows] = outcome.log_prob(torch.full(outcome.shape(), answer)).exp().numpy()
     return result
 
 

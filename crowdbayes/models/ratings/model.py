@@ -86,17 +86,16 @@ class RatingModel(TaskModel[Ratings]):
         return self.gold_ends or self.piled
 
     def form(self) -> str:
-        equation = "bias[worker] + slope[worker] * level[task] + noise[worker] * difficulty[task] * error"
         extras = {
             "clipped to the ends of the scale": any(map(math.isfinite, self.ends)),
             "with heavy tails": self.has_outliers,
             f"with errors that grow as the value to the power {self.growth.power:.2f}": self.growth.power,
             "mapped to the gold's scale": self.has_gold,
         }
-        return ", ".join([f"rating = {equation}", *(extra for extra, has in extras.items() if has)])
+        return ", ".join([super().form(), *(extra for extra, has in extras.items() if has)])
 
     def program(self, ability: Tensor) -> None:
-        """rating = clip(bias[worker] + ability * level[task] + noise[worker] * difficulty[task] * error)"""
+        """rating = bias[worker] + slope[worker] * level[task] + noise[worker] * difficulty[task] * error"""
         votes = self.votes
         spread = pyro.sample("level_spread", LogNormal(-0.3, 0.7))
         # Where errors grow, small tasks are rated so finely that a shift of every level could hardly move.

@@ -44,8 +44,8 @@ class Overlap(Calibration):
 class ResponseModel(TaskModel[Responses]):
     """Each task is one of the network's candidates, which is summed out along with the task's traits.
 
-    The key is first learned from the responses and any `truth`, by `NoisyOR.learn`, unless `net` was learned
-    already or declares its departure rate. With no truth, it is learned from about half a million responses.
+    The key is first learned from the responses and any `gold`, by `NoisyOR.learn`, unless `net` was learned
+    already or declares its departure rate. With no gold, it is learned from about half a million responses.
 
         cb.Composite({"birds": cb.ResponseModel(responses, net), "species": cb.GLAD(labels)})
     """
@@ -59,13 +59,13 @@ class ResponseModel(TaskModel[Responses]):
         votes: Any,
         net: Any = None,
         *,
-        truth: Any = None,
+        gold: Any = None,
         priors: Mapping[str, Distribution] | None = None,
     ) -> None:
         super().__init__(votes, priors=priors)
         key = None if net is None else as_key(net)
-        if truth is not None:
-            self.net = NoisyOR.learn(self.table, truth, key=key)
+        if gold is not None:
+            self.net = NoisyOR.learn(self.table, gold, key=key)
         elif key is None or (key.departure is None and key.learned is None):
             self.net = NoisyOR.learn(_sample_of_tasks(self.table), key=key)
         else:
@@ -75,8 +75,8 @@ class ResponseModel(TaskModel[Responses]):
         self.bulk = max((hypotheses + traits) / 5, 1)
 
     def given_arguments(self) -> dict[str, Any]:
-        """The key as it was learned, which has taken in any truth."""
-        return {name: x for name, x in super().given_arguments().items() if name != "truth"} | {
+        """The key as it was learned, which has taken in any gold."""
+        return {name: x for name, x in super().given_arguments().items() if name != "gold"} | {
             "net": self.net
         }
 
