@@ -69,7 +69,8 @@ class Inquiry:
         self.state = start_belief(maker, self.net, noise, exactly_one)
         self.supports = [self.state.support()]  # before any response, and after each
         self.prices, self.budget = terms.price_list(self.net, costs), terms.as_budget(budget)
-        self.ledger, self._questions = Ledger(len(self.prices)), self.net.questions.tolist()
+        self.ledger = Ledger(len(self.prices))
+        self._questions: list[Hashable] = self.net.questions.tolist()
         self._told, self._skips = np.zeros((2, len(self.prices)))
         self._withdrawn, self._rng = np.zeros(len(self.prices), dtype=bool), np.random.default_rng(seed)
         self._spent, self._ended = 0.0, ""

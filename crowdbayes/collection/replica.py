@@ -25,6 +25,7 @@ class Replica:
         make_current(store)
         self._store, self._record = store, Record(store, net)
         self._edition: int | None = None  # of the record, as last learned from
+        self._taken = 0  # how many of its responses
 
     @contextmanager
     def _current(self, write: bool = False, durable: bool = False) -> Iterator[None]:
@@ -67,7 +68,7 @@ class Replica:
         self._state = CampaignState(net, record.confidence, record.head_starts, known, set(record.trusted))
         self._scheduler = Scheduler(self._state, record.prices, *self._strategy)
         self._leases = Leases(record, self._scheduler)
-        self._taken: int = 0  # how many of the record's responses
+        self._taken = 0
         self._changed: set[int] = {*known, *record.decisions}  # items whose decisions may not be on file
 
     def _new_decisions(self) -> list[tuple[Any, ...]]:

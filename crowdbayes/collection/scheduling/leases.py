@@ -73,7 +73,8 @@ class Leases:
         """Up to `size` offers, each with its worker: `workers` in turn, or anybody."""
         self.expire()
         self.scheduler.queue.rerank()  # Offers may have ended in ways that leave no response.
-        turns, funds = deque[str | None](workers or [None]), self.funds()
+        turns: deque[str | None] = deque(workers) if workers else deque([None])
+        funds = self.funds()
         size, most_open = (
             (size, math.inf) if size else self.scheduler.default_round(len(self.record.items), funds)
         )

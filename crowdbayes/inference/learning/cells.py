@@ -87,7 +87,7 @@ class CellPrior:
         table[:-1] = _by_kind(profile, self.profiles.kind[questions], self.strays)
         unkeyed = ~table[-1].any(axis=1)
         table[-1, unkeyed] = table[:-1, unkeyed].mean(axis=0)
-        return table
+        return np.asarray(table)
 
     @cached_property
     def strays(self) -> Floats:
@@ -139,8 +139,8 @@ class Sightings(NamedTuple):
         share = self.share[:, None]
         return np.asarray(np.log(likelihoods * (share / self.explained[:, None]) + (1 + 1e-9 - share)))
 
-    def take(self, rows: Any) -> Self:
-        return self._make(column[rows] for column in self)
+    def take(self, rows: Any) -> "Sightings":
+        return Sightings(*(np.asarray(column)[rows] for column in self))
 
 
 def teach(cells: CellPrior, sightings: Sightings, unlisted: Floats, steps: tuple[int, int]) -> Taught:

@@ -109,7 +109,7 @@ def test_a_candidate_may_share_its_name_with_a_question():
         assert model.check_model() and set(network.questions) < set(model)
         assert back.candidates.equals(network.candidates) and back.link == pytest.approx(network.link)
     with pytest.raises(cb.InputError, match="'q~leak' names two"):
-        cb.NoisyOR(["q~leak"], ["q"], 0.5, 0.1, 0.1).to_pgmpy()
+        cb.NoisyOR(["q~leak"], ["q"], 0.0, 0.1, 0.1).to_pgmpy()
 
 
 def test_leaks_are_found_as_pgmpy_users_write_them():
