@@ -92,7 +92,8 @@ class CellPrior:
     @cached_property
     def strays(self) -> Floats:
         """Kinds x traits x traits: P(an item's trait | its profile's), at the departure rate."""
-        return (1 - self.departure) * np.eye(self.key.shape[2]) + self.departure * self.profiles.contrary
+        stays = (1 - self.departure) * np.eye(self.key.shape[2])
+        return np.asarray(stays + self.departure * self.profiles.contrary)
 
 
 class Taught(NamedTuple):
