@@ -66,9 +66,7 @@ class Kind:
     @staticmethod
     def of(table: Votes) -> "Kind":
         """A table's kind, which is a bare one if none was made for it."""
-        known = (
-            kind for kind in kinds()[::-1] if kind.name == table.kind and isinstance(table, kind.table_type)
-        )
+        known = (kind for kind in kinds()[::-1] if kind.name == table.kind and table.is_a(kind.table_type))
         return next(known, None) or Kind(table.kind, type(table))
 
     @property

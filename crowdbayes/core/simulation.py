@@ -39,20 +39,22 @@ def simulate(
     if unknown := set(given) - set(run.truth):
         raise InputError(f"no site is called {sorted(unknown)[0]!r}: the sites are {', '.join(run.truth)}")
     tables = {
-        name: task.with_outcome(_outcome(run.outcomes[name], task.table)) for name, task in tasks.items()
+        name: task._simulated(*(_outcome(sites[name], task.table) for sites in (run.observed, run.outcomes)))
+        for name, task in tasks.items()
     }
     return Simulation(tables, {name: value.numpy() for name, value in run.truth.items()})
 
 
-def _outcome(drawn: Mapping[str, Tensor], table: Votes) -> Tensor:
-    """An answer of several columns is one site, with the columns last, or a site named after each."""
-    if len(table.outcome) == 1 or len(drawn) == 1:
-        return drawn.get(table.outcome[0], list(drawn.values())[-1])
-    if not drawn.keys() >= set(table.outcome):
-        raise InputError(
-            f"to simulate, name the observed sites after their columns: {', '.join(table.outcome)}"
+def _outcome(sites: Mapping[str, Tensor], table: Votes) -> Tensor | None:
+    """An answer of several columns is a site named after each, or one site with the columns last."""
+    if sites.keys() >= set(table.outcome):
+        return (
+            torch.stack([sites[column].double() for column in table.outcome], -1)
+            if table.outcome[1:]
+            else sites[table.outcome[0]]
         )
-    return torch.stack([drawn[column].double() for column in table.outcome], -1)
+    last = list(sites.values())[-1] if sites else None
+    return last if last is None or not table.outcome[1:] or last.shape[1:] == (len(table.outcome),) else None
 
 
 class _Forwards(Messenger):  # type: ignore[misc]
@@ -63,6 +65,7 @@ class _Forwards(Messenger):  # type: ignore[misc]
         self.given = given
         self.truth: dict[str, Tensor] = {}
         self.outcomes: dict[str, dict[str, Tensor]] = defaultdict(dict)
+        self.observed: dict[str, dict[str, Tensor]] = defaultdict(dict)
 
     def _pyro_sample(self, site: dict[str, Any]) -> None:
         if site_is_subsample(site):
@@ -76,6 +79,7 @@ class _Forwards(Messenger):  # type: ignore[misc]
         elif site["infer"].get("_deterministic"):
             self.truth[name] = site["value"]
         elif site["is_observed"]:
+            self.observed[task][site["infer"]["local_name"]] = site["value"]
             self.outcomes[task][site["infer"]["local_name"]] = prior()
             if hasattr(prior, "truth"):
                 self.truth[site["infer"]["prefix"] + "truth"] = prior.truth

@@ -61,6 +61,7 @@ class TaskModel(Generic[VotesT]):
     particular: ClassVar[tuple[str, ...]] = ()
     #: About how many times the usual memory the program needs for each vote. Batches shrink to suit.
     bulk: float = 1.0
+    table: VotesT
     _arguments: dict[str, Any]
 
     def __new__(cls, *arguments: Any, **named: Any) -> Self:
@@ -72,9 +73,12 @@ class TaskModel(Generic[VotesT]):
         return model
 
     def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
-        if isinstance(votes, Votes) and not isinstance(votes, self.takes):
-            raise InputError(f"{type(self).__name__} takes {self.takes.kind}, but was given {votes.kind}")
-        self.table: VotesT = cast(VotesT, votes if isinstance(votes, Votes) else self.takes(votes))
+        if isinstance(votes, Votes) and not votes.is_a(self.takes):
+            raise InputError(
+                f"{type(self).__name__} takes {self.takes.kind}, but was given {votes.kind}"
+                + " of another schema" * (votes.kind == self.takes.kind)
+            )
+        self.table = cast(VotesT, votes if isinstance(votes, Votes) else self.takes(votes))
         self.votes = Batch(self.table)
         self.priors = dict(priors or {})
         self.rings = Rings.of(self.table) if self.has_ability else Rings.none(self.table.n_workers)
@@ -123,6 +127,19 @@ class TaskModel(Generic[VotesT]):
         outcome, values = self.table.outcome, drawn.cpu().numpy()
         columns = np.moveaxis(values, -1, 0) if outcome[1:] else [values]
         return self.table.replace(**dict(zip(outcome, columns, strict=True)))
+
+    def _simulated(self, observed: Tensor | None, drawn: Tensor | None) -> Votes:
+        """`with_outcome`, which by default needs a program that observes the table's own numbers."""
+        if observed is not None and drawn is not None:
+            again, table = self.with_outcome(observed), self.table
+            arrays = ((getattr(again, name), getattr(table, name)) for name in table.outcome)
+            same = (x.shape == y.shape and np.allclose(x, y, equal_nan=True) for x, y in arrays)
+            if type(self).with_outcome is not TaskModel.with_outcome or all(same):
+                return self.with_outcome(drawn)
+        raise InputError(
+            f"{type(self).__name__} cannot simulate: observe {', '.join(self.table.outcome)} as the table "
+            "has it, at one site or at sites named after the columns, or write with_outcome(drawn)"
+        )
 
     def simulate(self, seed: int = 0, given: Mapping[str, Any] | None = None) -> Simulation:
         """Draw the latent sites that are not `given`, then new answers. See `Composite.simulate`."""

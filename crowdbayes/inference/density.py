@@ -40,9 +40,7 @@ class Density(Coordinates):
     def run(self, z: Tensor, batch: int) -> Run:
         return self._run(self.by_site(z * self.unit), self.batches[batch], None)
 
-    def each_run(
-        self, z: Tensor, read: Callable[[Run], Value], until: str | None = None
-    ) -> Iterator[Value]:
+    def each_run(self, z: Tensor, read: Callable[[Run], Value], until: str | None = None) -> Iterator[Value]:
         """What `read` makes of each batch's run at z, to its end or `until` it reaches a site.
 
         A run, with all that autograd keeps of it, is gone before the next begins.

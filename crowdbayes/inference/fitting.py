@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, TypeAlias, TypedDict, Unpack, overload
 
 from crowdbayes.core.composite import Composite
 from crowdbayes.core.isolation import isolated
-from crowdbayes.core.results.calibration import Wanted, chosen
+from crowdbayes.core.results.calibration import Wanted
 from crowdbayes.core.results.fit import Fit
-from crowdbayes.core.results.joint import JointFit, default_calibrations
+from crowdbayes.core.results.joint import JointFit, calibrations_of
 from crowdbayes.core.task import TaskModel
 from crowdbayes.errors import ConvergenceWarning
 from crowdbayes.inference.engines import Engine, as_engine
@@ -92,7 +92,7 @@ def fit(
     if isinstance(model, Mapping):
         model = Composite(model)
     composite = model if isinstance(model, Composite) else Composite.alone(model)
-    calibrations = chosen(default_calibrations(composite), calibration)
+    calibrations = calibrations_of(composite, calibration)
     began = time.perf_counter()
     with isolated(seed, device):
         posterior = engine.run(composite, progress or (lambda _: None))

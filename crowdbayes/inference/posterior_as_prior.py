@@ -21,11 +21,11 @@ from crowdbayes.tables.votes import Votes
 
 
 def score(earlier: Fit, votes: Any, seed: int, arguments: Mapping[str, Any]) -> Any:
-    return fitting.fit(
-        _carried(earlier, votes, arguments),
-        seed=seed,
-        calibration=[own for own in earlier.chosen if own.corrects],
-    )
+    if missing := [own.name for own in earlier.chosen if not own.corrects]:
+        raise InputError(
+            f"the calibration {listed(missing)} is code: define its class before cb.load to score"
+        )
+    return fitting.fit(_carried(earlier, votes, arguments), seed=seed, calibration=earlier.chosen)
 
 
 def _carried(fit: Fit, votes: Any, arguments: Mapping[str, Any]) -> Composite:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
-from crowdbayes.core.kind import BUILT_IN, Kind
+from crowdbayes.core.kind import BUILT_IN, Kind, kinds
 from crowdbayes.errors import InputError
 from crowdbayes.reading import guessing, pooling, wide
 from crowdbayes.reading.building import build
@@ -18,6 +18,7 @@ from crowdbayes.reading.exports.export import as_text
 from crowdbayes.tables.columns import Columns, named
 from crowdbayes.tables.files import blame, is_file, limits, read_frame
 from crowdbayes.tables.spelling import count, listed
+from crowdbayes.tables.synonyms import SYNONYMS, plain
 from crowdbayes.tables.votes import Votes
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ else:
 
 def read(
     source: Any,
-    kind: str | Kind | None = None,
+    kind: str | Kind | type[Votes] | None = None,
     columns: Columns | None = None,
     *,
     gold: Any = None,
@@ -57,6 +58,7 @@ def read(
     >>> read(pd.DataFrame({"Item": ["a", "a"], "Annotator": [1, 2], "Class": ["cat", "dog"]})).kind
     'labels'
     """
+    kind = kind.kind if isinstance(kind, type) else kind
     kind = (kind if isinstance(kind, Kind) else Kind.named(kind)).name if kind is not None else None
     sources = list(source) if isinstance(source, list | tuple) else [source]
     if not sources:
@@ -100,6 +102,7 @@ def _drafts(
     notes: list[str] = []
     with blame(source):
         frame = _filtered(read_frame(source, sheet, notes), where, notes)
+        kind = kind or _users_kind(frame, notes)
         export = read_export(frame, columns, kind) if kind in (None, *BUILT_IN) else None
         drafts = export or {"": Draft(frame, dict(columns), kind)}
         for question, draft in drafts.items():
@@ -119,6 +122,16 @@ def _drafts(
                 draft.shrink()
             drafts[question].notes[:0] = notes
     return drafts
+
+
+def _users_kind(frame: pd.DataFrame, notes: list[str]) -> str | None:
+    """The latest of the user's kinds whose columns are all here, if one of them is no built-in kind's."""
+    for kind in kinds()[len(BUILT_IN) :][::-1]:
+        roles = kind.table_type.roles
+        if set(map(plain, roles)) <= set(map(plain, frame.columns)) and not set(roles) <= SYNONYMS.keys():
+            notes.append(f"Read as {kind.name}, whose columns are all here.")
+            return kind.name
+    return None
 
 
 def _filtered(frame: pd.DataFrame, where: Mapping[str, Any], notes: list[str]) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """Reading any table whose columns are declared."""
 
-import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ from crowdbayes.errors import InputError
 from crowdbayes.tables.anonymous import name_anonymous
 from crowdbayes.tables.choices import distinct_rows
 from crowdbayes.tables.ids import Coded, encode, shared
+from crowdbayes.tables.lists import as_lists
 from crowdbayes.tables.rows import first_votes, usable
 from crowdbayes.tables.spelling import count, encode_classes, numbers
 
@@ -61,7 +61,11 @@ class Column(NamedTuple):
 def parsed(given: Mapping[str, pd.Series], schema: Mapping[str, Column], outcome: tuple[str, ...]) -> Any:
     """A table's `parts()`. Rows are sorted by task, then by the rest of the question, then by worker."""
     notes: list[str] = []
-    lists = {name: _as_lists(given[name]) for name, column in schema.items() if column.container}
+    lists = {
+        name: as_lists(given[name], column.container is list, bool(column.ids))
+        for name, column in schema.items()
+        if column.container
+    }
     empty = {
         f"with no {name}": (lists[name].map(len) == 0).to_numpy()
         if column.container
@@ -85,6 +89,10 @@ def parsed(given: Mapping[str, pd.Series], schema: Mapping[str, Column], outcome
     for index in dict.fromkeys(filter(None, (column.ids for column in schema.values()))):
         names = [name for name, column in schema.items() if column.ids == index]
         if len(names) > 1:
+            cells |= {
+                name: _chosen(cells, name, set(names) - {*outcome, *lists})
+                for name in {*names} & {*outcome} - {*lists}
+            }
             coded = shared(*(encode(cells[name]) for name in names))
         else:
             coded = [
@@ -118,19 +126,10 @@ def _once_each(arrays: Mapping[str, np.ndarray], outcome: tuple[str, ...], notes
     return rows
 
 
-def _as_lists(column: pd.Series) -> pd.Series:
-    """Lists as they are, written out as ["a", "b"], or split at the first of ; | and , that the text uses."""
-    texts = [cell for cell in column if isinstance(cell, str)]
-    separator = next((mark for mark in ";|" if any(mark in text for text in texts)), ",")
-
-    def entries(cell: Any) -> list[Any]:
-        if isinstance(cell, str) and re.fullmatch(r"(?s)\[.*\]", cell.strip()):
-            found = re.findall(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,]+))""", cell.strip()[1:-1])
-            cell = map("".join, found)
-        elif isinstance(cell, str):
-            cell = cell.split(separator)
-        elif not pd.api.types.is_list_like(cell):
-            cell = [cell]
-        return [entry for entry in cell if not (pd.isna(entry) is True or not str(entry).strip())]
-
-    return column.astype(object).map(entries)
+def _chosen(cells: Mapping[str, pd.Series], answer: str, options: set[str]) -> pd.Series:
+    """An answer such as "left" stands for the id in the column of that name, unless it is itself an id."""
+    said, chosen = cells[answer].astype(str).str.strip().str.lower().to_numpy(), cells[answer].astype(object)
+    ids = {str(value).lower() for option in options for value in cells[option].unique()}
+    for option in options:
+        chosen = chosen.mask((said == option.lower()) & (option.lower() not in ids), cells[option].to_numpy())
+    return chosen

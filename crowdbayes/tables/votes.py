@@ -123,6 +123,11 @@ class Votes:
         """Only these votes (positions, a slice or a mask), over the same ids and codes."""
         return self.replace(**{name: getattr(self, name)[rows] for name in self.per_vote})
 
+    def is_a(self, table: type["Votes"]) -> bool:
+        """`isinstance`, which also holds when a notebook has run the class's definition again."""
+        same = getattr(table, "kind", None) == self.kind and table.per_vote == self.per_vote
+        return same or isinstance(self, table)
+
     def aligned(self, earlier: Self) -> Self:
         """The table over an earlier one's classes or options, which a small batch may not all use."""
         asked = {column.ids for name, column in self.per_vote.items() if name not in self.outcome}
@@ -160,12 +165,23 @@ class Votes:
         blocks = []
         for name in self.outcome:
             (index, container), array = self.per_vote[name], getattr(self, name).reshape(len(self), -1)
+            options = [
+                getattr(self, x)
+                for x, own in self.per_vote.items()
+                if x not in self.outcome and own == (index, None)
+            ]
             if index is None:
                 array = pd.DataFrame(array).rank(pct=True).fillna(0).to_numpy()
-            elif container is not set:  # the earlier in a list, the more an id counts
-                row, place = np.nonzero(array >= 0)
-                weight = 1 - place / array.shape[1]
-                array = sparse.csr_array((weight, (row, array[row, place])), (len(self), array.max() + 1))
+            elif container is list:  # a contrast of early and late places, whichever ids were there to order
+                place = (
+                    np.arange(array.shape[1]) / np.maximum((array >= 0).sum(1, keepdims=True) - 1, 1) - 0.5
+                )
+                tone = np.r_[np.random.default_rng(0).standard_normal(array.max() + 1), 0.0][array]
+                array = pd.DataFrame((place * tone).sum(1)).rank(pct=True).to_numpy()
+            elif container is None and options:
+                array = 1.0 * (array == np.column_stack(options))
+            elif container is None:
+                array = sparse.csr_array((np.ones(len(self)), (np.arange(len(self)), array[:, 0])))
             blocks.append(sparse.csr_array(array))
         features = sparse.hstack(blocks, "csr")
         if min(features.shape) == 1 or (features.max(0) - features.min(0)).max() == 0:

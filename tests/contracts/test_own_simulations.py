@@ -1,7 +1,6 @@
 """With no calibration, every model is as sure as it is right on votes that it simulated itself."""
 
 import numpy as np
-import pytest
 
 import crowdbayes as cb
 from crowdbayes.models.similarities.kernels import KernelSimilarity

@@ -57,13 +57,25 @@ def test_the_choice_outlives_saving_and_goes_to_a_new_batch(tmp_path):
     assert list(again.score(DUELS).calibration) == ["related_votes"]
 
 
-def test_a_users_own_is_applied_and_still_prints_when_opened(tmp_path):
+def test_a_users_own_is_applied_and_still_prints_when_opened(tmp_path, monkeypatch):
     fit = cb.fit(LABELS, calibration=[Halved()])
     np.testing.assert_allclose(fit.probabilities, softmax(fit.logits() / 2, 1))
     fit.save(tmp_path / "fit.npz")
     again = cb.load(tmp_path / "fit.npz")
     assert repr(again.calibration) == "halved: Evidence counts for a share. (share 0.5)"
     pd.testing.assert_frame_equal(again.probabilities, fit.probabilities)
+    assert again.score(LABELS).calibration == fit.calibration
+
+    monkeypatch.setattr(Halved, "name", "not defined here")
+    again = cb.load(tmp_path / "fit.npz")
+    assert repr(again.calibration) == repr(fit.calibration)
+    with pytest.raises(cb.InputError, match="define its class"):
+        again.score(LABELS)
+
+
+def test_one_with_nothing_to_correct_is_refused():
+    with pytest.raises(cb.InputError, match="halved corrects 'logits', but this fit has only 'abilities'"):
+        cb.fit(DUELS, calibration=[Halved()])
 
 
 @pytest.mark.parametrize(

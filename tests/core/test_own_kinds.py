@@ -1,5 +1,6 @@
 """Kinds that a user defines, with answers of several columns, sets and lists."""
 
+import json
 from typing import ClassVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from pyro.distributions import Bernoulli, LogNormal, Normal
 
 import crowdbayes as cb
 from crowdbayes.core import kind
+from crowdbayes.core.workers import high_or_low
 from crowdbayes.datasets import simulated
 
 SLOPPY, TAGS = "w0", np.array(["cat", "dog", "fox", "owl"])
@@ -90,7 +92,7 @@ def test_an_answer_of_two_columns_is_read_fitted_flagged_saved_and_reported(tmp_
     frame.rename(columns={"worker": "Annotator", "x": "across", "y": "Y"}).to_csv(
         tmp_path / "p.csv", sep=";", index=False
     )
-    fit = cb.fit(cb.read(tmp_path / "p.csv", "points", {"x": "across"}))
+    fit = cb.fit(cb.read(tmp_path / "p.csv", Points, {"x": "across"}))
     plain = frame.groupby("task")[["x", "y"]].mean()
     assert np.abs(fit.answers[["true_x", "true_y"]] - truth).mean(axis=None) < np.abs(plain - truth).mean(
         axis=None
@@ -126,7 +128,19 @@ def test_honest_workers_are_not_flagged(table, crowd):
         assert (cb.fit(table(crowd(seed, sloppy=None)[0])).workers.flag == "").all()
 
 
-@pytest.mark.parametrize("write", [list, str, "; ".join, "|".join, lambda tags: ",".join(tags).upper()])
+@pytest.mark.parametrize(
+    "write",
+    [
+        list,
+        str,
+        json.dumps,
+        lambda tags: str(tuple(tags)),
+        "\n".join,
+        "; ".join,
+        "|".join,
+        lambda tags: ",".join(tags).upper(),
+    ],
+)
 def test_a_list_may_be_written_in_any_usual_way(write):
     frame = ticks()[0]
     table = Ticks(frame.assign(label=frame.label.map(write)).sample(frac=1, random_state=0))
@@ -212,3 +226,71 @@ def test_a_site_that_is_no_output_changes_no_result(unused):
     plain, padded = (cb.fit(model(duels)) for model in (Padded, type("Named", (Padded,), {"name": unused})))
     for name, table in plain.tables().items():
         pd.testing.assert_frame_equal(padded.tables()[name], table)
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (["a;b", "a, b"], "not split at ';'"),
+        (["a", "a;;b"], "has a gap"),
+        (["a", {"a": True, "b": False}], "no plain list"),
+        (["a", '{"choices": ["a"]}'], "no plain list"),
+        (["a", "['a' 'b']"], "no plain list"),
+        (["a", "[1 2]"], "no plain list"),
+    ],
+)
+def test_a_doubtful_list_is_refused(cells, cause):
+    with pytest.raises(cb.InputError, match=f"row 1: .*{cause}"):
+        Orders(pd.DataFrame({"worker": ["u", "v"], "order": cells, "seconds": 1}))
+
+
+class Triplets(cb.Votes):
+    schema: ClassVar = {
+        "anchor": "items",
+        "left": "items",
+        "right": "items",
+        "worker": "workers",
+        "label": "items",
+    }
+
+
+class Ranked(cb.Votes):
+    schema: ClassVar = {"task": "tasks", "worker": "workers", "label": ["items"]}
+
+
+@pytest.mark.parametrize("table", [Triplets, Ranked])
+def test_a_guesser_is_flagged_where_answers_are_made_of_the_questions_ids(table):
+    random, frame = np.random.default_rng(0), design(200)
+    shown = random.permuted(np.tile(np.arange(30), (200, 1)), axis=1)[frame.task, :4]
+    noise = np.where(frame.worker == SLOPPY, 1e3, 4)[:, None] * random.normal(size=shown.shape)
+    if table is Ranked:
+        frame["label"] = np.take_along_axis(shown, (shown + noise).argsort(1), 1).tolist()
+    else:
+        sides = np.where((shown + noise)[:, 1] > (shown + noise)[:, 2], "Left", "right")
+        frame = frame.assign(anchor=shown[:, 0], left=shown[:, 1], right=shown[:, 2], label=sides)
+    votes = table(frame)
+    assert votes.n_items == 30
+    assert high_or_low.verdicts(votes, np.ones(len(votes))).flag.tolist() == ["guessing", *[""] * 5]
+
+
+def test_a_file_with_a_kinds_own_columns_is_of_that_kind():
+    assert isinstance(cb.read(points()[0]), Points)
+    assert isinstance(cb.read(design().assign(label="cat")), cb.Labels)
+
+
+def test_a_class_that_is_defined_again_is_the_same_table():
+    again = type("Ticks", (cb.Votes,), {"schema": Ticks.schema})
+    assert len(cb.fit(again(ticks()[0][:60])).outputs) == 1
+
+
+def test_a_model_that_observes_something_else_refuses_to_simulate():
+    class Halves(cb.TaskModel):
+        takes = cb.Ratings
+
+        def program(self, ability):
+            pyro.sample(
+                "half", Normal(0.0, 1.0).expand([len(self.votes)]).to_event(1), obs=self.votes.value / 2
+            )
+
+    with pytest.raises(cb.InputError, match="with_outcome"):
+        Halves(design().assign(label=3.0)).simulate()

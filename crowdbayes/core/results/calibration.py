@@ -16,7 +16,11 @@ class Calibration:
     """
 
     name: ClassVar[str]
-    corrects: ClassVar[str]
+    #: One of the result's `correctable`.
+    corrects: ClassVar[str] = ""
+
+    def __init_subclass__(cls) -> None:
+        cls.name = getattr(cls, "name", cls.__name__.lower())
 
     def fitted(self, fit: Any) -> Self | None:
         """With the numbers that it takes from this fit, or None where it has nothing to correct."""
@@ -62,7 +66,10 @@ def chosen(defaults: Mapping[str, Sequence[Calibration]], wanted: Wanted) -> dic
     if unknown := [
         name for name in changes if name not in known and not isinstance(changes[name], Calibration)
     ]:
-        raise InputError(f"this fit has no calibration {listed(unknown)}: it has {listed(sorted(known))}")
+        raise InputError(
+            f"this fit has no calibration {listed(unknown)}: it has {listed(sorted(known))}, "
+            "and takes an instance of your own"
+        )
     return {
         task: [
             change if isinstance(change, Calibration) else own

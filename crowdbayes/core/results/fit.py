@@ -14,7 +14,7 @@ from crowdbayes.core.composite import Composite
 from crowdbayes.core.kind import Kind
 from crowdbayes.core.results.calibration import Calibration, Calibrations
 from crowdbayes.core.results.posterior import Diagnostics, Posterior
-from crowdbayes.core.task import VotesT, TaskModel
+from crowdbayes.core.task import TaskModel, VotesT
 from crowdbayes.core.workers import high_or_low
 from crowdbayes.core.workers.flags import ABILITY, FlaggedAbility, with_copies
 from crowdbayes.errors import InputError
@@ -68,13 +68,16 @@ class Fit(Result, Generic[VotesT]):
     reads: ClassVar[str | None] = None
     #: Its corrections, whatever the model.
     calibrations: ClassVar[tuple[Calibration, ...]] = (FlaggedAbility(),)
+    #: The quantities that it passes to `corrected`.
+    correctable: ClassVar[tuple[str, ...]] = ("abilities", "answers")
     #: Outputs that have an entry for each worker and go in `workers`, with their meanings.
     traits: ClassVar[Mapping[str, str]] = {}
 
     def __init__(
         self, composite: Composite, posterior: Posterior, name: str, chosen: Sequence[Calibration] = ()
     ) -> None:
-        self.composite, self.posterior, self.name, self.chosen = composite, posterior, name, list(chosen)
+        self.composite, self.posterior, self.name = composite, posterior, name
+        self.chosen = [own for own in chosen if own.corrects in self.correctable]
         self.model: TaskModel[VotesT] = composite.tasks[name]
         self.table = self.model.table
         self.kind = Kind.of(self.table)
@@ -85,10 +88,8 @@ class Fit(Result, Generic[VotesT]):
         """The main table. Here it is the model's outputs with their 90% intervals, as far as they line up."""
         tables = [self.site(output) for output in self.outputs] or [self.workers]
         tables = [table for table in tables if table.index.identical(tables[0].index)]
-        if len(tables) == 1:
-            return tables[0]
         named = (x.rename(columns={end: f"{x.columns[0]}_{end}" for end in ("low", "high")}) for x in tables)
-        return pd.concat(named, axis=1)
+        return self.corrected("answers", pd.concat(named, axis=1) if tables[1:] else tables[0])
 
     @property
     def outputs(self) -> list[str]:

@@ -9,13 +9,14 @@ import pandas as pd
 
 from crowdbayes.core.composite import Composite
 from crowdbayes.core.kind import Kind
-from crowdbayes.core.results.calibration import Calibration, Calibrations
+from crowdbayes.core.results.calibration import Calibration, Calibrations, Wanted, chosen
 from crowdbayes.core.results.correlation import correlations
 from crowdbayes.core.results.fit import Fit, Result
 from crowdbayes.core.results.posterior import Posterior
 from crowdbayes.core.task import TaskModel
 from crowdbayes.core.workers.flags import ABILITY
 from crowdbayes.errors import InputError
+from crowdbayes.tables.spelling import listed
 
 if TYPE_CHECKING:
     import xarray
@@ -26,11 +27,19 @@ def result_type(model: TaskModel) -> type[Fit]:
     return kind.load(kind.result) or Fit
 
 
-def default_calibrations(composite: Composite) -> dict[str, list[Calibration]]:
-    return {
-        name: [*model.calibrations, *result_type(model).calibrations]
-        for name, model in composite.tasks.items()
-    }
+def calibrations_of(composite: Composite, wanted: Wanted = "default") -> dict[str, list[Calibration]]:
+    """By task. Each must have something to correct in some task's result."""
+    results = {name: result_type(model) for name, model in composite.tasks.items()}
+    by_task = chosen(
+        {name: [*composite.tasks[name].calibrations, *results[name].calibrations] for name in results}, wanted
+    )
+    quantities = sorted({quantity for result in results.values() for quantity in result.correctable})
+    for own in (own for calibrations in by_task.values() for own in calibrations):
+        if own.corrects not in quantities:
+            raise InputError(
+                f"{own.name} corrects {own.corrects!r}, but this fit has only {listed(quantities)}"
+            )
+    return by_task
 
 
 class JointFit(Result, Mapping[str, Any]):
@@ -187,9 +196,4 @@ class JointFit(Result, Mapping[str, Any]):
     def _result(self, name: str, chosen: Sequence[Calibration]) -> Fit:
         """A model without the output that its kind's result reads gets a plain one."""
         fit = result_type(self.composite.tasks[name])(self.composite, self.posterior, name, chosen)
-        if fit.reads in (None, *fit.outputs):
-            return fit
-        own = {calibration.name for calibration in fit.calibrations} - {
-            calibration.name for calibration in Fit.calibrations
-        }
-        return Fit(self.composite, self.posterior, name, [x for x in chosen if x.name not in own])
+        return fit if fit.reads in (None, *fit.outputs) else Fit(self.composite, self.posterior, name, chosen)

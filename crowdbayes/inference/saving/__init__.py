@@ -15,7 +15,7 @@ from crowdbayes.core.composite import Composite
 from crowdbayes.core.kind import Kind, kinds
 from crowdbayes.core.links import LINKS, Link
 from crowdbayes.core.results.fit import Result
-from crowdbayes.core.results.joint import JointFit, default_calibrations
+from crowdbayes.core.results.joint import JointFit, calibrations_of
 from crowdbayes.core.results.posterior import Diagnostics
 from crowdbayes.core.sites import Site
 from crowdbayes.core.task import TaskModel
@@ -194,7 +194,7 @@ def _rebuilt(
     }
     arrays = {site["name"]: site["arrays"] for site in contents["sites"]}
     posterior = StoredPosterior(sites, arrays, Diagnostics(**contents["diagnostics"]), **contents["draws"])
-    joint = JointFit(composite, posterior, default_calibrations(composite))
+    joint = JointFit(composite, posterior, calibrations_of(composite))
     vars(joint).update(contents["shown"])
     for name, fit in joint.items():
         if contents["version"] < 3:

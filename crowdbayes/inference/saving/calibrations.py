@@ -1,20 +1,20 @@
 """A result's calibrations as names and numbers."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from crowdbayes.core.results.calibration import Calibration
 from crowdbayes.core.results.fit import Fit
+from crowdbayes.inference.saving.encoding import Encoder, Unsavable
 
 
 @dataclass(frozen=True)
-class Unknown(Calibration):
-    """Stands for a user's own, which is code: it prints as it did, and corrects nothing more."""
+class Missing(Calibration):
+    """Stands for a user's own whose class is not defined here: it prints as it did, and corrects no more."""
 
-    corrects = ""
-
-    name: str  # type: ignore[misc]
-    text: str
+    name: str = ""  # type: ignore[misc]
+    text: str = ""
 
     @property
     def about(self) -> str:
@@ -23,23 +23,28 @@ class Unknown(Calibration):
 
 def described(fit: Fit) -> list[dict[str, Any]]:
     """Each one as it was chosen, and as it was applied, if it was."""
-    known = {type(own) for own in (*fit.model.calibrations, *fit.calibrations)}
-    return [
-        {"name": own.name, "chosen": vars(own), "applied": applied and vars(applied)}
-        if type(own) in known
-        else {"name": own.name, "about": (applied or own).about, "applied": applied and {}}
-        for own in fit.chosen
-        for applied in [fit.applied(own.name)]
-    ]
+    entries = []
+    for own in fit.chosen:
+        applied = fit.applied(own.name)
+        entry = {"name": own.name, "about": (applied or own).about, "applied": applied and {}}
+        with suppress(Unsavable):
+            Encoder()(fields := {"chosen": vars(own), "applied": applied and vars(applied)})
+            entry |= fields | {"class": type(own).__name__}
+        entries.append(entry)
+    return entries
 
 
 def restore(fit: Fit, entries: list[dict[str, Any]]) -> None:
-    known = {own.name: type(own) for own in (*fit.model.calibrations, *fit.calibrations)}
+    """A class is looked for among those that the running program has defined."""
+    classes = [Calibration]
+    for base in classes:
+        classes += base.__subclasses__()
+    known = {(getattr(own, "name", ""), own.__name__): own for own in classes}
     fit.chosen = []
     for entry in entries:
         name, applied = entry["name"], entry["applied"]
-        if "chosen" in entry and name in known:
-            fit.chosen.append(known[name](**entry["chosen"]))
-            fit._applied[name] = None if applied is None else known[name](**applied)
+        if own := known.get((name, entry.get("class", ""))):
+            fit.chosen.append(own(**entry["chosen"]))
+            fit._applied[name] = None if applied is None else own(**applied)
         elif applied is not None:
-            fit.chosen.append(Unknown(name, entry.get("about", "")))
+            fit.chosen.append(Missing(name, entry["about"]))

@@ -36,6 +36,7 @@ class LabelsFit(Fit[Labels]):
 
     reads = "label_logits"
     calibrations = (Ties(), GoldTemperature(), GoldRegression(), *Fit.calibrations)
+    correctable = ("abilities", "logits", "gaps", "temperature", "probabilities")
     shown = ("probabilities", "expected_errors", "workers")
 
     @property

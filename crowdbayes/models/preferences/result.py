@@ -27,6 +27,7 @@ class PreferencesFit(Fit[Preferences]):
     reads = "score"
     calibrations = (score_errors.RelatedVotes(), *Fit.calibrations)
     traits: ClassVar = {"side": "their leaning to the left item", "tie": "their leaning to ties"}
+    correctable = ("abilities", "scale", "errors")
     shown = ("scale", "scores", "ranking", "workers")
 
     @property

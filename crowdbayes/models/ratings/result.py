@@ -18,6 +18,7 @@ class RatingsFit(Fit[Ratings]):
 
     reads = "value"
     traits: ClassVar = {"bias": "how far above the crowd they rate", "noise": "the scatter of their ratings"}
+    correctable = ("abilities", "values", "variance")
     shown = ("values", "ratings", "workers")
 
     @property

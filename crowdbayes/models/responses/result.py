@@ -16,6 +16,7 @@ class ResponsesFit(Fit[Responses]):
     """Each task's most probable candidate, read from the model's output "candidate_logits"."""
 
     reads = "candidate_logits"
+    correctable = ("abilities", "logits")
     shown = ("probabilities", "workers")
     model: ResponseModel
 

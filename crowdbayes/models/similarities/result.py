@@ -19,6 +19,7 @@ class SimilaritiesFit(Fit[Similarities]):
 
     reads = "embedding"
     traits: ClassVar = {"readiness": "their leaning to call items similar"}
+    correctable = ("abilities",)
     shown = ("clusters", "workers")
 
     @property
