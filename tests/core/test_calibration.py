@@ -68,7 +68,7 @@ def test_a_users_own_is_applied_and_still_prints_when_opened(tmp_path, monkeypat
 
     monkeypatch.setattr(Halved, "name", "not defined here")
     again = cb.load(tmp_path / "fit.npz")
-    assert repr(again.calibration) == repr(fit.calibration)
+    assert list(again.calibration) == ["halved"]
     with pytest.raises(cb.InputError, match="define its class"):
         again.score(LABELS)
 

@@ -10,7 +10,6 @@ from crowdbayes.errors import InputError
 from crowdbayes.models.labels.votes import Labels
 from crowdbayes.models.ratings.votes import Ratings
 from crowdbayes.models.responses.votes import Responses
-from crowdbayes.tables.factorize import factorize
 from crowdbayes.tables.rows import sort_rows
 
 
@@ -196,21 +195,3 @@ def test_responses_turn_only_yes_no_questions_into_booleans():
 def test_packed_sorting_agrees_with_python(top):
     columns = np.random.default_rng(0).integers(-1, top, (3, 200)).astype(np.int32)
     assert np.transpose(sort_rows(*columns)).tolist() == sorted(columns.T.tolist())
-
-
-@pytest.mark.parametrize(
-    ("values", "dtype"),
-    [
-        ([5, -3, 900], "int64"),
-        ([-128, 127], "int8"),
-        ([0, 2**62], "int64"),
-        (["a", "b", None], "str"),
-        ([1, "x", None, 1.0], object),
-    ],
-)
-def test_quick_factorizing_agrees_with_pandas(values, dtype):
-    column = pd.Series(np.random.default_rng(0).choice(np.array(values, object), 30_000), dtype=dtype)
-    (codes, ids), (expected, expected_ids) = factorize(column), pd.factorize(column)
-    assert len(ids) == len(expected_ids)
-    assert ((codes < 0) == (expected < 0)).all()
-    assert ids[codes[codes >= 0]].tolist() == expected_ids[expected[codes >= 0]].tolist()

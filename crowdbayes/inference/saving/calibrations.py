@@ -26,7 +26,7 @@ def described(fit: Fit) -> list[dict[str, Any]]:
     entries = []
     for own in fit.chosen:
         applied = fit.applied(own.name)
-        entry = {"name": own.name, "about": (applied or own).about, "applied": applied and {}}
+        entry: dict[str, Any] = {"name": own.name, "about": (applied or own).about, "applied": applied and {}}
         with suppress(Unsavable):
             Encoder()(fields := {"chosen": vars(own), "applied": applied and vars(applied)})
             entry |= fields | {"class": type(own).__name__}
