@@ -14,6 +14,7 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array
 from scipy.special import huber
 
+from crowdbayes.compiled import kernel
 from crowdbayes.inference.learning.e_step import Apart, CodedResponses
 from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.models.network.traits import lattice_shows
@@ -82,12 +83,11 @@ class CellPrior:
     def table(self, questions: Ints) -> Floats:
         """H x questions x S: the trait weights, before any item of a candidate is seen."""
         others = np.einsum("gp,gps->gs", self.prior[:, 1:], self.profiles.weights[self.group_kind])
-        table, group = self.key.take(questions, axis=1), self.group.take(questions, axis=1)
-        profile = self.prior[group, :1] * table[:-1] + others[group]
-        table[:-1] = _by_kind(profile, self.profiles.kind[questions], self.strays)
+        others, trust = _by_kind(others, self.group_kind, self.strays), self.prior[:, 0].copy()
+        table = _table(self.key, questions, self.group, trust, others, self.profiles.kind, self.strays)
         unkeyed = ~table[-1].any(axis=1)
         table[-1, unkeyed] = table[:-1, unkeyed].mean(axis=0)
-        return np.asarray(table)
+        return table
 
     @cached_property
     def strays(self) -> Floats:
@@ -235,6 +235,25 @@ def _by_kind(rows: Floats, kind: Ints, matrices: Floats) -> Floats:
     for k, matrix in enumerate(matrices):
         product[..., kind == k, :] = rows[..., kind == k, :] @ matrix
     return product
+
+
+@kernel
+def _table(
+    key: Floats, questions: Ints, group: Ints, trust: Floats, others: Floats, kind: Ints, strays: Floats
+) -> Floats:
+    """By group, the `trust` in the key and the weights from `others`; by kind, where each trait `strays`."""
+    table = np.empty((len(key), len(questions), key.shape[2]))
+    table[-1] = key[-1][questions]
+    for k in range(len(group)):
+        for column, m in enumerate(questions):
+            for s in range(key.shape[2]):
+                table[k, column, s] = others[group[k, m], s]
+            for trait in range(key.shape[2]):
+                weight = trust[group[k, m]] * key[k, m, trait]
+                if weight != 0:
+                    for s in range(key.shape[2]):
+                        table[k, column, s] += weight * strays[kind[m], trait, s]
+    return table
 
 
 def _adder(place: Ints, count: int) -> csc_array:
