@@ -6,7 +6,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint con
 export UV_FIND_LINKS ?= $(PIP_FIND_LINKS)
 export UV_COMPILE_BYTECODE ?= 1
 
-.PHONY: demo test test-installs lint bench bench-accuracy
+.PHONY: demo test test-installs lint bench bench-accuracy bench-ablations
 
 demo: .venv/.base
 	$(BIN)/crowdbayes demo
@@ -25,11 +25,14 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 bench: .venv/.peers
-	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python -m benchmarks speed
 
 bench-accuracy: .venv/.peers
-	$(BIN)/python benchmarks/accuracy_labels.py
-	$(BIN)/python benchmarks/accuracy_pairs.py
+	for name in labels preferences similarities ratings workers; do \
+		$(BIN)/python -m benchmarks accuracy $$name || exit; done
+
+bench-ablations: .venv/.base
+	$(BIN)/python -m benchmarks ablations
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Mapping
 from functools import cached_property
 from pkgutil import resolve_name
-from typing import Any, ClassVar, Generic, Self, cast
+from typing import Any, ClassVar, Generic, Self
 
 import numpy as np
 from pyro.distributions import Distribution
@@ -78,7 +78,8 @@ class TaskModel(Generic[VotesT]):
                 f"{type(self).__name__} takes {self.takes.kind}, but was given {votes.kind}"
                 + " of another schema" * (votes.kind == self.takes.kind)
             )
-        self.table = cast(VotesT, votes if isinstance(votes, Votes) else self.takes(votes))
+        # A plain assignment would hide the declared type from editors.
+        vars(self).update(table=votes if isinstance(votes, Votes) else self.takes(votes))
         self.votes = Batch(self.table)
         self.priors = dict(priors or {})
         self.rings = Rings.of(self.table) if self.has_ability else Rings.none(self.table.n_workers)

@@ -147,6 +147,12 @@ def test_a_list_may_be_written_in_any_usual_way(write):
     assert [[tag.lower() for tag in tags] for tags in table.frame.label] == frame.label.tolist()
 
 
+def test_parquet_holds_lists_as_they_are(tmp_path):
+    frame = ticks()[0]
+    frame.to_parquet(tmp_path / "votes.parquet")
+    assert cb.read(tmp_path / "votes.parquet", Ticks).frame.label.tolist() == frame.label.tolist()
+
+
 def test_a_list_keeps_its_order_and_bad_rows_are_counted():
     frame = pd.DataFrame(
         {

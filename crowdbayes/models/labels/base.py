@@ -24,7 +24,6 @@ class LabelTask(TaskModel[Labels]):
     """A model of class labels, whose program ends by observing a `LatentClassVotes` distribution."""
 
     takes = Labels
-    table: Labels
     scale = ("is_checked", "shows_habits")
 
     @property

@@ -21,7 +21,6 @@ class PreferenceTask(TaskModel[Preferences]):
     """A model of comparisons that gives each item a "score"."""
 
     takes = Preferences
-    table: Preferences
     particular = ("bend",)
 
     def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:

@@ -75,7 +75,8 @@ def _parquet(data: bytes) -> pd.DataFrame:
     try:
         about = pq.read_metadata(pa.BufferReader(data))
         limits.check_shape(about.num_rows, about.num_columns)
-        table = pq.ParquetFile(pa.BufferReader(data), read_dictionary=about.schema.names).read()
+        flat = [column.name for column in about.schema if column.path == column.name]
+        table = pq.ParquetFile(pa.BufferReader(data), read_dictionary=flat).read()
         table.validate(full=True)
     except OSError as error:  # how Arrow reports a broken footer or page
         raise pa.ArrowInvalid(str(error)) from None
