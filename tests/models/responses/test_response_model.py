@@ -20,6 +20,7 @@ def past(world):
     return past
 
 
+@isolated()
 def test_agrees_with_the_exact_belief_on_answers_that_it_draws():
     net = galaxy_zoo(choices=True).replace(departure=0.05, unlisted=0.1)
     rows = [(t, w, q, net.options(q)[0]) for t in range(4) for w in range(3) for q in net.questions]
