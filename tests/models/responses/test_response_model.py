@@ -33,7 +33,7 @@ def test_agrees_with_the_exact_belief_on_answers_that_it_draws():
     evidence = CodedResponses.sort(
         model.table.task, model.cells.question.numpy(), model.table.worker, model.cells.answer.numpy()
     )
-    belief = Answers(model.cells, *torch.tensor(rates.T)).belief_logits().softmax(1).numpy()
+    belief = Answers(model.cells, *torch.tensor(rates.T)).observed.softmax(1).numpy()
     assert belief == pytest.approx(expect(evidence, model.items, rates).posterior, abs=1e-6)
 
 
