@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Mapping
 from functools import cached_property
 from pkgutil import resolve_name
-from typing import Any, ClassVar, Generic, Self, cast
+from typing import Any, ClassVar, Generic, Self
 
 import numpy as np
 from pyro.distributions import Distribution
@@ -20,10 +20,10 @@ from crowdbayes.core.workers.copying import Rings
 from crowdbayes.errors import InputError
 from crowdbayes.tables.votes import Votes
 
-Table = TypeVar("Table", bound=Votes, default=Any)
+VotesT = TypeVar("VotesT", bound=Votes, default=Any)
 
 
-class TaskModel(Generic[Table]):
+class TaskModel(Generic[VotesT]):
     """A Pyro program for one table of votes, given the ability of each of its workers.
 
     Ability is 1 for a typical worker, 0 for one who guesses and negative for one who inverts; each model
@@ -61,6 +61,7 @@ class TaskModel(Generic[Table]):
     particular: ClassVar[tuple[str, ...]] = ()
     #: About how many times the usual memory the program needs for each vote. Batches shrink to suit.
     bulk: float = 1.0
+    table: VotesT
     _arguments: dict[str, Any]
 
     def __new__(cls, *arguments: Any, **named: Any) -> Self:
@@ -72,9 +73,13 @@ class TaskModel(Generic[Table]):
         return model
 
     def __init__(self, votes: Any, *, priors: Mapping[str, Distribution] | None = None) -> None:
-        if isinstance(votes, Votes) and not isinstance(votes, self.takes):
-            raise InputError(f"{type(self).__name__} takes {self.takes.kind}, but was given {votes.kind}")
-        self.table: Table = cast(Table, votes if isinstance(votes, Votes) else self.takes(votes))
+        if isinstance(votes, Votes) and not votes.is_a(self.takes):
+            raise InputError(
+                f"{type(self).__name__} takes {self.takes.kind}, but was given {votes.kind}"
+                + " of another schema" * (votes.kind == self.takes.kind)
+            )
+        # A plain assignment would hide the declared type from editors.
+        vars(self).update(table=votes if isinstance(votes, Votes) else self.takes(votes))
         self.votes = Batch(self.table)
         self.priors = dict(priors or {})
         self.rings = Rings.of(self.table) if self.has_ability else Rings.none(self.table.n_workers)
@@ -123,6 +128,19 @@ class TaskModel(Generic[Table]):
         outcome, values = self.table.outcome, drawn.cpu().numpy()
         columns = np.moveaxis(values, -1, 0) if outcome[1:] else [values]
         return self.table.replace(**dict(zip(outcome, columns, strict=True)))
+
+    def _simulated(self, observed: Tensor | None, drawn: Tensor | None) -> Votes:
+        """`with_outcome`, which by default needs a program that observes the table's own numbers."""
+        if observed is not None and drawn is not None:
+            again, table = self.with_outcome(observed), self.table
+            arrays = ((getattr(again, name), getattr(table, name)) for name in table.outcome)
+            same = (x.shape == y.shape and np.allclose(x, y, equal_nan=True) for x, y in arrays)
+            if type(self).with_outcome is not TaskModel.with_outcome or all(same):
+                return self.with_outcome(drawn)
+        raise InputError(
+            f"{type(self).__name__} cannot simulate: observe {', '.join(self.table.outcome)} as the table "
+            "has it, at one site or at sites named after the columns, or write with_outcome(drawn)"
+        )
 
     def simulate(self, seed: int = 0, given: Mapping[str, Any] | None = None) -> Simulation:
         """Draw the latent sites that are not `given`, then new answers. See `Composite.simulate`."""
