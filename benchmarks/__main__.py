@@ -35,7 +35,8 @@ def listing() -> Iterator[str]:
         yield f"{folder}: {import_module(f'benchmarks.{folder}').__doc__.splitlines()[0]}"
         for name, module in benchmarks(folder).items():
             yield f"  {name}: {module.__doc__.splitlines()[0]}"
-            sections = [s.__name__ + "".join(f" [{x}=]" for x in options_of(s)) for s in module.SECTIONS]
+            options = {f"{option}=" for section in module.SECTIONS for option in options_of(section)}
+            sections = [section.__name__ for section in module.SECTIONS] + sorted(options)
             yield textwrap.indent(textwrap.fill(", ".join(sections), 100), " " * 6)
         yield ""
 

@@ -68,11 +68,12 @@ class Ablation:
         self, name: str, patch: Patch, crowd: Crowd, measure: Measure, real: tuple[Crowd, Measure]
     ) -> None:
         self.__name__, self.__doc__, self.patch = name, None, patch
-        self.trials = {"simulated crowd": (crowd, measure), "real sets": real}
+        self.trials = {"simulated": (crowd, measure), "real": real}
 
-    def __call__(self) -> Iterator[dict]:
+    def __call__(self, on=("simulated", "real")) -> Iterator[dict]:
         row = {"part": self.__name__}
-        for column, (crowd, measure) in self.trials.items():
+        for column in on:
+            crowd, measure = self.trials[column]
             whole = pd.DataFrame(measure(*each) for each in usual_fits(crowd))
             with self.patch():
                 without = pd.DataFrame(measure(*each) for each in self.fits(crowd))

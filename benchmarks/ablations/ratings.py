@@ -102,10 +102,6 @@ def one_rating(crowds):
     return cb.Ratings(crowds.ratings(truth := crowds.random.normal(50, 10, 200), 6, each=1)), truth
 
 
-@simulated(3)
-def two_ratings(crowds):
-    """two ratings a task"""
-    return cb.Ratings(crowds.ratings(truth := crowds.random.normal(50, 10, 200), 6, each=2)), truth
 
 
 @simulated(3)
@@ -156,7 +152,7 @@ SECTIONS = [
     Ablation("binary_ratings", edited(f"{R}.RatingModel.__init__", "np.isin(sound, self.piled).all()", "False"), zeros_and_ones, values, SETS),
     AfterFit("lone_ratings", dropped(LoneRatings), prices, values, SETS),
     AfterFit("shrinkage_doubt", dropped(ShrinkageDoubt), one_rating, values, SETS),
-    Ablation("redundancy", edited(f"{R}.RatingModel.redundancy", "1 / count", "0 / count"), two_ratings, values, SETS),
+    Ablation("redundancy", edited(f"{R}.RatingModel.redundancy", "1 / count", "0 / count"), one_rating, values, SETS),
     Ablation("fixed_ability_spread", replaced(f"{R}.RatingModel.ability_spread", None), shared_errors, values, SETS),
     Ablation("cubic_slope", edited(f"{R}.RatingModel.program", "1 + (ability - 1) ** 3", "1 * ability"), guessers, values, SETS),
     Ablation("gold_restart", replaced(f"{R}.RatingModel.rival_start", lambda _: None), most_invert, values, GOLD),

@@ -3,8 +3,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import logit
 
 import crowdbayes as cb
+from crowdbayes.models.labels.dependence import Dependence
+
+
+def accuses(fit):
+    """Whether each worker has a flag or is in a ring. `fit.workers` would spend most of a test on intervals."""
+    return (fit.verdicts.flag != "") | (fit.model.rings.ring >= 0)
 
 
 def assert_sound(votes, truth, gold=0, least_gain=-0.015, gap=0.08, bad=(), model=cb.LabelModel):
@@ -15,7 +22,7 @@ def assert_sound(votes, truth, gold=0, least_gain=-0.015, gap=0.08, bad=(), mode
     right = (fit.labels[rest.index] == rest).mean()
     assert right - majority >= least_gain
     assert fit.confidence[rest.index].mean() == pytest.approx(right, abs=gap)
-    assert (fit.workers.flag.drop(list(bad)) != "").mean() <= 0.05
+    assert accuses(fit).drop(list(bad)).mean() <= 0.05
     return fit
 
 
@@ -45,6 +52,17 @@ def test_a_rare_class_keeps_its_share(crowds):
     assert set(fit.workers.flag) == {""}
 
 
+def test_related_votes_count_for_less_and_never_prove_a_label(crowds):
+    truth, votes = crowds.random.integers(2, size=300), crowds.shifts(300, 12, 12)
+    votes["label"] = crowds.answers(truth[votes.task], np.where(votes.task % 4, 0.97, 0.5), 2)
+    votes = votes[(votes.task < 200) | (votes.index % 4 == 0)]
+    fit = cb.fit(cb.Labels(votes), calibration=[Dependence(lure=0)])
+    unanimous = fit.items.query("agreement == 1")
+    evidence = logit(unanimous.confidence).groupby(unanimous.votes).mean()
+    assert 1.3 < evidence[12] / evidence[3] < 2.5  # independent votes would give 4
+    assert fit.confidence.max() > 0.995 > 0.98 > cb.fit(cb.Labels(votes)).confidence.max()
+
+
 def test_a_few_stray_votes_for_a_new_class_change_little(crowds):
     changes = []
     for _ in range(3):
@@ -62,6 +80,22 @@ def test_constant_bots_do_not_outvote_fewer_honest_workers(crowds, classes):
     fit = assert_sound(copying(votes, bots, np.zeros(500, int)), truth, least_gain=0.25, bad=bots)
     assert set(fit.workers.flag[bots]) == {"constant"}
     assert (fit.workers.ability[bots] == 0).all()
+
+
+@pytest.mark.parametrize(("model", "classes"), [(cb.LabelModel, 2), (cb.DawidSkene, 3)])
+def test_bots_that_only_mostly_give_one_answer_are_outweighed(crowds, model, classes):
+    votes, truth = crowds.labels(classes=classes, each=7, accuracy=(0.8, 0.95))
+    guessed = votes.label.mask(votes.worker < 21, crowds.random.integers(classes, size=len(votes)))
+    habit = (votes.worker < 21) & (crowds.random.random(len(votes)) < 0.8)
+    assert (cb.fit(model(votes.assign(label=guessed.mask(habit, 0)))).labels == truth).mean() > 0.8
+
+
+def test_no_shared_confusion_lets_two_classes_trade_places(crowds):
+    swap = np.array([[0, 5, 0], [5, 0, 0], [0, 0, 0]], float)
+    given = {"confusion": swap, "level": 0.5, "ability": np.ones(30), "prevalence": np.zeros(3)}
+    drawn = cb.LabelModel(crowds.labels()[0]).simulate(given=given)
+    counts = pd.crosstab(np.asarray(drawn.truth["truth"])[drawn.table.task], drawn.table.label)
+    assert counts.idxmax(axis=1).tolist() == [0, 1, 2]
 
 
 @pytest.mark.parametrize("gold", [0, 50])
@@ -117,15 +151,34 @@ def test_gold_that_sides_with_one_judge_is_not_taken_for_corrections(crowds):
     assert np.count_nonzero(table.checks >= 0) == 50
 
 
+def test_gold_that_corrects_lone_votes_does_not_test_the_crowd(crowds):
+    votes, truth = crowds.labels(500, 2, 1, 20)
+    assert (cb.Labels(votes, gold=truth[votes.label != truth][:20]).checks < 0).all()
+
+
+def test_a_little_gold_against_the_larger_of_two_camps_still_tests_the_crowd(crowds):
+    for _ in range(20):
+        votes, truth = crowds.labels(300, 2, 5, 5, accuracy=(0.85, 0.95))
+        table = cb.Labels(votes.assign(label=(votes.label + (votes.worker < 3)) % 2), gold=truth[:5])
+        assert np.count_nonzero(table.checks >= 0) == 5
+
+
+def test_gold_turns_the_fit_itself_round_where_most_workers_invert(crowds):
+    votes, truth = crowds.labels(300, 2, 5, 5, accuracy=(0.85, 0.95))
+    table = cb.Labels(votes.assign(label=(votes.label + (votes.worker < 3)) % 2), gold=truth[:10])
+    assert (cb.fit(table, calibration=None).labels == truth).mean() > 0.95
+
+
 def test_gold_on_the_doubtful_tasks_still_tests_the_crowd(crowds):
     votes, truth = crowds.labels(1000, 3, 3)
     table = cb.Labels(votes, gold=truth[cb.fit(cb.Labels(votes)).doubtful(100).index])
     assert np.count_nonzero(table.checks >= 0) == 100
 
 
-def test_gold_of_one_class_does_not_swell_that_class(crowds):
+@pytest.mark.parametrize("others", [0, 5])
+def test_gold_of_one_class_does_not_swell_that_class(crowds, others):
     votes, truth = crowds.labels(1000, 2, 3)
-    fit = cb.fit(cb.Labels(votes, gold=truth[truth == 0][:100]))
+    fit = cb.fit(cb.Labels(votes, gold=pd.concat([truth[truth == 0][:100], truth[truth == 1][:others]])))
     assert fit.probabilities[0].mean() == pytest.approx((truth == 0).mean(), abs=0.05)
 
 
@@ -165,9 +218,23 @@ def test_experts_who_resist_a_common_trap_are_not_accused(crowds):
     assert set(fit.workers.flag) == {""}
 
 
+def test_a_flagged_guesser_of_few_votes_has_no_ability(crowds):
+    """The prior alone would leave them much like the rest."""
+    votes = crowds.labels(160, workers=20, accuracy=(0.85, 0.9))[0]
+    votes.loc[votes.worker == 0, "label"] = pd.Series(crowds.random.integers(3, size=len(votes)))
+    fit = cb.fit(cb.OneCoin(votes))
+    assert fit.workers.flag[0] == "guessing"
+    assert abs(fit.workers.ability[0]) < 0.3
+
+
+def test_among_many_weak_workers_the_unlucky_are_not_flagged(crowds):
+    votes, _ = crowds.labels(2400, 2, workers=600, accuracy=(0.62, 0.8))
+    assert set(cb.fit(cb.OneCoin(votes)).verdicts.flag) == {""}
+
+
 def test_ability_intervals_cover_the_models_own_simulations(crowds):
-    model, covered = cb.GLAD(crowds.labels(workers=15)[0]), []
-    for seed in crowds.random.integers(10_000, size=30):
+    model, covered = cb.GLAD(crowds.labels(1000, workers=40)[0]), []
+    for seed in crowds.random.integers(10_000, size=12):
         drawn = model.simulate(seed=int(seed))
         workers = cb.fit(cb.GLAD(drawn.table)).workers
         covered.append(pd.Series(drawn.truth["ability"], workers.index).between(workers.low, workers.high))
@@ -205,7 +272,7 @@ def test_llm_judges_are_corrected_by_gold(data):
 @pytest.mark.parametrize("tag", ["hate", "aggressive", "offensive"])
 def test_annotators_of_rare_tags_in_hsbrexit_are_not_flagged(data, tag):
     votes = pd.read_csv(data / "tags/hsbrexit/labels.csv.gz")
-    assert set(cb.fit(cb.Labels(votes[["task", "worker"]].assign(label=votes[tag]))).workers.flag) == {""}
+    assert not accuses(cb.fit(cb.Labels(votes[["task", "worker"]].assign(label=votes[tag])))).any()
 
 
 def test_annotators_of_rare_tags_in_convabuse_are_not_flagged(data):
@@ -213,4 +280,4 @@ def test_annotators_of_rare_tags_in_convabuse_are_not_flagged(data):
     tags = votes.label.str.get_dummies("|")
     fits = (cb.fit(cb.Labels(votes[["task", "worker"]].assign(label=tags[tag]))) for tag in tags)
     assert tags.shape[1] > 5
-    assert {flag for fit in fits for flag in fit.workers.flag} == {""}
+    assert not any(accuses(fit).any() for fit in fits)

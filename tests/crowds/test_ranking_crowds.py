@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from pyro.distributions import LogNormal
 from sklearn.linear_model import LogisticRegression
 
 import crowdbayes as cb
@@ -40,6 +41,40 @@ def test_random_pairs(crowds):
         results.append(against_plain(votes, quality))
     gain, coverage = np.mean(results, 0)
     assert gain > -0.03 and coverage > 0.8
+
+
+def test_passers_by_do_not_stretch_the_scores(crowds):
+    """At a plain mode, each one's ability would bend to excuse their surprising votes."""
+    quality = crowds.random.normal(size=20)
+    votes = crowds.duels(quality, *crowds.random.integers(20, size=(2, 1800)), workers=1500)
+    assert cb.fit(cb.HBTL(votes)).scores.std() == pytest.approx(quality.std(), rel=0.25)
+
+
+def test_a_few_random_pairs_are_not_taken_for_a_ladder(crowds):
+    pairs = crowds.random.integers(200, size=(2, 400)).repeat(10, 1)
+    votes = crowds.duels(crowds.random.normal(size=200), *crowds.either_side(*pairs))
+    assert not cb.PreferenceModel(votes).bends.size
+
+
+def test_the_search_begins_with_a_ladders_ends_apart(crowds):
+    model = cb.PreferenceModel(ladder(crowds, 25, 1)[0])
+    assert np.diff(model.start()["score"].view(5, 5).mean(1)[[0, -1]]) > 1.5
+
+
+def test_plenty_of_votes_spare_the_search_for_a_spread(crowds):
+    votes = crowds.duels(crowds.random.normal(size=20), *crowds.random.integers(20, size=(2, 10_000)))
+    plain, learned = (cb.fit(cb.BradleyTerry(votes, priors=x)) for x in (None, {"score_spread": LogNormal(0.0, 0.7)}))
+    np.testing.assert_allclose(plain.scores, learned.scores, atol=0.05)
+    assert plain.diagnostics.steps < learned.diagnostics.steps
+
+
+def test_scores_predict_the_votes_of_a_crowd_with_guessers(crowds):
+    quality, pairs = crowds.random.normal(0, 1.5, 15), crowds.random.integers(15, size=(2, 4000))
+    votes, guessed = crowds.duels(quality, *pairs), crowds.duels(0 * quality, *pairs)
+    votes["label"] = votes.label.mask(votes.worker < 8, guessed.label)
+    chance = cb.fit(cb.Preferences(votes)).win_probability(votes.left, votes.right)
+    favourite_won = (votes.label == votes.left) == (chance > 0.5)
+    assert np.maximum(chance, 1 - chance).mean() == pytest.approx(favourite_won.mean(), abs=0.02)
 
 
 @pytest.mark.parametrize("model", MODELS[:3])

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import ndtr
 from sklearn.metrics import adjusted_rand_score
 
 import crowdbayes as cb
@@ -22,6 +23,14 @@ def test_counts_with_a_long_tail(crowds, skew):
         ratios.append(error(fit.values, truth) / error(votes.groupby("task").label.mean(), truth))
         assert set(fit.workers.flag) == {""}
     assert np.mean(ratios) < 1.15
+
+
+def test_intervals_are_wider_where_errors_grow_with_the_value(crowds):
+    log_truth = crowds.random.normal(3, 0.6, 150)
+    ratings = cb.fit(cb.Ratings(crowds.ratings(log_truth, 0.1).eval("label = exp(label)"))).ratings
+    width = (ratings.high - ratings.low).to_numpy()[log_truth.argsort()]
+    sizes = np.exp(np.sort(log_truth))
+    assert width[-30:].mean() / width[:30].mean() == pytest.approx(sizes[-30:].mean() / sizes[:30].mean(), rel=0.3)
 
 
 def test_raters_who_agree_on_a_far_value_are_believed(crowds):
@@ -77,6 +86,7 @@ def test_prices_with_one_rating_each(crowds):
     votes, truth = crowds.ratings(log_truth, 0.2, each=1).eval("label = exp(label)"), np.exp(log_truth)
     values = cb.fit(cb.Ratings(votes)).values
     assert values.min() > 0
+    assert values.max() == pytest.approx(votes.label.max(), rel=0.01)
     assert error(values, truth) < 1.1 * error(votes.label, truth)
 
 
@@ -107,6 +117,21 @@ def test_intervals_on_stars_cover(crowds, noise):
     votes = crowds.ratings(level, noise)
     ratings = cb.fit(cb.Ratings(votes.assign(label=votes.label.round().clip(1, 5)))).ratings
     assert 0.82 < pd.Series(level).between(ratings.low, ratings.high).mean() < 0.98
+
+
+def test_intervals_cover_where_stars_pile_up_at_the_top(crowds):
+    level = crowds.random.normal(4.9, 0.8, 600)
+    votes = crowds.ratings(level, 0.6)
+    ratings = cb.fit(cb.Ratings(votes.assign(label=votes.label.round().clip(1, 5)))).ratings
+    expected = pd.Series(1 + ndtr((level[:, None] - [1.5, 2.5, 3.5, 4.5]) / 0.6).sum(1))
+    assert expected.between(ratings.low, ratings.high).mean() > 0.86
+
+
+def test_a_camp_that_shares_its_errors_does_not_take_over(crowds):
+    truth, shared = crowds.random.normal(size=(2, 200))
+    votes = crowds.ratings(truth, 0.8, each=6, workers=10)
+    votes["label"] = votes.label.mask(votes.worker < 4, crowds.random.normal((truth + 0.7 * shared)[votes.task], 0.4))
+    assert error(cb.fit(cb.Ratings(votes)).values, truth) < 1.25 * error(votes.groupby("task").label.mean(), truth)
 
 
 def test_raters_who_copy_one_another_are_one_voice(crowds):
