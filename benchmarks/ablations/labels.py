@@ -6,6 +6,7 @@ import pandas as pd
 import crowdbayes as cb
 from benchmarks import real
 from benchmarks.ablations.ablation import Ablation, AfterFit, dropped, edited, replaced, simulated
+from benchmarks.crowds import Crowds
 from benchmarks.scoring import label_scores
 from crowdbayes.core.workers.flags import FlaggedAbility
 from crowdbayes.models.labels.dependence import Dependence
@@ -96,15 +97,17 @@ def wrong_majorities(votes, truth):
 def misleading_tasks(crowds):
     """a fifth of the tasks mislead most workers"""
     truth, votes = pd.Series(crowds.random.integers(2, size=800)), crowds.shifts(800, 7, 30)
-    return cb.Labels(votes.assign(label=crowds.answers(truth[votes.task], np.where(votes.task % 5, 0.9, 0.4), 2))), truth
+    return cb.Labels(
+        votes.assign(label=crowds.answers(truth[votes.task], np.where(votes.task % 5, 0.9, 0.4), 2))
+    ), truth
 
 
-@simulated(3)
+@simulated(5)
 def rare_class(crowds):
-    """one task in 40 is of a rare class"""
-    votes, rare = crowds.shifts(6000, 3, 10), crowds.random.random(6000) < 0.025
-    ticked = crowds.random.random(len(votes)) < np.where(rare[votes.task], 0.8, 0.005)
-    return cb.Labels(votes.assign(label=1 * ticked)), rare
+    """one task in 50 is of a rare class, and 15% draw stray votes for it"""
+    votes, (rare, hard) = crowds.shifts(4000, 5, 10), crowds.random.random((2, 4000)) < [[0.02], [0.15]]
+    chance = np.select([rare, hard], [0.8, 0.15], 0.005)[votes.task]
+    return cb.Labels(votes.assign(label=1 * (crowds.random.random(len(votes)) < chance))), rare
 
 
 @simulated(3)
@@ -131,6 +134,11 @@ def one_resists(crowds):
     return with_gold(votes.assign(label=crowds.answers(follows, 0.9, 2)), truth, truth[:50])
 
 
+def unlucky_gold():
+    """5 of 6 follow a lure, in the 2 draws of 300 whose gold falls on divided tasks"""
+    return (one_resists.__wrapped__(Crowds(seed)) for seed in (124, 283))
+
+
 @simulated(3)
 def two_idlers(crowds):
     """of 20, one guesses and one is constant"""
@@ -150,7 +158,9 @@ def answer_sheet(crowds):
 def habitual(crowds, classes):
     votes, truth = crowds.labels(classes=classes, each=7, accuracy=(0.8, 0.95))
     guessed = votes.label.mask(votes.worker < 21, crowds.random.integers(classes, size=len(votes)))
-    return votes.assign(label=guessed.mask((votes.worker < 21) & (crowds.random.random(len(votes)) < 0.8), 0)), truth
+    return votes.assign(
+        label=guessed.mask((votes.worker < 21) & (crowds.random.random(len(votes)) < 0.8), 0)
+    ), truth
 
 
 @simulated(3)
@@ -186,11 +196,11 @@ def lone_votes(crowds):
 @simulated(3)
 def hard_tasks(crowds):
     """a third of the tasks draw guesses that favour a rare class"""
-    votes, truth = crowds.labels(3000, 5, workers=10, accuracy=(0.85, 0.95), shares=[0.35, 0.3, 0.2, 0.145, 0.005])
+    votes, truth = crowds.labels(
+        3000, 5, workers=10, accuracy=(0.85, 0.95), shares=[0.35, 0.3, 0.2, 0.145, 0.005]
+    )
     guesses = crowds.random.choice(5, len(votes), p=[0.1, 0.1, 0.1, 0.35, 0.35])
     return cb.Labels(votes.assign(label=votes.label.mask(votes.task % 3 == 0, guesses))), truth
-
-
 
 
 @simulated(2)
@@ -199,8 +209,6 @@ def many_guessers(crowds):
     votes, truth = crowds.shifts(5000, 10, 1000), crowds.random.integers(3, size=5000)
     accuracy = np.array([1 / 3, 0.6, 0.7, 0.8])[votes.worker % 4]
     return cb.Labels(votes.assign(label=crowds.answers(truth[votes.task], accuracy, 3))), range(0, 1000, 4)
-
-
 
 
 @simulated(5)
@@ -278,15 +286,17 @@ def muddler(crowds):
 
 
 SETS, GOLD, FLAGS = (real_sets, scores), (real_gold, scores), (real_workers, false_flags)
+ALL = all_real_sets, stated
 L = "models.labels"
 
-# fmt: off
+# One line for each, however long.
+# ruff: noqa: E501
 SECTIONS = [
-    AfterFit("dependence", dropped(Dependence), misleading_tasks, stated, (all_real_sets, stated)),
-    AfterFit("dependence_tally", edited(f"{L}.dependence.Dependence.discounted", "self.tally", "0"), misleading_tasks, stated, (all_real_sets, stated)),
-    AfterFit("dependence_overlap", edited(f"{L}.dependence.Dependence.discounted", "self.overlap", "0"), misleading_tasks, stated, (all_real_sets, stated)),
-    AfterFit("dependence_lure", edited(f"{L}.dependence.Dependence.__call__", "self.lure", "0"), misleading_tasks, stated, (all_real_sets, stated)),
-    AfterFit("dependence_cap", replaced(f"{L}.dependence._capped", lambda x, _: x), rare_class, rare_share, (all_real_sets, stated)),
+    AfterFit("dependence", dropped(Dependence), misleading_tasks, stated, ALL),
+    AfterFit("dependence_tally", edited(f"{L}.dependence.Dependence.discounted", "self.tally", "0"), misleading_tasks, stated, ALL),
+    AfterFit("dependence_overlap", edited(f"{L}.dependence.Dependence.discounted", "self.overlap", "0"), misleading_tasks, stated, ALL),
+    AfterFit("dependence_lure", edited(f"{L}.dependence.Dependence.__call__", "self.lure", "0"), misleading_tasks, stated, ALL),
+    AfterFit("dependence_cap", replaced(f"{L}.dependence._capped", lambda x, _: x), rare_class, rare_share, ALL),
     AfterFit("ties", dropped(Ties), two_strangers, ties, (real_sets, ties)),
     AfterFit("gold_temperature", dropped(GoldTemperature), all_misled, stated, (real_gold, stated)),
     AfterFit("gold_regression", dropped(GoldRegression), one_resists, stated, (real_gold, stated)),
@@ -303,11 +313,11 @@ SECTIONS = [
     Ablation("gold_as_corrections", replaced(f"{L}.votes.are_corrections", lambda _: False), corrections, scores, GOLD),
     Ablation("few_corrections", replaced(f"{L}.corrections.HALF_GAP", np.inf), few_corrections, scores, GOLD),
     Ablation("lone_corrections", replaced(f"{L}.corrections.LONE", np.inf), lone_corrections, scores, GOLD),
-    Ablation("gold_sides_with_one", replaced(f"{L}.corrections.STANDS_OUT", np.inf), one_sound_judge, scores, GOLD),
+    Ablation("gold_sides_with_one", replaced(f"{L}.corrections.STANDS_OUT", np.inf), unlucky_gold, scores, GOLD),
+    Ablation("picked_gold_sides_with_one", replaced(f"{L}.corrections.STANDS_OUT", np.inf), one_sound_judge, scores, GOLD),
     Ablation("two_camps", replaced(f"{L}.corrections.CAMP", np.inf), two_camps, scores, GOLD),
     AfterFit("gold_picked_by_class", replaced(f"{L}.gold_regression.PICKED", 0), known_positives, scores, GOLD),
     AfterFit("gold_picked_when_wrong", replaced(f"{L}.gold_regression.PICKED_WHEN_WRONG", 1e-300), some_corrections, scores, GOLD),
     AfterFit("false_discovery_bar", replaced("core.workers.flags._bar", lambda _: 2.0), weak_crowd, false_flags, FLAGS),
     AfterFit("recognisers", replaced("core.workers.flags.LUCK", 0), muddler, false_flags, FLAGS),
-]
-# fmt: on
+]  # fmt: skip

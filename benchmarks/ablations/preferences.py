@@ -44,7 +44,10 @@ def real_prompts():
     votes = pd.read_csv(real.path("judges/vicuna80/labels.csv.gz"))
     whole, by_prompt = cb.fit(cb.Preferences(votes)).scores, [x for _, x in votes.groupby("question_id")]
     for drawn in np.random.default_rng(0).integers(len(by_prompt), size=(10, len(by_prompt))):
-        yield cb.Preferences(pd.concat(by_prompt[x].assign(question_id=k) for k, x in enumerate(drawn))), whole
+        yield (
+            cb.Preferences(pd.concat(by_prompt[x].assign(question_id=k) for k, x in enumerate(drawn))),
+            whole,
+        )
 
 
 def real_sets():
@@ -126,7 +129,8 @@ def plenty(crowds):
 SETS = real_sets, held_out
 P = "models.preferences"
 
-# fmt: off
+# One line for each, however long.
+# ruff: noqa: E501
 SECTIONS = [
     AfterFit("crowd_scale", dropped(CrowdScale), careless, by_scores, (real_sets, by_scores)),
     AfterFit("related_votes", dropped(RelatedVotes), shared_prompts, coverage, (real_prompts, coverage)),
@@ -137,5 +141,4 @@ SECTIONS = [
     Ablation("sides_can_be_told", replaced(f"{P}.default.can_be_told", lambda _: True), baseline, ranking, SETS),
     Ablation("sides_take_shrinkage", replaced(f"{P}.sides.MOST_SHRUNK", np.inf), favourite_on_the_left, ranking, SETS),
     Ablation("plenty_of_votes", replaced(f"{P}.bradley_terry.PLENTY", np.inf), plenty, effort, (real_sets_by_bradley_terry, held_out)),
-]
-# fmt: on
+]  # fmt: skip

@@ -102,8 +102,6 @@ def one_rating(crowds):
     return cb.Ratings(crowds.ratings(truth := crowds.random.normal(50, 10, 200), 6, each=1)), truth
 
 
-
-
 @simulated(3)
 def shared_errors(crowds):
     """4 of 10 share their errors"""
@@ -140,7 +138,8 @@ def harsh_stars(crowds):
 SETS, GOLD = (real_sets, correlation), (real_gold, correlation)
 R = "models.ratings.model"
 
-# fmt: off
+# One line for each, however long.
+# ruff: noqa: E501
 SECTIONS = [
     Ablation("growing_errors", edited("models.ratings.scale.Growth.of", "rows.sum() < 10", "True"), counts, values, SETS),
     Ablation("outlier_tails", edited(f"{R}.RatingModel.__init__", "farthest > 10 * self.unit", "False"), slips, values, SETS),
@@ -157,5 +156,4 @@ SECTIONS = [
     Ablation("cubic_slope", edited(f"{R}.RatingModel.program", "1 + (ability - 1) ** 3", "1 * ability"), guessers, values, SETS),
     Ablation("gold_restart", replaced(f"{R}.RatingModel.rival_start", lambda _: None), most_invert, values, GOLD),
     Ablation("gold_limits", replaced(f"{R}.gold_limits", lambda *_: (-np.inf, np.inf)), harsh_stars, values, GOLD),
-]
-# fmt: on
+]  # fmt: skip

@@ -16,7 +16,10 @@ def stated(fit, truth):
 def real_birds():
     """CUB birds, each half on a key from the other"""
     key = pd.read_csv(real.path("identification/cub200/matrix.csv"), index_col=0)
-    votes, truth = pd.read_csv(real.path("identification/cub_s/answers.csv")), real.truth("identification/cub_s")
+    votes, truth = (
+        pd.read_csv(real.path("identification/cub_s/answers.csv")),
+        real.truth("identification/cub_s"),
+    )
     votes["answer"], half = votes.pop("p_yes") >= 0.5, votes.task.isin(truth.index[::2])
     for part in (half, ~half):
         yield cb.ResponseModel(votes[~part], cb.NoisyOR.learn(votes[part], truth, key=key)), truth

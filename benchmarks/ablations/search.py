@@ -90,15 +90,15 @@ def opposed_abilities(crowds):
 
 
 JOINT = real_composites, held_out
-O = "inference.optimize"  # noqa: E741
+SEARCH = "inference.optimize"
 
-# fmt: off
+# One line for each, however long.
+# ruff: noqa: E501
 SECTIONS = [
-    Ablation("averaging", replaced(f"{O}.mode.averaged_sites", lambda _: ()), passers_by, preferences.ranking, preferences.SETS),
-    Ablation("abilities_held_at_first", edited(f"{O}.mode.find_mode", "hyper | _sliding(density)", "hyper"), few_judges, mean_ability, preferences.SETS),
-    Ablation("scale_symmetry", replaced(f"{O}.curvature.ridge_of", lambda *_: None), large_crowd, mean_ability, labels.SETS),
-    Ablation("mirror_restarts", replaced(f"{O}.restarts.MOST_SEARCHES", 0), most_lean_wrong, order, JOINT),
-    Ablation("no_upside_down_mirror", replaced(f"{O}.restarts.MOST_INVERTED", np.inf), opposed_abilities, order, JOINT),
+    Ablation("averaging", replaced(f"{SEARCH}.mode.averaged_sites", lambda _: ()), passers_by, preferences.ranking, preferences.SETS),
+    Ablation("abilities_held_at_first", edited(f"{SEARCH}.mode.find_mode", "hyper | _sliding(density)", "hyper"), few_judges, mean_ability, preferences.SETS),
+    Ablation("scale_symmetry", replaced(f"{SEARCH}.curvature.ridge_of", lambda *_: None), large_crowd, mean_ability, labels.SETS),
+    Ablation("mirror_restarts", replaced(f"{SEARCH}.restarts.MOST_SEARCHES", 0), most_lean_wrong, order, JOINT),
+    Ablation("no_upside_down_mirror", replaced(f"{SEARCH}.restarts.MOST_INVERTED", np.inf), opposed_abilities, order, JOINT),
     Ablation("name_free_order", edited("tables.places.places", "own.astype(np.float32)", "(0 * own)"), plain_crowd, renaming, (small_real_sets, renaming)),
-]
-# fmt: on
+]  # fmt: skip

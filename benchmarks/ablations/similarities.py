@@ -91,12 +91,12 @@ def lookalikes(crowds):
 SETS = real_sets, pairs
 S = "models.similarities"
 
-# fmt: off
+# One line for each, however long.
+# ruff: noqa: E501
 SECTIONS = [
     Ablation("pair_quirks", edited(f"{S}.default.SimilarityModel.program", "len(self.repeated):", "False:"), quirky_pairs, pairs, SETS),
     Ablation("slope_normalisation", edited(f"{S}.default.SimilarityModel.program", "ability / usual[..., None]", "ability"), many_items, abilities, SETS),
     Ablation("fixed_ability_spread", replaced(f"{S}.default.SimilarityModel.ability_spread", None), short_records, abilities, SETS),
     AfterFit("votes_at_their_word", edited(f"{S}.clustering._best", "wrong[0] < wrong[1] / 2", "False"), duplicates, clusters, SETS),
     AfterFit("verdicts_by_pair", edited(f"{S}.clustering._best", "evidence > max(scores)", "False"), lookalikes, clusters, SETS),
-]
-# fmt: on
+]  # fmt: skip

@@ -6,6 +6,7 @@ import pytest
 from scipy.special import expit
 
 import crowdbayes as cb
+from crowdbayes.datasets import simulated
 
 
 def two_tasks(crowds, correlation, workers=60):
@@ -35,6 +36,25 @@ def test_no_correlation_is_reported_without_shared_workers(crowds):
     joint = fitted(tasks | {"b": tasks["b"].eval("worker = worker + 100")})
     assert np.isnan(joint.correlation.at["a", "b"])
     assert "cannot show" in joint.summary()
+
+
+def test_good_labellers_turn_round_a_ranking_that_most_workers_invert(crowds):
+    able, votes, truth = np.arange(40) < 16, crowds.shifts(60, 40, 40), crowds.random.integers(2, size=60)
+    votes["label"] = crowds.answers(truth[votes.task], np.where(able, 0.92, 0.6)[votes.worker], 2)
+    quality = np.linspace(-1.5, 1.5, 10)
+    duels = [
+        crowds.duels(sign * quality, *crowds.random.integers(10, size=(2, 30))).assign(worker=worker)
+        for worker, sign in enumerate(np.where(able, 1, -1))
+    ]
+    joint = cb.fit({"labels": cb.OneCoin(votes), "duels": cb.HBTL(pd.concat(duels))})
+    assert joint["duels"].scores.corr(pd.Series(quality)) > 0.9
+
+
+def test_poor_labellers_who_rank_well_do_not_turn_a_sound_ranking_over(crowds):
+    ability = simulated.abilities(150, spread=0.9, seed=crowds.random)[0]
+    labels = simulated.labels(2 - ability, 100, votes_per_task=60, seed=crowds.random).votes
+    duels, truth = simulated.preferences(ability, 20, 4000, seed=crowds.random)
+    assert cb.fit({"labels": cb.GLAD(labels), "duels": cb.HBTL(duels)})["duels"].scores.corr(truth) > 0.9
 
 
 def test_a_flag_agrees_with_the_ability_beside_it(crowds):

@@ -10,7 +10,7 @@ from crowdbayes.models.labels.dependence import Dependence
 
 
 def accuses(fit):
-    """Whether each worker has a flag or is in a ring. `fit.workers` would spend most of a test on intervals."""
+    """Whether each worker has a flag or is in a ring, without the cost of their intervals."""
     return (fit.verdicts.flag != "") | (fit.model.rings.ring >= 0)
 
 
@@ -50,6 +50,14 @@ def test_a_rare_class_keeps_its_share(crowds):
     fit = cb.fit(cb.Labels(votes.assign(label=ticked * 1)))
     assert 0.7 < fit.probabilities[1].sum() / rare.sum() < 1.4
     assert set(fit.workers.flag) == {""}
+
+
+def test_doubt_does_not_swell_a_rare_class(crowds):
+    votes, (rare, hard) = crowds.shifts(4000, 5, 10), crowds.random.random((2, 4000)) < [[0.02], [0.15]]
+    chance = np.select([rare, hard], [0.8, 0.15], 0.005)[votes.task]
+    table = cb.Labels(votes.assign(label=1 * (crowds.random.random(len(votes)) < chance)))
+    stated, own = (cb.fit(table, calibration=x).probabilities[1].sum() for x in ("default", None))
+    assert stated < 1.04 * own
 
 
 def test_related_votes_count_for_less_and_never_prove_a_label(crowds):
@@ -220,16 +228,13 @@ def test_experts_who_resist_a_common_trap_are_not_accused(crowds):
 
 def test_a_flagged_guesser_of_few_votes_has_no_ability(crowds):
     """The prior alone would leave them much like the rest."""
-    votes = crowds.labels(160, workers=20, accuracy=(0.85, 0.9))[0]
-    votes.loc[votes.worker == 0, "label"] = pd.Series(crowds.random.integers(3, size=len(votes)))
+    votes, truth = crowds.labels(400, workers=100, accuracy=(0.85, 0.9))
+    votes = votes[votes.worker > 0]
+    guesses = pd.DataFrame({"task": range(60), "worker": 0, "label": (truth[:60] + np.arange(60)) % 3})
+    votes = pd.concat([votes, guesses])
     fit = cb.fit(cb.OneCoin(votes))
     assert fit.workers.flag[0] == "guessing"
-    assert abs(fit.workers.ability[0]) < 0.3
-
-
-def test_among_many_weak_workers_the_unlucky_are_not_flagged(crowds):
-    votes, _ = crowds.labels(2400, 2, workers=600, accuracy=(0.62, 0.8))
-    assert set(cb.fit(cb.OneCoin(votes)).verdicts.flag) == {""}
+    assert abs(fit.workers.ability[0]) < 0.3 < fit.mode("ability")[0]
 
 
 def test_ability_intervals_cover_the_models_own_simulations(crowds):

@@ -63,7 +63,9 @@ def test_the_search_begins_with_a_ladders_ends_apart(crowds):
 
 def test_plenty_of_votes_spare_the_search_for_a_spread(crowds):
     votes = crowds.duels(crowds.random.normal(size=20), *crowds.random.integers(20, size=(2, 10_000)))
-    plain, learned = (cb.fit(cb.BradleyTerry(votes, priors=x)) for x in (None, {"score_spread": LogNormal(0.0, 0.7)}))
+    plain, learned = (
+        cb.fit(cb.BradleyTerry(votes, priors=x)) for x in (None, {"score_spread": LogNormal(0.0, 0.7)})
+    )
     np.testing.assert_allclose(plain.scores, learned.scores, atol=0.05)
     assert plain.diagnostics.steps < learned.diagnostics.steps
 

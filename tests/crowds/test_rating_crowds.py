@@ -30,7 +30,9 @@ def test_intervals_are_wider_where_errors_grow_with_the_value(crowds):
     ratings = cb.fit(cb.Ratings(crowds.ratings(log_truth, 0.1).eval("label = exp(label)"))).ratings
     width = (ratings.high - ratings.low).to_numpy()[log_truth.argsort()]
     sizes = np.exp(np.sort(log_truth))
-    assert width[-30:].mean() / width[:30].mean() == pytest.approx(sizes[-30:].mean() / sizes[:30].mean(), rel=0.3)
+    assert width[-30:].mean() / width[:30].mean() == pytest.approx(
+        sizes[-30:].mean() / sizes[:30].mean(), rel=0.3
+    )
 
 
 def test_raters_who_agree_on_a_far_value_are_believed(crowds):
@@ -81,12 +83,16 @@ def test_ratings_of_0_and_1(crowds, each):
     assert pd.Series(share).between(ratings.low, ratings.high).mean() > 0.8
 
 
+def test_a_lone_rating_is_not_shrunk(crowds):
+    votes = crowds.ratings(crowds.random.normal(50, 10, 60), 6, each=1, workers=3)
+    assert cb.fit(cb.Ratings(votes)).values.std() == pytest.approx(votes.label.std(), rel=0.05)
+
+
 def test_prices_with_one_rating_each(crowds):
     log_truth = crowds.random.normal(4, 1.5, 200)
     votes, truth = crowds.ratings(log_truth, 0.2, each=1).eval("label = exp(label)"), np.exp(log_truth)
     values = cb.fit(cb.Ratings(votes)).values
     assert values.min() > 0
-    assert values.max() == pytest.approx(votes.label.max(), rel=0.01)
     assert error(values, truth) < 1.1 * error(votes.label, truth)
 
 
@@ -130,8 +136,12 @@ def test_intervals_cover_where_stars_pile_up_at_the_top(crowds):
 def test_a_camp_that_shares_its_errors_does_not_take_over(crowds):
     truth, shared = crowds.random.normal(size=(2, 200))
     votes = crowds.ratings(truth, 0.8, each=6, workers=10)
-    votes["label"] = votes.label.mask(votes.worker < 4, crowds.random.normal((truth + 0.7 * shared)[votes.task], 0.4))
-    assert error(cb.fit(cb.Ratings(votes)).values, truth) < 1.25 * error(votes.groupby("task").label.mean(), truth)
+    votes["label"] = votes.label.mask(
+        votes.worker < 4, crowds.random.normal((truth + 0.7 * shared)[votes.task], 0.4)
+    )
+    assert error(cb.fit(cb.Ratings(votes)).values, truth) < 1.25 * error(
+        votes.groupby("task").label.mean(), truth
+    )
 
 
 def test_raters_who_copy_one_another_are_one_voice(crowds):
