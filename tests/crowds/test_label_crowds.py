@@ -230,7 +230,7 @@ def test_a_flagged_guesser_of_few_votes_has_no_ability(crowds):
     """The prior alone would leave them much like the rest."""
     votes, truth = crowds.labels(400, workers=100, accuracy=(0.85, 0.9))
     votes = votes[votes.worker > 0]
-    guesses = pd.DataFrame({"task": range(60), "worker": 0, "label": (truth[:60] + np.arange(60)) % 3})
+    guesses = pd.DataFrame({"task": range(27), "worker": 0, "label": (truth[:27] + np.arange(27)) % 3})
     votes = pd.concat([votes, guesses])
     fit = cb.fit(cb.OneCoin(votes))
     assert fit.workers.flag[0] == "guessing"
