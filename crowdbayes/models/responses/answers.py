@@ -26,7 +26,7 @@ class _Rows(NamedTuple):
     by_cell: Sparse
 
 
-class Cells:
+class ResponseCells:
     """A batch in the network's codes. A cell is one task's responses to one question."""
 
     def __init__(self, votes: Batch, question: np.ndarray, answer: np.ndarray, items: ItemModel) -> None:
@@ -93,7 +93,7 @@ def _first_alike(items: ItemModel) -> np.ndarray:
 class Answers(AllVotes):
     """All the answers in a batch, given each worker's rates of false yes and false no. See `ItemModel`."""
 
-    def __init__(self, cells: Cells, false_yes: Tensor, false_no: Tensor) -> None:
+    def __init__(self, cells: ResponseCells, false_yes: Tensor, false_no: Tensor) -> None:
         self.cells, self.false_yes, self.false_no = cells, false_yes, false_no
         self.observed = self._log_joint(cells.observed)
         super().__init__(false_yes.shape[:-1], len(cells.worker))

@@ -18,7 +18,7 @@ from crowdbayes.core.tensors.recording import recording
 from crowdbayes.models.network.from_table import as_key
 from crowdbayes.models.network.item_model import ItemModel
 from crowdbayes.models.network.noisy_or import NoisyOR
-from crowdbayes.models.responses.answers import Answers, Cells
+from crowdbayes.models.responses.answers import Answers, ResponseCells
 from crowdbayes.models.responses.codes import as_codes
 from crowdbayes.models.responses.votes import Responses
 
@@ -95,8 +95,8 @@ class ResponseModel(TaskModel[Responses]):
                 pyro.deterministic("candidate_logits", answers.observed, event_dim=1)
 
     @cached_property
-    def cells(self) -> Cells:
-        return Cells(self.votes, *as_codes(self.table.take(self.votes.rows), self.net), self.items)
+    def cells(self) -> ResponseCells:
+        return ResponseCells(self.votes, *as_codes(self.table.take(self.votes.rows), self.net), self.items)
 
     def with_outcome(self, drawn: Tensor) -> Responses:
         questions = self.table.questions.tolist()

@@ -60,9 +60,8 @@ class ResponsesFit(Fit[Responses]):
     @cached_property
     def _groups(self) -> np.ndarray:
         """For each candidate, the first that no question separates from it."""
-        key = self.model.net.answer_table()
-        _, first, row = np.unique(key.reshape(len(key), -1), axis=0, return_index=True, return_inverse=True)
-        return np.append(first[row.ravel()], len(key))[: self.probabilities.shape[1]]
+        groups = self.model.net.groups
+        return np.append(groups, len(groups))[: self.probabilities.shape[1]]
 
     @cached_property
     def _support(self) -> pd.DataFrame:
