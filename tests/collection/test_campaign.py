@@ -20,6 +20,7 @@ def test_decides_items_as_surely_as_it_says(finished):
     assert campaign.done and len(decided) > 170
     assert (decided.answer == crowd.truth[decided.index]).mean() >= 0.96
     assert (decided.confidence >= 0.98).all()
+    assert campaign.answers.equals(campaign.results)
     assert campaign.belief(0).max() == campaign.results.confidence[0]
 
 
@@ -53,6 +54,13 @@ def test_a_crowd_of_guessers_decides_next_to_nothing(world, seed, items, respons
 def test_a_small_campaign_is_decided_though_some_workers_invert(world):
     crowd = world(6, [(0.1, 0.1)] * 7 + [(0.9, 0.9)] * 3)
     assert crowd.serve(cb.Campaign(crowd.net, range(6))).results.answer.tolist() == crowd.truth.tolist()
+
+
+def test_a_small_campaign_soon_clears_its_crowd_of_guessing(world):
+    """Four items teach little of each worker, but show that one rate of error fits them all."""
+    crowd = world(4, [(0.15, 0.15)] * 8)
+    status = crowd.serve(cb.Campaign(crowd.net, range(4))).status
+    assert status.decided == 4 and status.responses < 85
 
 
 @pytest.mark.parametrize("in_rounds", [False, True])
