@@ -13,7 +13,7 @@ import pandas as pd
 
 import crowdbayes as cb
 from benchmarks.crowds import Crowds
-from crowdbayes.core.results.joint import JointFit, default_calibrations
+from crowdbayes.core.results.joint import JointFit, calibrations_of
 
 Patch = Callable[[], AbstractContextManager]
 #: Yields models or tables, each with its truth. Its docstring names it in the table.
@@ -93,7 +93,7 @@ class AfterFit(Ablation):
     @staticmethod
     def fits(crowd: Crowd) -> list[tuple]:
         return [
-            (JointFit(fit.composite, fit.posterior, default_calibrations(fit.composite))[""], truth)
+            (JointFit(fit.composite, fit.posterior, calibrations_of(fit.composite))[""], truth)
             for fit, truth in usual_fits(crowd)
         ]
 

@@ -41,7 +41,7 @@ def flags() -> Iterator[dict]:
 
 def _plant(table, workers: np.ndarray, kinds: np.ndarray, random: np.random.Generator):
     """Real workers turned bad. A constant worker of preferences always picks the left item."""
-    column = table.per_vote[-1]
+    (column,) = table.outcome
     answer = getattr(table, column).copy()
     low, high = answer.min(), answer.max()
     for worker, kind in zip(workers, kinds, strict=True):

@@ -107,7 +107,10 @@ def inquiries(key: cb.NoisyOR) -> Cases:
         f"{RESPONSES} responses, with departures",
         partial(inquire, key.replace(departure=0.02, unlisted=0.05)),
     )
-    yield f"{RESPONSES} responses, several causes", partial(inquire, key.replace(prior=1e-4), exclusive=False)
+    yield (
+        f"{RESPONSES} responses, several causes",
+        partial(inquire, key.replace(prior=1e-4), exactly_one=False),
+    )
     yield "first Inquiry", lambda: cb.Inquiry(key.replace())
     yield "explain and history", lambda: (str(ended.explain()), ended.history)
 
