@@ -4,9 +4,9 @@ from . import report as report
 from .collection.campaign import Campaign as Campaign
 from .collection.inquiry import Inquiry as Inquiry
 from .core import links as links
+from .core.calibration import Calibration as Calibration
 from .core.composite import Composite as Composite
 from .core.kind import Kind as Kind
-from .core.results.calibration import Calibration as Calibration
 from .core.results.fit import Fit as Fit
 from .core.results.joint import JointFit as JointFit
 from .core.task import TaskModel as TaskModel

@@ -233,14 +233,6 @@ def few_corrections(crowds):
 
 
 @simulated(5)
-def some_corrections(crowds):
-    """gold is 6 corrections and 10 random tasks"""
-    votes, truth = crowds.labels(500, 2, 3, 20)
-    wrong = wrong_majorities(votes, truth)[-6:]
-    return with_gold(votes, truth, pd.concat([wrong, truth.drop(wrong.index)[:10]]))
-
-
-@simulated(5)
 def lone_corrections(crowds):
     """one vote a task, gold is 20 corrections"""
     votes, truth = crowds.labels(500, 2, 1, 20)
@@ -268,12 +260,6 @@ def known_positives(crowds):
     """gold is 95 of one class and 5 of the other"""
     votes, truth = crowds.labels(1000, 2, 3)
     return with_gold(votes, truth, pd.concat([truth[truth == 0][:95], truth[truth == 1][:5]]))
-
-
-@simulated(3)
-def weak_crowd(crowds):
-    """600 honest workers of 20 votes, 62% to 80% right"""
-    return cb.Labels(crowds.labels(2400, 2, workers=600, accuracy=(0.62, 0.8))[0]), []
 
 
 @simulated(3)
@@ -317,7 +303,5 @@ SECTIONS = [
     Ablation("picked_gold_sides_with_one", replaced(f"{L}.corrections.STANDS_OUT", np.inf), one_sound_judge, scores, GOLD),
     Ablation("two_camps", replaced(f"{L}.corrections.CAMP", np.inf), two_camps, scores, GOLD),
     AfterFit("gold_picked_by_class", replaced(f"{L}.gold_regression.PICKED", 0), known_positives, scores, GOLD),
-    AfterFit("gold_picked_when_wrong", replaced(f"{L}.gold_regression.PICKED_WHEN_WRONG", 1e-300), some_corrections, scores, GOLD),
-    AfterFit("false_discovery_bar", replaced("core.workers.flags._bar", lambda _: 2.0), weak_crowd, false_flags, FLAGS),
     AfterFit("recognisers", replaced("core.workers.flags.LUCK", 0), muddler, false_flags, FLAGS),
 ]  # fmt: skip

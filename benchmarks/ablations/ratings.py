@@ -16,6 +16,10 @@ def values(fit, truth):
     return {"RMSE": rmse, "coverage": truth.between(found.low, found.high).mean()}
 
 
+def false_flags(fit, truth):
+    return {"honest workers flagged": (fit.verdicts.flag != "").sum()}
+
+
 def correlation(fit, truth):
     return {"correlation": fit.values.corr(truth)}
 
@@ -120,6 +124,14 @@ def guessers(crowds):
 
 
 @simulated(3)
+def noisy_crowd(crowds):
+    """300 honest raters, each three times as noisy as the tasks differ"""
+    truth, task = crowds.random.normal(size=1200), np.repeat(np.arange(1200), 5)
+    worker, label = crowds.random.integers(300, size=len(task)), crowds.random.normal(truth[task], 3)
+    return cb.Ratings(pd.DataFrame({"task": task, "worker": worker, "label": label})), truth
+
+
+@simulated(3)
 def most_invert(crowds):
     """3 of 5 invert, 15 gold"""
     votes = crowds.ratings(truth := crowds.random.normal(size=150), 0.5, workers=5)
@@ -154,6 +166,7 @@ SECTIONS = [
     Ablation("redundancy", edited(f"{R}.RatingModel.redundancy", "1 / count", "0 / count"), one_rating, values, SETS),
     Ablation("fixed_ability_spread", replaced(f"{R}.RatingModel.ability_spread", None), shared_errors, values, SETS),
     Ablation("cubic_slope", edited(f"{R}.RatingModel.program", "1 + (ability - 1) ** 3", "1 * ability"), guessers, values, SETS),
+    AfterFit("false_discovery_bar", replaced("core.workers.flags._bar", lambda _: 2.0), noisy_crowd, false_flags, (real_sets, false_flags)),
     Ablation("gold_restart", replaced(f"{R}.RatingModel.rival_start", lambda _: None), most_invert, values, GOLD),
     Ablation("gold_limits", replaced(f"{R}.gold_limits", lambda *_: (-np.inf, np.inf)), harsh_stars, values, GOLD),
 ]  # fmt: skip

@@ -15,7 +15,7 @@ from crowdbayes.core.scope import Scope
 from crowdbayes.core.simulation import Simulation, simulate
 from crowdbayes.core.task import TaskModel
 from crowdbayes.core.tensors.batch import Batch
-from crowdbayes.core.workers.index import WorkerIndex
+from crowdbayes.core.worker_index import WorkerIndex
 from crowdbayes.errors import InputError
 from crowdbayes.tables.votes import Votes
 

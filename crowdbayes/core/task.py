@@ -12,7 +12,7 @@ from pyro.distributions import Distribution
 from torch import Tensor
 from typing_extensions import TypeVar
 
-from crowdbayes.core.results.calibration import Calibration
+from crowdbayes.core.calibration import Calibration
 from crowdbayes.core.simulation import Simulation
 from crowdbayes.core.tensors.batch import Batch
 from crowdbayes.core.tensors.shapes import as_tensor

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from crowdbayes.core.composite import Composite
 from crowdbayes.core.sites import Site
-from crowdbayes.inference.optimize.scale_symmetry import Ridge
+from crowdbayes.inference.scale_symmetry import Ridge
 from crowdbayes.inference.whitening import LocalLikelihood
 from crowdbayes.tables.places import places
 

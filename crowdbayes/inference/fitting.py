@@ -5,9 +5,9 @@ import warnings
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, TypeAlias, TypedDict, Unpack, overload
 
+from crowdbayes.core.calibration import Wanted
 from crowdbayes.core.composite import Composite
 from crowdbayes.core.isolation import isolated
-from crowdbayes.core.results.calibration import Wanted
 from crowdbayes.core.results.fit import Fit
 from crowdbayes.core.results.joint import JointFit, calibrations_of
 from crowdbayes.core.task import TaskModel

@@ -159,3 +159,10 @@ def test_one_right_vote_a_pair_finds_the_duplicates(crowds, others):
     votes = pd.DataFrame({"left": left, "right": right, "label": left % 200 == right % 200})[left != right]
     clusters = cb.fit(cb.Similarities(votes.assign(worker=votes.index % 10))).clusters
     assert adjusted_rand_score(clusters.index % 200, clusters) > 0.9
+
+
+def test_among_many_noisy_raters_the_unluckiest_are_not_flagged(crowds):
+    truth, task = crowds.random.normal(size=1200), np.repeat(np.arange(1200), 5)
+    worker, label = crowds.random.integers(300, size=len(task)), crowds.random.normal(truth[task], 3)
+    fit = cb.fit(cb.Ratings(pd.DataFrame({"task": task, "worker": worker, "label": label})))
+    assert (fit.verdicts.flag != "").sum() <= 3

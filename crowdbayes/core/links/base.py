@@ -9,7 +9,7 @@ from pyro.distributions import Normal
 from torch import Tensor
 
 from crowdbayes.core.tensors.shapes import gather
-from crowdbayes.core.workers.index import WorkerIndex
+from crowdbayes.core.worker_index import WorkerIndex
 
 
 class Link:

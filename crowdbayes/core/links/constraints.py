@@ -14,7 +14,7 @@ from torch.nn.functional import smooth_l1_loss, softplus
 
 from crowdbayes.core.links.base import Link, Unlinked
 from crowdbayes.core.tensors.shapes import as_tensor, gather
-from crowdbayes.core.workers.index import WorkerIndex
+from crowdbayes.core.worker_index import WorkerIndex
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from torch import Tensor
 from crowdbayes.core.links.base import Link
 from crowdbayes.core.links.one_factor import OneFactorNormal
 from crowdbayes.core.tensors.shapes import gather, normal_array, sample_array
-from crowdbayes.core.workers.index import WorkerIndex
+from crowdbayes.core.worker_index import WorkerIndex
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import torch
 from pyro.distributions import TorchDistribution, constraints
 from torch import Tensor
 
-from crowdbayes.core.workers.index import WorkerIndex
+from crowdbayes.core.worker_index import WorkerIndex
 
 
 class OneFactorNormal(TorchDistribution):  # type: ignore[misc]

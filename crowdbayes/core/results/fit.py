@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 import numpy as np
 import pandas as pd
 
+from crowdbayes.core.calibration import Calibration, Calibrations
 from crowdbayes.core.composite import Composite
 from crowdbayes.core.kind import Kind
-from crowdbayes.core.results.calibration import Calibration, Calibrations
 from crowdbayes.core.results.posterior import Diagnostics, Posterior
 from crowdbayes.core.task import TaskModel, VotesT
 from crowdbayes.core.workers import high_or_low

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from crowdbayes.core.calibration import Calibration, Calibrations, Wanted, chosen
 from crowdbayes.core.composite import Composite
 from crowdbayes.core.kind import Kind
-from crowdbayes.core.results.calibration import Calibration, Calibrations, Wanted, chosen
 from crowdbayes.core.results.correlation import correlations
 from crowdbayes.core.results.fit import Fit, Result
 from crowdbayes.core.results.posterior import Posterior

@@ -11,8 +11,8 @@ from torch import Tensor
 
 from crowdbayes.core.sites import Site
 from crowdbayes.inference.density import Density
-from crowdbayes.inference.optimize.scale_symmetry import ridge_of
 from crowdbayes.inference.run import Run
+from crowdbayes.inference.scale_symmetry import ridge_of
 from crowdbayes.inference.whitening import LocalLikelihood
 
 #: Where no site is larger, the probes' noise has nothing to cancel over, and exact curvature costs little.

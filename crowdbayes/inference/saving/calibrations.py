@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from crowdbayes.core.results.calibration import Calibration
+from crowdbayes.core.calibration import Calibration
 from crowdbayes.core.results.fit import Fit
 from crowdbayes.inference.saving.encoding import Encoder, Unsavable
 

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from crowdbayes.core.results.calibration import Calibration
+from crowdbayes.core.calibration import Calibration
 from crowdbayes.models.labels.tally import softmax, tally, tasks_won
 from crowdbayes.models.labels.votes import Labels
 

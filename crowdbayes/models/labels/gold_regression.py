@@ -14,9 +14,9 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
-from scipy.special import bdtrc, betaln, log_softmax
+from scipy.special import bdtrc, log_softmax
 
-from crowdbayes.core.results.calibration import Calibration
+from crowdbayes.core.calibration import Calibration
 from crowdbayes.models.labels.gold_temperature import tested_tasks
 from crowdbayes.models.labels.tally import softmax, tally
 from crowdbayes.models.labels.votes import Labels
@@ -31,8 +31,6 @@ PRIORS = {
 }
 #: Gold whose classes are less likely than this in a random sample was picked. Its offsets are then left free.
 PICKED, FREE = 0.002, 3.0
-#: The prior odds that gold favours the tasks whose labels are wrong. It then calls for no correction.
-PICKED_WHEN_WRONG = 0.1
 #: A class is never ruled out by more than this many logits, so that one slip in the gold does little.
 FLOOR = -8.0
 #: The regression takes the workers and classes that gold tests most, and so many gold tasks x classes.
@@ -93,8 +91,7 @@ def _corrections(log_chances: np.ndarray, table: Labels, voice: np.ndarray) -> l
             design @ sparse.diags_array(spread), trust * base, table.gold[tasks]
         )
         fits.append((trust, spread * coefficients, evidence))
-    evidences = [*(evidence for *_, evidence in fits), _if_picked_when_wrong(base, table.gold[tasks])]
-    shares = softmax(np.array([evidences]) + np.log([*PRIORS.values(), PICKED_WHEN_WRONG]))[0, :-1]
+    shares = softmax(np.log([[*PRIORS.values()]]) + [evidence for *_, evidence in fits])[0]
     found: list[Correction] = []
     for share, (trust, terms, _) in zip(shares[1:], fits[1:], strict=True):
         by_class, by_worker = np.zeros(table.n_classes), np.zeros(table.n_workers)
@@ -107,13 +104,6 @@ def _is_lopsided(labels: np.ndarray, tasks: np.ndarray, n_classes: int) -> bool:
     """Whether the votes put more of these tasks in some class than a random sample would have."""
     own, usual = (np.bincount(x, minlength=n_classes) for x in (labels[tasks], labels))
     return bool(bdtrc(own - 1, len(tasks), usual / len(labels)).min() * n_classes < PICKED)
-
-
-def _if_picked_when_wrong(base: np.ndarray, gold: np.ndarray) -> float:
-    """The log marginal likelihood of gold that overrules the model at some rate, whoever voted."""
-    wrong, others = base.argmax(1) != gold, np.sort(np.exp(base), 1)[:, :-1].sum(1)
-    which = (base[np.arange(len(gold)), gold] - np.log(others))[wrong].sum()
-    return float(betaln(1 + wrong.sum(), 1 + (~wrong).sum()) + which)
 
 
 def _most_tested(codes: np.ndarray, fewest: int) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.optimize import brentq
 
-from crowdbayes.core.results.calibration import Calibration
+from crowdbayes.core.calibration import Calibration
 from crowdbayes.models.labels.expected_errors import prior_sample_size
 
 

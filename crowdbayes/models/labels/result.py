@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crowdbayes.core.results.calibration import Calibration
+from crowdbayes.core.calibration import Calibration
 from crowdbayes.core.results.fit import Fit
 from crowdbayes.core.workers.flags import confusions, judge_workers
 from crowdbayes.models.labels.agreement import against_the_others, krippendorff_alpha

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from crowdbayes.core.results.calibration import Calibration
+from crowdbayes.core.calibration import Calibration
 from crowdbayes.core.results.fit import Fit
 from crowdbayes.core.results.predictions import chances
 from crowdbayes.core.workers.flags import ABILITY, Checked, judge_workers

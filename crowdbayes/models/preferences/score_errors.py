@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.linalg import cholesky, solve_triangular
 from scipy.sparse.linalg import cg
 
-from crowdbayes.core.results.calibration import Calibration
+from crowdbayes.core.calibration import Calibration
 from crowdbayes.core.results.graphs import pair_graph
 from crowdbayes.models.preferences.votes import Preferences
 

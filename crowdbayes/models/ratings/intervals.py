@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from scipy.special import ndtri
 
+from crowdbayes.core.calibration import Calibration
 from crowdbayes.core.isolation import isolated
-from crowdbayes.core.results.calibration import Calibration
 from crowdbayes.core.tensors.batch import Batch
 from crowdbayes.models.ratings.noise import Clipped
 

@@ -12,7 +12,7 @@ import torch
 from pyro.distributions import Distribution, Normal
 from torch import Tensor
 
-from crowdbayes.core.results.calibration import Calibration
+from crowdbayes.core.calibration import Calibration
 from crowdbayes.core.task import TaskModel
 from crowdbayes.core.tensors.recording import recording
 from crowdbayes.models.network.from_table import as_key
