@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import crowdbayes as cb
 from benchmarks import real
-from benchmarks.ablations.ablation import Ablation, AfterFit, edited, simulated
+from benchmarks.ablations.ablation import Ablation, AfterFit, edited, replaced, simulated
 from benchmarks.scoring import log_loss
 
 
@@ -56,6 +56,14 @@ def quirky_pairs(crowds):
 
 
 @simulated(3)
+def short_records(crowds):
+    """300 workers of 20 votes"""
+    ability, (left, right) = crowds.random.normal(1, 0.3, 300), crowds.random.integers(60, size=(2, 6000))
+    logit = np.where(left % 3 == right % 3, 1.5, -1.5)
+    return cb.Similarities(said(crowds, left, right, lambda k: ability[k] * logit, 300)), ability
+
+
+@simulated(3)
 def many_items(crowds):
     """10 workers, 300 items"""
     ability, (left, right) = crowds.random.normal(1, 0.3, 10), crowds.random.integers(300, size=(2, 6000))
@@ -88,6 +96,7 @@ S = "models.similarities"
 SECTIONS = [
     Ablation("pair_quirks", edited(f"{S}.default.SimilarityModel.program", "len(self.repeated):", "False:"), quirky_pairs, pairs, SETS),
     Ablation("slope_normalisation", edited(f"{S}.default.SimilarityModel.program", "ability / usual[..., None]", "ability"), many_items, abilities, SETS),
+    Ablation("fixed_ability_spread", replaced(f"{S}.default.SimilarityModel.ability_spread", None), short_records, abilities, SETS),
     AfterFit("votes_at_their_word", edited(f"{S}.clustering._best", "wrong[0] < wrong[1] / 2", "False"), duplicates, clusters, SETS),
     AfterFit("verdicts_by_pair", edited(f"{S}.clustering._best", "evidence > max(scores)", "False"), lookalikes, clusters, SETS),
 ]  # fmt: skip

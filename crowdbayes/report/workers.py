@@ -31,7 +31,7 @@ def plot_abilities(fit: Any, ax: Axes | None = None) -> Axes:
         ax = ax or new_axes(8, 3.8)
         _with_intervals(ax, workers.iloc[order])
     if len(workers) <= MOST_NAMES:
-        ax.set_xticks(range(len(workers)), plain(worker_index[order]), rotation=90, fontsize="x-small")
+        ax.set_xticks(range(len(workers)), plain(workers.index[order]), rotation=90, fontsize="x-small")
     ax.set_xlabel("workers, ablest first")
     return ax
 

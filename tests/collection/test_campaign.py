@@ -30,7 +30,7 @@ def test_learns_the_rates_and_drops_useless_workers(finished):
     assert campaign.status.unlisted == pytest.approx(0.15, abs=0.07)
     workers = campaign.workers.sort_index()
     assert workers[["false_yes", "false_no"]][:8].to_numpy() == pytest.approx(np.array(RATES[:8]), abs=0.09)
-    assert list(worker_index[workers.flag != ""]) == [8, 9]
+    assert list(workers.index[workers.flag != ""]) == [8, 9]
     assert workers.votes[8:].max() < workers.votes[:8].min() / 2
 
 

@@ -108,7 +108,7 @@ def test_results_follow_a_repair_made_elsewhere(command, tmp_path):
 def test_repairs_can_be_undone():
     campaign = campaign_of(network(KEY), TOLD)
     campaign.remove_question("coat")
-    assert campaign.tell("dee", 0, "coat", "gold") and "dee" not in campaign.worker_index  # It came late.
+    assert campaign.tell("dee", 0, "coat", "gold") and "dee" not in campaign.workers.index  # It came late.
     campaign.exclude_worker("bob")
     assert campaign.ask("bob") is None and campaign.workers.flag["bob"] == "excluded"
     campaign.withdraw_answer("ann", 0, "spots")

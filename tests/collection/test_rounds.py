@@ -185,7 +185,7 @@ def test_a_renamed_workers_second_answer_stays_out(campaign):
     assert campaign.read_round(sheet.assign(worker="ann")).repeated
     with pytest.warns(UnappliedRows):
         campaign.read_round(sheet.assign(worker="Ann"))
-    assert campaign.history.empty and "Ann" not in campaign.worker_index
+    assert campaign.history.empty and "Ann" not in campaign.workers.index
 
 
 def test_a_change_with_no_ticket_is_reported_until_told_to_overwrite(campaign, filled):

@@ -72,7 +72,7 @@ def test_every_model_recovers_the_truth_with_every_engine(name, engine):
     assert type(fit) is fit.kind.load(fit.kind.result)
     assert fit.answers.equals(fit.tables()[fit.kind.answers])
     assert recovery(fit) > 0.85
-    assert list(fit.worker_index) == list(votes.workers)
+    assert list(fit.workers.index) == list(votes.workers)
     if model.has_ability:
         assert (fit.workers.low < fit.workers.high).all()
     if engine == "map":

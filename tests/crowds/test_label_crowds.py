@@ -242,7 +242,7 @@ def test_ability_intervals_cover_the_models_own_simulations(crowds):
     for seed in crowds.random.integers(10_000, size=12):
         drawn = model.simulate(seed=int(seed))
         workers = cb.fit(cb.GLAD(drawn.table)).workers
-        covered.append(pd.Series(drawn.truth["ability"], worker_index).between(workers.low, workers.high))
+        covered.append(pd.Series(drawn.truth["ability"], workers.index).between(workers.low, workers.high))
     assert 0.82 <= np.mean(covered) <= 0.98
 
 

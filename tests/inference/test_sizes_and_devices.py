@@ -37,7 +37,7 @@ def answers(fit):
 
 def assert_alike(one, other, tolerance=0.05):
     np.testing.assert_allclose(answers(one), answers(other), atol=tolerance)
-    pd.testing.assert_index_equal(one.worker_index, other.workers.index)
+    pd.testing.assert_index_equal(one.workers.index, other.workers.index)
     if "ability" in one.workers:
         np.testing.assert_allclose(one.workers.ability, other.workers.ability, atol=tolerance)
 

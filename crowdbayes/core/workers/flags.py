@@ -140,7 +140,7 @@ def with_copies(workers: pd.DataFrame, rings: Rings) -> pd.DataFrame:
     )
     for k in np.flatnonzero((rings.ring >= 0) & ~(rings.constant & (flag == "constant"))):
         fellows = np.flatnonzero(rings.ring == rings.ring[k])
-        names = [str(name) for name in worker_index[fellows[fellows != k][:NAMED]]]
+        names = [str(name) for name in workers.index[fellows[fellows != k][:NAMED]]]
         more = f" and {len(fellows) - 1 - NAMED:,} more" if len(fellows) - 1 > NAMED else ""
         flag[k] = "constant" if rings.constant[k] else "copies" if rings.copies[k] else flag[k]
         evidence[k] += " " * bool(evidence[k]) + (

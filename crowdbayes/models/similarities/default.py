@@ -33,6 +33,7 @@ class SimilarityModel(TaskModel[Similarities]):
     """
 
     takes = Similarities
+    ability_spread = 0.25
     outputs = ("embedding", "readiness")
     particular = ("quirk",)
 

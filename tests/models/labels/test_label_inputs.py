@@ -15,7 +15,7 @@ def test_ids_and_classes_stay_as_written():
     said = {"007": "None", "7": "task", "NA": "worker"}
     fit = cb.fit(cb.Labels(frame([(task, worker, label) for task, label in said.items() for worker in said])))
     assert fit.labels.to_dict() == said
-    assert set(fit.worker_index) == set(said)
+    assert set(fit.workers.index) == set(said)
     assert set(fit.probabilities.columns) == set(said.values())
 
 
