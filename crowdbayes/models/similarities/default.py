@@ -33,6 +33,7 @@ class SimilarityModel(TaskModel[Similarities]):
     """
 
     takes = Similarities
+    # Only ratios of abilities count here, and a learned spread would leave their intervals far too narrow.
     ability_spread = 0.25
     outputs = ("embedding", "readiness")
     particular = ("quirk",)
