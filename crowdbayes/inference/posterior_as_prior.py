@@ -25,10 +25,10 @@ def score(earlier: Fit, votes: Any, seed: int, arguments: Mapping[str, Any]) -> 
         raise InputError(
             f"the calibration {listed(missing)} is code: define its class before cb.load to score"
         )
-    return fitting.fit(_carried(earlier, votes, arguments), seed=seed, calibration=earlier.chosen)
+    return fitting.fit(carried(earlier, votes, arguments), seed=seed, calibration=earlier.chosen)
 
 
-def _carried(fit: Fit, votes: Any, arguments: Mapping[str, Any]) -> Composite:
+def carried(fit: Fit, votes: Any, arguments: Mapping[str, Any]) -> Composite:
     """The fit's model for new votes, with its posterior as the prior of all but the tasks and items."""
     table = votes if isinstance(votes, Votes) else type(fit.table)(votes)
     if table.kind != fit.table.kind:

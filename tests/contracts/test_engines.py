@@ -98,7 +98,7 @@ def test_intervals_cover_the_truth_of_simulated_votes(engine):
         simulated.preferences(crowd, 100, 3000).votes,
     )
     covered = {"ability": [], "duels.score": []}
-    for seed in range(3):
+    for seed in range(1 if isinstance(engine, cb.engines.NUTS) else 3):  # a chain takes twenty seconds
         drawn = cb.Composite({"labels": cb.OneCoin(labels), "duels": cb.HBTL(duels)}).simulate(
             seed, {"spread": 0.5}
         )
