@@ -211,11 +211,15 @@ def many_guessers(crowds):
     return cb.Labels(votes.assign(label=crowds.answers(truth[votes.task], accuracy, 3))), range(0, 1000, 4)
 
 
+def three_of_five_invert(crowds, gold):
+    votes, truth = crowds.labels(300, 2, 5, 5, accuracy=(0.85, 0.95))
+    return with_gold(votes.assign(label=(votes.label + (votes.worker < 3)) % 2), truth, truth[:gold])
+
+
 @simulated(5)
 def most_invert(crowds):
     """3 of 5 invert, 10 gold"""
-    votes, truth = crowds.labels(300, 2, 5, 5, accuracy=(0.85, 0.95))
-    return with_gold(votes.assign(label=(votes.label + (votes.worker < 3)) % 2), truth, truth[:10])
+    return three_of_five_invert(crowds, gold=10)
 
 
 @simulated(5)
@@ -251,8 +255,7 @@ def one_sound_judge(crowds):
 @simulated(10)
 def two_camps(crowds):
     """3 of 5 invert, 5 gold"""
-    votes, truth = crowds.labels(300, 2, 5, 5, accuracy=(0.85, 0.95))
-    return with_gold(votes.assign(label=(votes.label + (votes.worker < 3)) % 2), truth, truth[:5])
+    return three_of_five_invert(crowds, gold=5)
 
 
 @simulated(5)
