@@ -49,5 +49,7 @@ from .models.similarities.kernels import GaussianSimilarity as GaussianSimilarit
 from .models.similarities.kernels import StudentTSimilarity as StudentTSimilarity
 from .models.similarities.result import SimilaritiesFit as SimilaritiesFit
 from .models.similarities.votes import Similarities as Similarities
+from .reading.layout import Layout as Layout
+from .reading.sources import inspect as inspect
 from .reading.sources import read as read
 from .tables.votes import Votes as Votes

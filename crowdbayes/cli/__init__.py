@@ -8,12 +8,13 @@ from typing import Annotated, cast
 
 import typer
 
-from crowdbayes.cli import aggregate, campaign, demo, repairs, reproduce
+from crowdbayes.cli import aggregate, campaign, demo, inspect, repairs, reproduce
 from crowdbayes.cli.terminal import printable
 from crowdbayes.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(aggregate.aggregate)
+app.command()(inspect.inspect)
 campaign.app.add_typer(repairs.app)
 app.add_typer(campaign.app, name="campaign")
 app.add_typer(reproduce.app, name="reproduce")

@@ -1,5 +1,6 @@
 """`crowdbayes aggregate`."""
 
+import json
 import warnings
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,7 +8,8 @@ from typing import Annotated, Any
 import typer
 
 import crowdbayes as cb
-from crowdbayes.cli import choices
+from crowdbayes.cli import choices, options
+from crowdbayes.cli.options import option
 from crowdbayes.cli.output import folder_names, protect, staged
 from crowdbayes.cli.terminal import printable, progress
 from crowdbayes.errors import ConvergenceWarning
@@ -15,30 +17,27 @@ from crowdbayes.errors import ConvergenceWarning
 _MOST_NOTES = 30
 
 
-def _option(text: str, metavar: str | None = None) -> Any:
-    return typer.Option(help=text, metavar=metavar, show_default=False)
-
-
 def aggregate(
-    files: Annotated[
-        list[Path], typer.Argument(metavar="FILE", help="Tables of votes, or platform exports.")
-    ],
-    out: Annotated[Path, _option("The folder for the results.", "DIR")],
-    kind: Annotated[
-        str | None, _option("Such as labels, ratings or preferences; worked out if absent.")
-    ] = None,
-    column: Annotated[
-        list[str] | None, _option("A role's column, such as label=species.", "ROLE=NAME")
-    ] = None,
-    gold: Annotated[list[str] | None, _option("Known answers; NAME is a task's.", "[NAME=]FILE")] = None,
-    sheet: Annotated[str | None, _option("The sheet of a workbook.")] = None,
-    where: Annotated[list[str] | None, _option("Keep only the rows with this value.", "COLUMN=VALUE")] = None,
-    pool: Annotated[bool | None, _option("Whether the files are batches of one job.")] = None,
-    model: Annotated[list[str] | None, _option("Such as glad, dawid-skene or hbtl.", "NAME")] = None,
+    context: typer.Context,
+    files: options.Files,
+    out: Annotated[Path, option("The folder for the results.", "DIR")],
+    kind: options.Kind = None,
+    column: options.Column = None,
+    across: options.Across = None,
+    unpack: options.Unpack = None,
+    header: options.Header = None,
+    code: options.Code = None,
+    missing: options.Missing = None,
+    where: options.Where = None,
+    drop: options.Drop = None,
+    sheet: options.Sheet = None,
+    pool: options.Pool = None,
+    gold: options.Gold = None,
+    model: Annotated[list[str] | None, option("Such as glad, dawid-skene or hbtl.", "NAME")] = None,
     link: Annotated[
-        str, _option("learned (default), euclidean, kl, l1, rank, identical or none.")
+        str, option("learned (default), euclidean, kl, l1, rank, identical or none.")
     ] = "learned",
-    method: Annotated[str, _option("map (default), svi, laplace or nuts.")] = "map",
+    method: Annotated[str, option("map (default), svi, laplace or nuts.")] = "map",
     seed: Annotated[
         int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same results.")
     ] = 0,
@@ -46,24 +45,42 @@ def aggregate(
         int, typer.Option("--next", min=0, metavar="N", help="Write next.csv: N items or pairs.")
     ] = 0,
     report: Annotated[bool, typer.Option(help="Write report.html too.")] = True,
+    predictions: Annotated[
+        bool, typer.Option("--predictions", help="Write predictions.json for Label Studio.")
+    ] = False,
+    to_name: Annotated[
+        str | None, option("The toName of the control that predictions are for.", "NAME")
+    ] = None,
 ) -> None:
     """Turn votes into labels, ratings, a ranking or clusters, and rate the workers.
 
     Several files, or an export with several questions, are fitted together and get a subfolder each.
     """
+    from crowdbayes.reading import predictions as studio
+
     known, gold_files = choices.gold(gold or [])
-    inputs = [*files, *gold_files]
-    with progress() as say, staged(out, "aggregate", inputs) as scratch:
+    inputs = [
+        *(part for file in files for part in (file.iterdir() if file.is_dir() else [file])),
+        *gold_files,
+    ]
+    others = "out pool gold model link method seed ask report predictions to_name"
+    offering = options.offering("aggregate", files, *options.retyped(context, *others.split()))
+    with offering, progress() as say, staged(out, "aggregate", inputs) as scratch:
         models = choices.models(model or [])
         if kind is None and len(files) == len(models) == 1:
             (kind,) = models
         say("Reading")
-        columns, wanted = choices.pairs("--column", column or []), choices.pairs("--where", where or [])
-        votes = cb.read(files, kind, columns, gold=known, sheet=sheet, where=wanted, pool=pool)
-        tables: dict[str, Any] = votes if isinstance(votes, dict) else {"": votes}
+        reading = cb.inspect(files, options.layout(context.params | {"kind": kind}), gold=known, pool=pool)
+        tables: dict[str, Any] = reading.tables if len(reading.tables) > 1 else {"": reading.votes}
+        if predictions:
+            studio.controls(reading, to_name)
         folders = folder_names(tables) if len(tables) > 1 else {"": ""}
         results = [Path(folders[name], f"{cb.Kind.of(t).answers}.csv") for name, t in tables.items()]
-        results += [Path("workers.csv"), *[Path("report.html")] * report]
+        results += [
+            Path("workers.csv"),
+            *[Path("report.html")] * report,
+            *[Path("predictions.json")] * predictions,
+        ]
         protect(out, "aggregate", [path.as_posix() for path in results], inputs)  # before the long wait
         say("Fitting")
         tasks = choices.apply(models, tables)
@@ -72,8 +89,15 @@ def aggregate(
             fit = cb.fit(composite, method, seed=seed, progress=say)
         say("Writing")
         _write(fit, folders, scratch, ask, report)
+        if predictions:
+            answers = {name: (fit[name] if len(tables) > 1 else fit).answers for name in reading.tables}
+            (scratch / "predictions.json").write_text(
+                json.dumps(studio.predictions(reading, answers, to_name), default=str)
+            )
         written = sorted(path.name + "/" * path.is_dir() for path in scratch.iterdir())
-    typer.echo(printable("\n".join([*_notes(tables), fit.summary(), f"Wrote {', '.join(written)} in {out}"])))
+    typer.echo(
+        printable("\n".join([*_notes(reading), fit.summary(), f"Wrote {', '.join(written)} in {out}"]))
+    )
 
 
 def _write(fit: Any, folders: dict[str, str], root: Path, ask: int, report: bool) -> None:
@@ -86,7 +110,7 @@ def _write(fit: Any, folders: dict[str, str], root: Path, ask: int, report: bool
         task = fit[name] if folder else fit
         frames = task.tables()
         if ask and (planner := task.kind.load(task.kind.planner)):
-            frames["next"] = planner().next(task, ask)
+            frames["next"] = task.table.with_details(planner().next(task, ask))
         for title, frame in frames.items():
             write_csv(frame, root / folder / f"{title}.csv")
     if report:
@@ -95,12 +119,13 @@ def _write(fit: Any, folders: dict[str, str], root: Path, ask: int, report: bool
         (root / "report.html").write_text(render(fit), encoding="utf-8")
 
 
-def _notes(tables: dict[str, Any]) -> list[str]:
+def _notes(reading: Any) -> list[str]:
     """Each note once if every table has it, else under its table's name."""
-    first, *others = tables.values()
-    common = [note for note in first.notes if all(note in table.notes for table in others)]
-    notes = common + [
-        f"{name}: {note}" for name, t in tables.items() for note in t.notes if note not in common
-    ]
+    common, own = reading.notes()
+    notes = common + [f"{name}: {note}" for name, notes in own.items() for note in notes]
     more = len(notes) - _MOST_NOTES
-    return notes if more <= 0 else [*notes[:_MOST_NOTES], f"... and {more:,} more notes, in the report"]
+    return (
+        notes
+        if more <= 0
+        else [*notes[:_MOST_NOTES], f"... and {more:,} more notes, which `crowdbayes inspect` shows"]
+    )

@@ -116,7 +116,7 @@ def _checksum(path: Path) -> str:
 def folder_names(names: Iterable[str]) -> dict[str, str]:
     """For each task a different folder name, which is safe on any system whatever the task is called."""
     folders: dict[str, str] = {}
-    taken = {"workers.csv", "report.html"}
+    taken = {"workers.csv", "report.html", "predictions.json"}
     for name in names:
         folder = stem = re.sub(r"[^\w. -]+", "_", name.replace(": ", "-"))[:60].strip(". ") or "_"
         copy = 1

@@ -1,72 +1,74 @@
-"""Several files at once: their names, whose workers are whose, and when they are one job."""
+"""Several files at once: whose workers are whose, and when they are one job."""
 
-import os
 from collections import Counter
 from dataclasses import replace
-from operator import attrgetter
-from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from crowdbayes.errors import InputError
+from crowdbayes.reading import exports
 from crowdbayes.reading.drafts import Draft
+from crowdbayes.reading.guessing import blocks, names
+from crowdbayes.reading.guessing.facts import Facts
+from crowdbayes.reading.layout import Layout
+from crowdbayes.reading.selectors import FILE, ITEM, LOCAL, STAMP, own
+from crowdbayes.tables.columns import find
 from crowdbayes.tables.spelling import count, listed
+from crowdbayes.tables.synonyms import plain
 
 Files = dict[str, dict[str, Draft]]  # by file, then by question
 
 
-def file_names(sources: list[Any]) -> list[str]:
-    """A short name for each source: its stem, with as much of its path as tells it from the others."""
-    paths = [
-        Path(source).expanduser().absolute()
-        if isinstance(source, str | os.PathLike)
-        else Path(f"table {number}")
-        for number, source in enumerate(sources, 1)
-    ]
-    if twice := [path for path, uses in Counter(map(Path.resolve, paths)).items() if uses > 1]:
-        raise InputError(f"{twice[0]} is given twice")
-    for ending in (attrgetter("stem"), attrgetter("name")):
-        for depth in range(max(len(path.parts) for path in paths) - 1):
-            names = [
-                "-".join([*path.parent.parts[len(path.parent.parts) - depth :], ending(path)])
-                for path in paths
-            ]
-            if len(set(names)) == len(names):
-                return names
-    return [f"{number}-{path.stem}" for number, path in enumerate(paths, 1)]
+def file_for_each_worker(frames: dict[str, pd.DataFrame], given: Layout) -> pd.DataFrame | None:
+    """The files as one table, if each is a worker's: alike, with no worker column, and on the same items."""
+    first, *others = frames.values()
+    spelling = {plain(name): name for name in first.columns}
+    if not others or given["worker"] not in ([], [FILE]) or given.across in ("workers", "tasks", "counts"):
+        return None
+    if any(map(exports.platform_of, frames.values())):
+        return None
+    alike = [frame.rename(columns=lambda name: spelling.get(plain(name), name)) for frame in frames.values()]
+    shared = [name for name in first.columns if all(name in frame for frame in alike)]
+    facts = Facts(first[shared])
+    if not given["worker"] and (names.for_role(own(first), "worker") or len(facts.names) < 2):
+        return None
+    joint = pd.concat(
+        [frame[shared].assign(**{FILE: name}) for name, frame in zip(frames, alike, strict=True)]
+    )
+    if given["worker"]:
+        return joint
+    free = [name for name in facts.names if not facts.is_bookkeeping(name)]
+    keys = [name for name in free if facts.identify([name]) and not Facts(joint).identify([name])]
+    labelled = names.for_role(free, "label")
+    rest = [name for name in free if name not in keys]
+    wide = (
+        len(labelled) != 1 and len(rest) > 1 and (names.families(rest) or blocks.voting(facts, rest)[1] > 0.3)
+    )
+    return joint if keys and not wide and not find(facts.names, ["left", "loser"]) else None
 
 
 def keep_workers_apart(files: Files) -> None:
     """Put the file's name before each worker id that means nothing outside its file."""
     for file, drafts in files.items():
         for draft in drafts.values():
-            if draft.platform and "local" in draft.frame and draft.frame.local.any():
+            if LOCAL in draft.frame and "worker" in draft.frame and draft.frame[LOCAL].any():
                 worker = draft.frame.worker.astype(str)
-                draft.frame = draft.frame.assign(
-                    worker=worker.mask(draft.frame.local.to_numpy(bool), f"{file}:" + worker)
-                )
+                local = draft.frame[LOCAL].to_numpy(bool)
+                draft.frame = draft.frame.assign(worker=worker.mask(local, f"{file}:" + worker))
                 draft.notes.append("Worker ids that hold only within a file begin with the file's name.")
 
 
 def are_one_job(files: Files) -> bool:
     """Whether these are one platform's exports of the same questions, on some of the same items."""
-    drafts = [draft for questions in files.values() for draft in questions.values()]
-    platforms = {draft.platform for draft in drafts}
-    if (
-        len(platforms) > 1
-        or None in platforms
-        or len({frozenset(questions) for questions in files.values()}) > 1
-    ):
+    platforms = {draft.platform for questions in files.values() for draft in questions.values()}
+    if len(platforms) > 1 or None in platforms or len(set(map(frozenset, files.values()))) > 1:
         return False
-    items = [
-        {item for draft in questions.values() for item in _items(draft.frame)} for questions in files.values()
-    ]
+    items = [{item for draft in asked.values() for item in _items(draft.frame)} for asked in files.values()]
     return len(set().union(*items)) < sum(map(len, items))
 
 
 def _items(frame: pd.DataFrame) -> pd.Series:
-    return frame["item" if "item" in frame else "task"]
+    return frame[next(name for name in (ITEM, "task", "left") if name in frame)]
 
 
 def pool(files: Files) -> dict[str, Draft]:
@@ -80,31 +82,33 @@ def pool(files: Files) -> dict[str, Draft]:
 
 def _pooled(drafts: dict[str, Draft]) -> Draft:
     first = next(iter(drafts.values()))
-    if len(kinds := {draft.kind for draft in drafts.values()}) > 1:
-        raise InputError(
-            f"the files hold different kinds of vote ({listed(sorted(map(str, kinds)))}) and cannot be pooled"
-        )
-    frame = pd.concat([_by_role(draft) for draft in drafts.values()], keys=list(drafts))
+    outcomes = {
+        (draft.kind, *(role in draft.frame for role in ("left", "label"))) for draft in drafts.values()
+    }
+    if len(outcomes) > 1:
+        raise InputError(f"the files ({listed(drafts)}) hold different kinds of vote, and cannot be pooled")
+    named = [_by_item(draft) for draft in drafts.values()]
+    frame = pd.concat([draft.frame for draft in named], keys=list(drafts))
     notes = [f"Pooled {listed(drafts)} as one job."]
     for note, uses in Counter(note for draft in drafts.values() for note in draft.notes).items():
         same = uses == len(drafts) and not any(map(str.isdigit, note))
         notes += (
             [note] if same else [f"{file}: {note}" for file, draft in drafts.items() if note in draft.notes]
         )
-    if (
-        first.platform
-        and "stamp" in frame
-        and (seen := frame.stamp.duplicated() & (frame.stamp.str.strip() != "")).any()
-    ):
+    if STAMP in frame and (seen := frame[STAMP].duplicated() & (frame[STAMP].str.strip() != "")).any():
         notes.append(f"Dropped {count(int(seen.sum()), 'row')} that another file also holds.")
         frame = frame[~seen]
-    return replace(
-        first, frame=frame.fillna({"gold": ""}), columns=first.columns if first.platform else {}, notes=notes
-    )
+    if "gold" in frame:
+        frame["gold"] = frame.gold.astype(object).fillna("")
+    own_columns = [draft.details for draft in named if draft.details is not None]
+    details = pd.concat(own_columns) if len(own_columns) == len(named) else None
+    return replace(first, frame=frame, notes=notes, details=details)
 
 
-def _by_role(draft: Draft) -> pd.DataFrame:
-    if draft.platform:
-        return draft.frame.assign(task=_items(draft.frame))
-    found = draft.roles()
-    return draft.frame[list(found.values())].set_axis(list(found), axis=1)
+def _by_item(draft: Draft) -> Draft:
+    """With the tasks under the names that hold in every file."""
+    if ITEM not in draft.frame:
+        return draft
+    name = dict(zip(draft.frame.task, draft.frame[ITEM], strict=True))
+    details = None if draft.details is None else draft.details.rename(index=name)
+    return replace(draft, frame=draft.frame.assign(task=draft.frame[ITEM]), details=details)

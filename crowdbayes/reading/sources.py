@@ -3,22 +3,24 @@
 import gc
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
-from crowdbayes.core.kind import BUILT_IN, Kind, kinds
+from crowdbayes.core.kind import Kind
 from crowdbayes.errors import InputError
-from crowdbayes.reading import guessing, pooling, wide
+from crowdbayes.reading import pooling
 from crowdbayes.reading.building import build
-from crowdbayes.reading.drafts import Draft
-from crowdbayes.reading.exports import read_export
-from crowdbayes.reading.exports.export import as_text
-from crowdbayes.tables.columns import Columns, named
-from crowdbayes.tables.files import blame, is_file, limits, read_frame
-from crowdbayes.tables.spelling import count, listed
-from crowdbayes.tables.synonyms import SYNONYMS, plain
+from crowdbayes.reading.exports.questions import settle_gold
+from crowdbayes.reading.folders import Source, sources_of
+from crowdbayes.reading.inspection import Reading
+from crowdbayes.reading.layout import Layout
+from crowdbayes.reading.preparing import load, prepare
+from crowdbayes.reading.selectors import FILE
+from crowdbayes.tables.files import blame
+from crowdbayes.tables.spelling import listed
 from crowdbayes.tables.votes import Votes
 
 if TYPE_CHECKING:
@@ -33,54 +35,74 @@ else:
 def read(
     source: Any,
     kind: str | Kind | type[Votes] | None = None,
-    columns: Columns | None = None,
+    columns: Mapping[str, Any] | None = None,
     *,
+    layout: Layout | None = None,
     gold: Any = None,
     sheet: str | None = None,
     where: Mapping[str, Any] | None = None,
     pool: bool | None = None,
 ) -> AnyVotes | dict[str, AnyVotes]:
-    """Read votes from a file, a frame, or a list of them.
+    """Read votes from a file, a folder, a frame, or a list of them.
 
-    Returns a table, or a dict of tables by name for several files or an export with several questions.
+    Returns a table, or a dict of tables by name for several files or several questions.
     `crowdbayes.fit` takes either. Each table's `notes` say what was assumed, dropped or merged.
 
     Args:
-        source: CSV, TSV, Excel, Parquet, JSON or JSON Lines, long or wide or a platform's export.
+        source: CSV, TSV, Excel, Parquet, JSON or JSON Lines, in any layout or as a platform exports it.
         kind: "labels", "ratings", "preferences", "similarities" or "responses", which is worked out if
             absent; or a `Kind` of your own.
-        columns: The column for a role, such as `{"label": "my column"}`. In an export, it picks a question.
+        columns: The columns for a role, such as `{"label": "my column"}`. In an export, it picks a question.
+        layout: How the table holds its votes, as far as you care to say.
         gold: Known answers by task: a Series, mapping, frame or file. For several tables, a dict of those.
         sheet: The sheet of a workbook.
-        where: Keep only the rows with these values, such as `{"workflow_version": "16.50"}`.
-        pool: Whether several files are one job. By default only exports of the same questions and items are.
+        where: Keep only the rows with these values, such as `{"workflow_version": ["16.50", "17.1"]}`.
+        pool: Whether several files are one job. By default they are if they hold the same items, and are
+            one platform's exports or a file for each worker.
 
     >>> read(pd.DataFrame({"Item": ["a", "a"], "Annotator": [1, 2], "Class": ["cat", "dog"]})).kind
     'labels'
     """
-    kind = kind.kind if isinstance(kind, type) else kind
-    kind = (kind if isinstance(kind, Kind) else Kind.named(kind)).name if kind is not None else None
-    sources = list(source) if isinstance(source, list | tuple) else [source]
-    if not sources:
-        raise InputError("there are no files to read")
-    origin = dict(zip(pooling.file_names(sources), sources, strict=True))
-    files = {name: _drafts(one, kind, columns or {}, sheet, where or {}) for name, one in origin.items()}
+    kind = kind.kind if isinstance(kind, type) else kind.name if isinstance(kind, Kind) else kind
+    given = Layout(columns or {}, kind, sheet=sheet, where=where or {})
+    return inspect(source, given.over(layout) if layout else given, gold=gold, pool=pool).votes  # type: ignore[no-any-return]
+
+
+def inspect(
+    source: Any, layout: Layout | None = None, *, gold: Any = None, pool: bool | None = None
+) -> Reading:
+    """How `read` takes these files: their layouts, the tables, and all that is left out. Print it.
+
+    >>> print(*inspect(pd.DataFrame({"item": [1, 2], "ann": ["x", "y"], "bo": ["x", "x"]})).layouts.values())
+    --column task=item --column label=ann --column label=bo --kind labels --across workers
+    """
+    given = layout or Layout()
+    if not isinstance(given, Layout):
+        raise InputError(f"layout takes a cb.Layout, not {type(given).__name__}")
+    if given.kind is not None:
+        given = given.but(kind=Kind.named(given.kind).name)
+    sources = sources_of(source)
+    files = _files(sources, given, pool)
     if len(files) > 1:
         pooling.keep_workers_apart(files)
-        if pooling.are_one_job(files) if pool is None else pool:
+        if (pooling.are_one_job(files) or FILE in given["worker"]) if pool is None else pool:
             files = {"pooled": pooling.pool(files)}
-            origin = {}
-    drafts = {
-        _name(file, question, len(files), len(questions)): (origin.get(file), draft)
-        for file, questions in files.items()
-        for question, draft in questions.items()
+    names = {
+        (file, q): _name(file, q, len(files), len(asked)) for file, asked in files.items() for q in asked
     }
-    known = _gold_by_table(gold, list(drafts))
-    tables: dict[str, Any] = {}
-    for name, (path, draft) in drafts.items():
-        with blame(path):
-            tables[name] = build(draft, known.get(name))
-    return tables if len(tables) > 1 else tables.popitem()[1]
+    known, reading = _gold_by_table(gold, list(names.values())), Reading()
+    for file, questions in files.items():
+        layouts = []
+        for question, draft in questions.items():
+            name = names[file, question]
+            with blame(sources[file].title if file in sources else None):
+                reading.tables[name], found = build(
+                    settle_gold(draft) if draft.platform else draft, known.get(name)
+                )
+            reading.drafts[name] = replace(draft, frame=draft.frame.iloc[:0])
+            layouts.append(found)
+        reading.layouts[file] = _common(layouts, given)
+    return reading
 
 
 @contextmanager
@@ -96,55 +118,32 @@ def _no_collection() -> Iterator[None]:
 
 
 @_no_collection()
-def _drafts(
-    source: Any, kind: str | None, columns: Columns, sheet: str | None, where: Mapping[str, Any]
-) -> dict[str, Draft]:
-    notes: list[str] = []
-    with blame(source):
-        frame = _filtered(read_frame(source, sheet, notes), where, notes)
-        kind = kind or _users_kind(frame, notes)
-        export = read_export(frame, columns, kind) if kind in (None, *BUILT_IN) else None
-        drafts = export or {"": Draft(frame, dict(columns), kind)}
-        for question, draft in drafts.items():
-            if (
-                draft.kind is None
-                and (found := guessing.layout(draft.frame, draft.columns, draft.notes)) != "labels"
-            ):
-                draft.kind = found
-            if (
-                not draft.platform
-                and draft.kind in (None, "labels", "ratings")
-                and (long := wide.melt(frame, columns))
-            ):
-                long.kind = kind
-                drafts[question] = long
-            elif not draft.platform and is_file(source) and len(frame) > limits.SMALL_ROWS:
-                draft.shrink()
-            drafts[question].notes[:0] = notes
-    return drafts
+def _files(sources: dict[str, Source], given: Layout, pool: bool | None) -> pooling.Files:
+    notes: dict[str, list[str]] = {name: [] for name in sources}
+    frames = {}
+    for name, source in sources.items():
+        with blame(source.title):
+            frames[name] = load(source.content, given, notes[name])
+    if pool is not False and (joint := pooling.file_for_each_worker(frames, given)) is not None:
+        said = [f"Took the name of each file ({listed(frames)}) as its worker."]
+        said += dict.fromkeys(note for own in notes.values() for note in own)
+        return {"pooled": prepare(joint, None, given.but(columns={"worker": FILE}), said)}
+    files = {}
+    for name, source in sources.items():
+        with blame(source.title):
+            files[name] = prepare(frames.pop(name), name, given, notes[name])
+    return files
 
 
-def _users_kind(frame: pd.DataFrame, notes: list[str]) -> str | None:
-    """The latest of the user's kinds whose columns are all here, if one of them is no built-in kind's."""
-    for kind in kinds()[len(BUILT_IN) :][::-1]:
-        roles = kind.table_type.roles
-        if set(map(plain, roles)) <= set(map(plain, frame.columns)) and not set(roles) <= SYNONYMS.keys():
-            notes.append(f"Read as {kind.name}, whose columns are all here.")
-            return kind.name
-    return None
-
-
-def _filtered(frame: pd.DataFrame, where: Mapping[str, Any], notes: list[str]) -> pd.DataFrame:
-    for name, value in where.items():
-        cells = as_text(frame[named(list(frame.columns), name)])
-        keep = (cells == as_text(pd.Series([value])).iloc[0]).to_numpy(bool)
-        if not keep.any():
-            raise InputError(
-                f"no row has {name} = {value!r}; the values are {listed(cells.astype(str).unique())}"
-            )
-        notes.append(f"Left out {count(int((~keep).sum()), 'row')} whose {name} is not {value!r}.")
-        frame = frame[keep].copy()
-    return frame
+def _common(layouts: list[Layout], given: Layout) -> Layout:
+    """One layout for all of a file's questions, which leaves open whatever differs between them."""
+    first = layouts[0]
+    differing = [
+        name
+        for name in ("kind", "codes", "missing")
+        if any(getattr(other, name) != getattr(first, name) for other in layouts)
+    ]
+    return replace(first, **{name: getattr(given, name) for name in differing})
 
 
 def _name(file: str, question: str, n_files: int, n_questions: int) -> str:

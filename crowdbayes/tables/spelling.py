@@ -13,6 +13,7 @@ from crowdbayes.tables.ids import Coded, Floats, Mask, distinct, encode, text, t
 YES = frozenset({"1", "true", "yes", "y", "t"})
 NO = frozenset({"0", "false", "no", "n", "f"})
 NOT_AVAILABLE = frozenset({"na", "nan", "#n/a", "<na>", "null"})  # how programs write an empty cell
+NO_NUMBER = NOT_AVAILABLE | {"", "n/a", "none", "-", "?", "."}  # and how people do, among numbers
 _ENDING = re.compile(r"^(-?\d+)\.0+$|([^\W\d])\.$")
 
 

@@ -27,29 +27,26 @@ RATING_NAMES = words("rating score stars")
 SIMILARITY_NAMES = words("similar same match issimilar issame ismatch duplicate isduplicate similarity")
 WINNER_NAMES = words("winner winnerid preferred preference chosen selected better")
 TRUTH_NAMES = words("truth groundtruth truelabel trueclass correctanswer correctlabel expected")
-_ANSWERS = words("answer annotation class classification category vote choice response judgment judgement")
+ANSWER_NAMES = words(
+    "answer annotation class classification category vote choice response judgment judgement"
+)
+TASK_NOUNS = words("task item subject unit example instance sample image object document doc photo video")
+TASK_NOUNS += words("question prompt file sentence tweet candidate")
+WORKER_NOUNS = words("worker annotator rater judge labeler labeller coder performer contributor volunteer")
+WORKER_NOUNS += words("reviewer grader voter participant respondent assessor evaluator observer user turker")
 
 # For each role, its names, likeliest first, in the form that `plain` gives.
 SYNONYMS: dict[str, list[str]] = {
-    "task": [
-        "task",
-        *_with_ids("task item subject unit example instance sample image object document doc photo video"),
-        *_with_ids("question prompt file sentence tweet candidate"),
-        *words("id text url imageurl"),
-    ],
-    "worker": [
-        "worker",
-        *_with_ids("worker annotator rater judge labeler labeller coder performer contributor volunteer"),
-        *_with_ids("reviewer grader voter participant respondent assessor evaluator observer user turker"),
-    ],
-    "label": ["label", *_ANSWERS, *RATING_NAMES, *words("value tag decision result")],
+    "task": ["task", *_with_ids(" ".join(TASK_NOUNS)), *words("id text url imageurl")],
+    "worker": ["worker", *_with_ids(" ".join(WORKER_NOUNS))],
+    "label": ["label", *ANSWER_NAMES, *RATING_NAMES, *words("value tag decision result")],
     "question": ["question", *_with_ids("question attribute feature")],
-    "answer": ["answer", "label", *_ANSWERS, "value"],
+    "answer": ["answer", "label", *ANSWER_NAMES, "value"],
     "left": ["left", *_sides("a", "1", "left"), "a", "first"],
     "right": ["right", *_sides("b", "2", "right"), "b", "second"],
-    "winner": [*WINNER_NAMES[:2], "label", *WINNER_NAMES[2:], *_ANSWERS, "result", "outcome"],
+    "winner": [*WINNER_NAMES[:2], "label", *WINNER_NAMES[2:], *ANSWER_NAMES, "result", "outcome"],
     "loser": words("loser loserid rejected worse"),
-    "similar": [*SIMILARITY_NAMES, "label", *_ANSWERS, "value"],
+    "similar": [*SIMILARITY_NAMES, "label", *ANSWER_NAMES, "value"],
     "left_won": words("leftwon leftwins"),
     "turn": ["turn"],
     "gold": words("gold goldlabel goldanswer"),

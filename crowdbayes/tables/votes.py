@@ -16,6 +16,7 @@ from crowdbayes.tables.columns import Columns, select
 from crowdbayes.tables.ids import Floats, Integers, Mask
 from crowdbayes.tables.schema import Column, parsed
 from crowdbayes.tables.spelling import count, fold, listed
+from crowdbayes.tables.synonyms import plain
 
 
 class Votes:
@@ -46,6 +47,8 @@ class Votes:
     per_vote: ClassVar[dict[str, Column]]
     indexes: ClassVar[tuple[str, ...]]
 
+    #: The items' own columns, such as their text or URL, by task or item.
+    details: pd.DataFrame | None = None
     notes: list[str]
     workers: pd.Index
     worker: Integers
@@ -97,10 +100,9 @@ class Votes:
         return len(self.worker)
 
     def parts(self) -> dict[str, Any]:
-        """Everything in the table by name: `indexes`, the `per_vote` and `per_task` arrays, and notes."""
-        return {
-            name: getattr(self, name) for name in (*self.indexes, *self.per_vote, *self.per_task, "notes")
-        }
+        """Everything in the table by name: `indexes`, the `per_vote` and `per_task` arrays, notes and details."""
+        names = (*self.indexes, *self.per_vote, *self.per_task, "notes", "details")
+        return {name: getattr(self, name) for name in names}
 
     @classmethod
     def from_parts(cls, **parts: Any) -> Self:
@@ -122,6 +124,14 @@ class Votes:
     def take(self, rows: Any) -> Self:
         """Only these votes (positions, a slice or a mask), over the same ids and codes."""
         return self.replace(**{name: getattr(self, name)[rows] for name in self.per_vote})
+
+    def with_details(self, results: pd.DataFrame) -> pd.DataFrame:
+        """Results by task or item, with each one's own columns after them."""
+        if self.details is None or results.index.name not in (self.details.index.name, None):
+            return results
+        taken = set(map(plain, [*results.columns, results.index.name]))
+        own = self.details.rename(columns=lambda name: f"item {name}" if plain(name) in taken else name)
+        return results.join(own)
 
     def is_a(self, table: type["Votes"]) -> bool:
         """`isinstance`, which also holds when a notebook has run the class's definition again."""

@@ -12,13 +12,16 @@ from crowdbayes.collection.intake import ROUND_COLUMNS
 from crowdbayes.collection.record.names import ANONYMOUS, Id, as_id, as_ticket
 from crowdbayes.collection.record.record import Record
 from crowdbayes.errors import InputError
+from crowdbayes.reading import exports
 from crowdbayes.reading.exports import label_studio, label_studio_flat
+from crowdbayes.reading.selectors import bare
 from crowdbayes.tables.columns import Columns, find, select
 from crowdbayes.tables.spelling import listed
 from crowdbayes.tables.synonyms import plain
 from crowdbayes.tables.writing import unescape
 
 _PLATFORM_PREFIX = re.compile(r"^(input|answer|output|assignment)[.:]", re.IGNORECASE)
+_LOST = "A CSV export loses a control that is named like a column of the round: export as JSON"
 _ROLES = ["task", "question", "answer", "worker", "ticket"]
 
 
@@ -115,18 +118,18 @@ def _without_prefixes(frame: pd.DataFrame, columns: Columns) -> pd.DataFrame:
 
 def _from_label_studio(frame: pd.DataFrame) -> pd.DataFrame:
     """A row for each annotation: the round's own columns, the annotator, and a column for each control."""
-    export = (label_studio_flat if label_studio_flat.matches(frame) else label_studio).parse(frame)
-    if export.inputs.empty:
-        raise InputError("this export from Label Studio holds no finished annotation")
-    cells = {
-        **export.inputs.drop(columns="id", errors="ignore"),
-        **export.answers,
-        "annotator": export.worker,
-    }
+    try:
+        export = exports.recognise(frame, [])
+    except InputError as error:
+        raise InputError(f"{error}. {_LOST}" if label_studio_flat.matches(frame) else str(error)) from None
+    assert export
+    names = [*export.layout["details"], *export.layout["task"][1:], *export.layout["label"]]
+    cells = {bare(name): export.frame[name] for name in names if bare(name) != "id"}
+    cells["annotator"] = export.frame[export.layout["worker"][0]]
     # The apostrophes that guarded the round's CSV file come back in JSON too.
     columns = {name: unescape(pa.array(map(_chosen, column), pa.string())) for name, column in cells.items()}
     return pd.DataFrame(
-        {name: cells.to_pylist() for name, cells in columns.items()}, list(export.inputs.index)
+        {name: cells.to_pylist() for name, cells in columns.items()}, list(export.frame.index)
     )
 
 
@@ -150,10 +153,7 @@ def _answers_elsewhere(record: Record, frame: pd.DataFrame, columns: Columns, fr
             "answers, with columns={'answer': NAME} or --column answer=NAME"
         )
     if from_studio:
-        raise InputError(
-            "this export from Label Studio holds no answers. A CSV export loses a control that is named like "
-            "a column of the round: export as JSON"
-        )
+        raise InputError(f"this export from Label Studio holds no answers. {_LOST}")
     return {}
 
 

@@ -200,7 +200,7 @@ class Fit(Result, Generic[VotesT]):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The results by name, as the command line writes them."""
-        return {self.kind.answers: self.answers, "workers": self.workers}
+        return {self.kind.answers: self.table.with_details(self.answers), "workers": self.workers}
 
     def to_xarray(self) -> "xarray.Dataset":
         """Posterior draws with `chain` and `draw` dimensions, as ArviZ takes them."""

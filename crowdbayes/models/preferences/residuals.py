@@ -79,7 +79,7 @@ def verdicts(fit: Fit, pull: np.ndarray, information: np.ndarray, precision: np.
     variance /= np.maximum(1 - information * variance, 0.2)
     # One Newton step takes each vote out of its own gap, which its uncertainty then moderates.
     gap = ((_gaps(fit, votes) - pull * variance) / np.sqrt(1 + np.pi * variance / 8))[decided]
-    side = votes.left_won[decided].astype(np.int64)
+    side = 1 * (votes.left_won[decided] > 0.5)
     belief = expit(gap * (2 * side - 1))
     if not votes.has_sides:
         side = np.arange(len(side)) % 2

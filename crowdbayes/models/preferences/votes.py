@@ -19,7 +19,8 @@ from crowdbayes.tables.spelling import count
 class Preferences(pairs.Pairs):
     """Columns `worker`, `left`, `right` and `label`, the winner's id, empty for a tie.
 
-    Rows are sorted by left item, right item and worker. `left_won` is 1, 0, or 0.5 for a tie.
+    Rows are sorted by left item, right item and worker. `left_won` is 1, 0, or 0.5 for a tie. A column
+    of that name may stand for `label`, and may hold the left item's share of a vote, such as a judge's 0.7.
 
     A judge who meets two models on many prompts casts many real votes, so a repeated pair counts each time.
     If a `task` column names the prompt, a worker counts once for each task, pair and order. `prompt` is
@@ -50,8 +51,9 @@ class Preferences(pairs.Pairs):
         raw = distinct_each(given)
         left, right = shared(raw["left"], raw["right"])
         keep = usable(self.notes, pairs.faults(left, right))
+        shares = winners.SHARES
         if "left_won" in given:
-            outcome = winners.from_left_won(given["left_won"])
+            outcome, shares = winners.from_left_won(given["left_won"])
         else:
             outcome = winners.outcomes(given, raw["winner"], left, right, keep)
         left, right = pairs.sides_where(keep, left, right)
@@ -72,7 +74,7 @@ class Preferences(pairs.Pairs):
             self.worker, self.workers = np.zeros_like(voter), pd.Index([POOLED])
         else:
             self.worker, self.workers = name_anonymous(self.notes, voter, worker.ids)
-        self.items, self.left_won = left.ids, np.multiply(outcome, 0.5, dtype=np.float64)
+        self.items, self.left_won = left.ids, shares[outcome]
         if "loser" in given:
             self._shuffle_sides()
         if outcome[0] == winners.TIE and (outcome == winners.TIE).all():
@@ -81,7 +83,7 @@ class Preferences(pairs.Pairs):
     @property
     def has_sides(self) -> bool:
         """Where one side never wins, the winner was written there afterwards."""
-        return bool(self.left_won.min() == 0 and self.left_won.max() == 1)
+        return bool(self.left_won.min() < 0.5 < self.left_won.max())
 
     @property
     def lead(self) -> Floats:
@@ -94,7 +96,7 @@ class Preferences(pairs.Pairs):
         """A vote is for the item that wins more often, or for the other, on whichever side they stood."""
         left, right, lead = self.left, self.right, self.lead
         swap = (lead[left] < lead[right]) | ((lead[left] == lead[right]) & (left > right))
-        answer = (2 * np.where(swap, 1 - self.left_won, self.left_won)).astype(np.int64)
+        answer = 1 + np.sign(self.left_won - 0.5).astype(np.int64) * np.where(swap, -1, 1)
         question = joint(np.minimum(left, right), np.maximum(left, right), self.prompt + 1)
         # Where one worker sees a pair twice, its two orders are two questions.
         asked = joint(question, self.worker)
@@ -147,6 +149,8 @@ class Preferences(pairs.Pairs):
         if tie.any():
             winner = pd.Series(winner, dtype=object if winner.dtype.kind in "biu" else None).mask(tie, None)
         columns = {**super()._columns(), "label": winner}
+        if not np.isin(self.left_won, winners.SHARES).all():
+            columns["left_won"] = self.left_won
         if len(self.prompts):
             columns["task"] = pd.Series(self.prompts[self.prompt]).where(self.prompt >= 0)
         return columns

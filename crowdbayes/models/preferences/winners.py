@@ -1,15 +1,18 @@
 """The many ways to write who won."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
 from crowdbayes.errors import InputError
-from crowdbayes.tables.ids import Coded, Integers, Mask, encode, locate, tidy
-from crowdbayes.tables.spelling import NO, YES, fold, listed, refuse_rows
+from crowdbayes.tables.ids import Coded, Floats, Integers, Mask, encode, locate, text, tidy
+from crowdbayes.tables.spelling import NO, YES, as_numbers, fold, listed, refuse_rows
 from crowdbayes.tables.synonyms import plain, words
 
 # An outcome is twice the left item's share of the win.
 RIGHT, TIE, LEFT, UNKNOWN = 0, 1, 2, -1
+SHARES = np.array([0.0, 0.5, 1.0])
 
 _TIES = words("tie tied draw equal same both neither tiebothbad bothbad bothgood nopreference na nan")
 _WORDS = {
@@ -18,6 +21,14 @@ _WORDS = {
     **dict.fromkeys(_TIES, TIE),
 }
 _AMBIGUOUS = {"0", "1", "2", "-1", "0.5", "0,5", "true", "false"}
+
+
+class UnknownWinners(InputError):
+    """Some `words` in the column of winners name no item and no side."""
+
+    def __init__(self, message: str, words: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.words = list(words)
 
 
 def outcomes(given: dict[str, pd.Series], raw: Coded, left: Coded, right: Coded, keep: Mask) -> Integers:
@@ -37,9 +48,10 @@ def outcomes(given: dict[str, pd.Series], raw: Coded, left: Coded, right: Coded,
     meaning = np.array([known.get(plain(word), UNKNOWN) for word in winner.ids], np.int8)
     codes = [word for word, means in zip(fold(winner.ids), meaning, strict=True) if means == UNKNOWN]
     if codes and set(codes) <= _AMBIGUOUS:
-        raise InputError(
+        raise UnknownWinners(
             f"the winners in column {column.name!r} are coded {listed(codes)}, which could mean either side:"
-            " write the winner's id or left, right and tie, or call the column left_won if 1 means left"
+            " write the winner's id or left, right and tie, or call the column left_won if 1 means left",
+            codes,
         )
     if not codes and not (item[meaning != TIE] >= 0).all():
         # Every cell is a word for a side, so "a" is the left one even if some item is called "a".
@@ -48,7 +60,11 @@ def outcomes(given: dict[str, pd.Series], raw: Coded, left: Coded, right: Coded,
         )
     meaning[item >= 0] = UNKNOWN
     outcome = np.where(unknown, winner.mapped(meaning), outcome)
-    refuse_rows(column, (outcome == UNKNOWN) & keep, "is neither of the row's items, nor left, right or tie")
+    unknown = (outcome == UNKNOWN) & keep
+    try:
+        refuse_rows(column, unknown, "is neither of the row's items, nor left, right or tie")
+    except InputError as error:
+        raise UnknownWinners(str(error), text(winner.where(unknown).ids)) from None
     return outcome
 
 
@@ -67,18 +83,19 @@ def from_ticks(frame: pd.DataFrame) -> pd.DataFrame:
     names = {plain(name): name for name in frame.columns}
     if "winner" in names or not {"winnermodela", "winnermodelb"} <= names.keys():
         return frame
-    left, right = (from_left_won(frame[names[key]]) == LEFT for key in ("winnermodela", "winnermodelb"))
+    left, right = (from_left_won(frame[names[key]])[0] == LEFT for key in ("winnermodela", "winnermodelb"))
     side = pd.Categorical.from_codes(1 + left.astype(int) - right, ["model_b", "tie", "model_a"])
     return frame.assign(winner=side)
 
 
-def from_left_won(column: pd.Series) -> Integers:
-    """Outcomes from a column that is 1 if the left item won, 0 if it lost, and 0.5 or empty for a tie."""
+def from_left_won(column: pd.Series) -> tuple[Integers, Floats]:
+    """Outcomes, and the share that each stands for, from the left item's share: yes, no, 0 to 1, or empty."""
     won = encode(column)
-    known = {**dict.fromkeys(YES, LEFT), **dict.fromkeys(NO, RIGHT), "0.5": TIE, "0,5": TIE, "tie": TIE}
-    outcome = won.mapped(np.array([known.get(word, UNKNOWN) for word in fold(won.ids)], np.int8), TIE)
-    refuse_rows(column, outcome == UNKNOWN, "is not 1, 0 or 0.5")
-    return outcome
+    known = {**dict.fromkeys(YES, 1.0), **dict.fromkeys(NO, 0.0), "tie": 0.5}
+    share = np.array([known.get(*said) for said in zip(fold(won.ids), as_numbers(won.ids), strict=True)])
+    refuse_rows(column, won.mapped(~((share >= 0) & (share <= 1)), False), "is not a share from 0 to 1")
+    outcome, shares = pd.factorize(np.r_[SHARES, np.sort(share)])
+    return won.mapped(outcome[len(SHARES) :][share.argsort().argsort()], TIE), shares
 
 
 def _items(winners: pd.Index, items: pd.Index) -> Integers:

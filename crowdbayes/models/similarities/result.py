@@ -53,7 +53,7 @@ class SimilaritiesFit(Fit[Similarities]):
         return like(np.where(left == right, 1.0, chance), a, b)
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"clusters": self.answers, "embedding": self.embedding} | super().tables()
+        return {"embedding": self.embedding} | super().tables()
 
     def summary(self) -> str:
         sizes = np.bincount(self.clusters)

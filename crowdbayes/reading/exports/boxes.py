@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 _MOST_BOXES = 50
+NO_BOX = "(none)"
 
 
 def one_answer_each(
@@ -17,7 +18,11 @@ def one_answer_each(
         boxes = sorted({box for cell in answer if cell != "" for box in _boxes(cell)})
         if len(boxes) <= _MOST_BOXES:
             for box in boxes:
-                yield f"{question}: {box}", _has(answer, box), None if gold is None else _has(gold, box)
+                yield (
+                    f"{question}: {box}".removeprefix(": "),
+                    _has(answer, box),
+                    None if gold is None else _has(gold, box),
+                )
             return
     if gold is not None and not ticked:  # several known answers to a single choice are each acceptable
         gold = gold.map(lambda cell: "" if isinstance(cell, tuple) else cell)
@@ -35,4 +40,6 @@ def _has(answer: pd.Series, box: str) -> pd.Series:
 def _joined(answer: pd.Series) -> pd.Series:
     if answer.dtype != object:
         return answer
-    return answer.map(lambda cell: cell if isinstance(cell, str) else " + ".join(sorted(set(_boxes(cell)))))
+    return answer.map(
+        lambda cell: cell if isinstance(cell, str) else " + ".join(sorted(set(_boxes(cell)))) or NO_BOX
+    )

@@ -1,37 +1,44 @@
 """What every platform's reader produces, and the steps that they share."""
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from json import JSONDecodeError
 from typing import Any
 
 import pandas as pd
 
 from crowdbayes.errors import InputError
+from crowdbayes.reading.drafts import joined
+from crowdbayes.reading.guessing.facts import Facts
+from crowdbayes.reading.layout import Layout
+from crowdbayes.reading.selectors import own
 from crowdbayes.tables.files import limits
 from crowdbayes.tables.files.records import decode
 from crowdbayes.tables.ids import encode
-from crowdbayes.tables.spelling import YES, count, fold
+from crowdbayes.tables.spelling import YES, count
 from crowdbayes.tables.synonyms import plain
 
 
 @dataclass
 class Export:
-    """One row for each time that a worker judged an item. Every Series has the index of `inputs`."""
+    """A flat table and its layout, whose `label` columns may be questions and whose `details` are inputs.
 
-    inputs: pd.DataFrame  # what the item is, and anything else that `columns=` may name
-    task: pd.Series
-    worker: pd.Series
-    answers: dict[str, pd.Series]  # by question: text, a tuple of choices, or "" where it was not asked
-    notes: list[str]
-    gold: dict[str, pd.Series] = field(default_factory=dict)  # by question, or "" for the only one
-    is_gold: pd.Series | None = None  # rows whose answers are known ones
-    kinds: dict[str, str] = field(default_factory=dict)  # by question, where the platform says
-    unsure: bool = False  # the file does not tell which of `answers` are answers and which are data
-    local: pd.Series | None = None  # rows whose worker id means nothing in another file
-    stamp: pd.Series | None = None  # names a judgement in every export that holds it
-    item: pd.Series | None = None  # names the task across files, if `task` does not
+    An answer is text, a tuple of ticked boxes, "" where none was given, or None where none was asked for.
+    """
+
+    frame: pd.DataFrame
+    layout: Layout
+    gold: dict[Hashable, Hashable] = field(
+        default_factory=dict
+    )  # a column by question, or by "" for the only one
+    kinds: dict[Hashable, str] = field(default_factory=dict)  # by question, where the platform says
+    unsure: bool = False  # the file does not tell which of the labels are answers and which are data
+    #: Label Studio's `from_name`, `to_name` and `type` for each question.
+    controls: dict[Hashable, dict[str, str]] = field(default_factory=dict)
+    platform: str = ""
 
 
 def has(frame: pd.DataFrame, *names: str) -> bool:
@@ -39,23 +46,29 @@ def has(frame: pd.DataFrame, *names: str) -> bool:
     return set(map(_key, names)) <= set(map(_key, frame.columns))
 
 
-def cells(frame: pd.DataFrame, name: Hashable) -> pd.Series:
+def column(frame: pd.DataFrame, name: str) -> list[Hashable]:
+    """The frame's own spelling of a column, if it has one."""
+    return [own for own in frame.columns if _key(own) == _key(name)][:1]
+
+
+def cells(frame: pd.DataFrame, name: str) -> pd.Series:
     """A column as text, all "" if the frame lacks it."""
-    match = [j for j, column in enumerate(frame.columns) if _key(column) == _key(name)]
-    return as_text(frame.iloc[:, match[0]]) if match else pd.Series("", frame.index, name=name)
+    found = column(frame, name)
+    return as_text(frame[found[0]]) if found else pd.Series("", frame.index, name=name)
 
 
 def as_text(column: pd.Series) -> pd.Series:
     """Cells as a text file would hold them. Lists and objects stay whole."""
     if isinstance(column.dtype, pd.StringDtype):
         return column.fillna("")
-    if column.dtype == object and any(isinstance(cell, list | dict) for cell in column):
+    if column.dtype == object and any(pd.api.types.is_list_like(cell) for cell in column):
         return column.where(column.notna(), "")
     coded = encode(column)
     spelled = [str(value).lower() if isinstance(value, bool) else str(value) for value in coded.ids.tolist()]
     return pd.Series(pd.Index([*spelled, ""])[coded.codes], column.index, name=column.name)
 
 
+@lru_cache(maxsize=4096)
 def _key(name: Hashable) -> str:
     return "_" * str(name).startswith("_") + plain(name)
 
@@ -65,17 +78,22 @@ def is_true(column: pd.Series) -> pd.Series:
     return column.astype(str).str.lower().isin(YES)
 
 
-def prefixed(frame: pd.DataFrame, prefix: str) -> dict[str, pd.Series]:
-    """The columns whose names begin with `prefix`, by the rest of their names."""
-    places = [(j, str(name)) for j, name in enumerate(frame.columns) if str(name).lower().startswith(prefix)]
-    return {name[len(prefix) :].strip(): as_text(frame.iloc[:, j]) for j, name in places}
+def prefixed(frame: pd.DataFrame, prefix: str) -> list[Hashable]:
+    return [name for name in own(frame) if str(name).lower().startswith(prefix)]
 
 
-def without(frame: pd.DataFrame, unwanted: pd.Series, what: str, notes: list[str]) -> pd.DataFrame:
-    """The frame less some rows, which are counted in `notes`."""
-    if unwanted.any():
-        notes.append(f"Left out {count(int(unwanted.sum()), what)}.")
-    return frame[~unwanted.to_numpy(bool)]
+def note_dropped(dropped: Counter[str], notes: list[str]) -> None:
+    notes += [f"Left out {count(n, what)}." for what, n in sorted(dropped.items())]
+
+
+def split(column: pd.Series, mark: str) -> pd.Series:
+    """Ticked boxes that are written with a mark between them."""
+    column = as_text(column)
+    if isinstance(column.dtype, pd.StringDtype) and not column.str.contains(mark, regex=False).any():
+        return column
+    parts = (cell.split(mark) if isinstance(cell, str) and mark in cell else cell for cell in column.tolist())
+    boxes = [cell if isinstance(cell, str) else tuple(str(box).strip() for box in cell) for cell in parts]
+    return pd.Series(boxes, column.index, dtype=object, name=column.name)
 
 
 def parsed(cell: Any, row: Hashable, name: str) -> Any:
@@ -91,38 +109,26 @@ def objects(value: Any) -> list[dict[str, Any]]:
     return [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []
 
 
-def by_question(answers: Iterable[dict[str, Any]], index: pd.Index) -> dict[str, pd.Series]:
-    """Columns of answers from one mapping a row."""
+def by_question(answers: Iterable[dict[Any, Any]], index: pd.Index) -> pd.DataFrame:
+    """Columns from one mapping a row."""
     rows = list(answers)
     names = dict.fromkeys(name for row in rows for name in row)
     limits.check(len(names), limits.COLUMNS, "answer fields")
     limits.check_shape(len(rows), len(names))
-    return {name: pd.Series([row.get(name, "") for row in rows], index, dtype=object) for name in names}
+    return pd.DataFrame(
+        {name: pd.Series([row.get(name, "") for row in rows]) for name in names}, pd.RangeIndex(len(rows))
+    ).set_axis(index)
 
 
-def identity(inputs: pd.DataFrame) -> pd.Series:
-    """A name for each row's item: its id-like inputs if they tell the items apart, else all that vary."""
-    inputs = inputs.astype(str).sort_index(axis=1)
-    varying = [name for name in inputs if inputs[name].nunique() > 1] or list(inputs)
+def identity(frame: pd.DataFrame, inputs: list[Hashable]) -> list[Hashable]:
+    """The columns that name each row's item: its id-like inputs if they are enough, else all that vary."""
+    facts, inputs = Facts(frame), sorted(inputs, key=str)
+    if len(inputs) == 1:
+        return inputs
+    varying = [name for name in inputs if facts.distinct([name]) > 1] or inputs
     ids = [name for name in varying if re.search(r"(^|[\W_])id($|[\W_\d])", str(name).lower())]
-    enough = ids and len(inputs[ids].drop_duplicates()) == len(inputs.drop_duplicates())
-    first, *rest = (inputs[name] for name in (ids if enough else varying))
-    if not rest:
-        return first
-    parts = [part.str.replace("|", "||") for part in (first, *rest)]
-    return parts[0].str.cat(parts[1:], sep=" | ")
+    return ids if ids and facts.distinct(ids) == facts.distinct(varying) else varying
 
 
-def _meaning(column: pd.Series) -> pd.Index:
-    said = encode(column.astype(str))
-    return pd.Index([*fold(said.ids), ""])[said.codes]
-
-
-def varying(columns: dict[str, pd.Series], task: pd.Series) -> list[str]:
-    """The columns that differ between judgements of one item. Only an answer can."""
-    group, tasks = pd.factorize(task)
-    return [
-        name
-        for name, column in columns.items()
-        if len(pd.DataFrame({"task": group, "cell": _meaning(column)}).drop_duplicates()) > len(tasks)
-    ]
+def item_names(data: pd.DataFrame) -> pd.Series:
+    return joined(data, identity(data, list(data.columns)))

@@ -1,6 +1,7 @@
 """Label Studio's JSON export."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -10,12 +11,15 @@ from crowdbayes.reading.exports.export import (
     by_question,
     cells,
     has,
-    identity,
     is_true,
+    item_names,
+    note_dropped,
     objects,
     parsed,
 )
-from crowdbayes.tables.spelling import count
+from crowdbayes.reading.guessing.facts import Facts
+from crowdbayes.reading.layout import Layout
+from crowdbayes.reading.selectors import EXPERT, ITEM, LOCAL, STAMP
 
 NAME = "Label Studio"
 UPLOAD = r"^(?:https?://[^/]+)?/data/upload/(?:\d+/)?(?:[0-9a-f]{8}-)?"
@@ -26,69 +30,84 @@ _KINDS = {
     "number": "ratings",
     "selected": "preferences",
 }
+_ITS_OWN = ("id", "completed_by")
 
 
 def matches(frame: pd.DataFrame) -> bool:
     return has(frame, "data", "annotations") or has(frame, "data", "completions")
 
 
-def parse(frame: pd.DataFrame) -> Export:
+def parse(frame: pd.DataFrame, notes: list[str]) -> Export:
     """A list of tasks with their annotations. Drafts and predictions are other fields, and are not read."""
-    kinds: dict[str, str] = {}
-    dropped: Counter[str] = Counter()
-    rows, inputs = [], []
-    answers: list[dict[str, Any]] = []
+    export, dropped = Export(frame, Layout()), Counter[str]()
+    rows, inputs, answers = [], [], []
+    for row, task, data, annotation in _annotations(frame, dropped):
+        stamp = (
+            f"{annotation['id']} {annotation['created_at']}"
+            if {"id", "created_at"} <= annotation.keys()
+            else ""
+        )
+        worker, expert = _person(annotation.get("completed_by")), annotation.get("ground_truth")
+        for index, answer in _by_item(objects(annotation.get("result")), export, dropped).items():
+            part = "" if index is None else f"/{index}"
+            rows.append((row, f"{task or row}{part}", worker, expert, stamp and stamp + part))
+            inputs.append(
+                data if index is None else {name: entry(cell, index) for name, cell in data.items()}
+            )
+            answers.append(answer)
+    note_dropped(dropped, notes)
+    table = pd.DataFrame(rows, columns=["row", *_ITS_OWN, EXPERT, STAMP]).set_index("row")
+    asked, data = by_question(answers, table.index), by_question(inputs, table.index).astype(str)
+    item = items(data, table.id, table.completed_by)
+    data.columns = [f"input.{name}" if name in (*_ITS_OWN, *asked) else name for name in data]
+    marks = {EXPERT: is_true(table[EXPERT]), LOCAL: table.completed_by.astype(str).str.isdigit(), ITEM: item}
+    export.frame = pd.concat([table.assign(**marks), data, with_unticked(asked)], axis=1)
+    export.layout = Layout(
+        {"task": "id", "worker": "completed_by", "label": list(asked), "details": list(data)}
+    )
+    return export
+
+
+def _annotations(frame: pd.DataFrame, dropped: Counter[str]) -> Iterator[tuple[Hashable, str, Any, Any]]:
+    """Each finished annotation, after its task's row, id and data."""
     work = cells(frame, "annotations" if has(frame, "annotations") else "completions")
-    for row, task, data, annotations in zip(
-        frame.index, cells(frame, "id"), cells(frame, "data"), work, strict=True
-    ):
-        data = parsed(data, row, "data")
-        for annotation in objects(parsed(annotations, row, "annotations")):
+    columns = (cells(frame, "id").tolist(), cells(frame, "data").tolist(), work.tolist())
+    for row, task, data, annotations in zip(frame.index, *columns, strict=True):
+        data, annotations = parsed(data, row, "data"), objects(parsed(annotations, row, "annotations"))
+        if not annotations:
+            dropped["unannotated task"] += 1
+        for annotation in annotations:
             if annotation.get("was_cancelled") or annotation.get("skipped"):
                 dropped["skipped annotation"] += 1
-                continue
-            if annotation.get("last_action") == "rejected":
+            elif annotation.get("last_action") == "rejected":
                 dropped["rejected annotation"] += 1
-                continue
-            answers.append({})
-            for result in objects(annotation.get("result")):
-                name = str(result.get("from_name"))
-                if (found := read_result(result.get("value"))) is None:
-                    dropped["region, span or text result"] += 1
-                else:
-                    kinds[name], answers[-1][name] = found
-            stamp = (
-                f"{annotation['id']} {annotation['created_at']}"
-                if {"id", "created_at"} <= set(annotation)
-                else ""
-            )
-            rows.append(
-                (
-                    row,
-                    task or row,
-                    _person(annotation.get("completed_by")),
-                    annotation.get("ground_truth"),
-                    stamp,
-                )
-            )
-            inputs.append(
-                {name: str(value) for name, value in data.items()} if isinstance(data, dict) else {}
-            )
-    table = pd.DataFrame(rows, columns=["row", "task", "worker", "gold", "stamp"], dtype=object).set_index(
-        "row"
-    )
-    data = pd.DataFrame(by_question(inputs, table.index), table.index)
-    return Export(
-        data,
-        table.task.astype(str),
-        table.worker,
-        by_question(answers, table.index),
-        [f"Left out {count(n, what)}." for what, n in sorted(dropped.items())],
-        is_gold=is_true(table.gold),
-        kinds=kinds,
-        local=table.worker.astype(str).str.isdigit(),
-        stamp=table.stamp,
-        item=item_names(data) if len(data.columns) else None,
+            else:
+                yield row, task, data if isinstance(data, dict) else {}, annotation
+
+
+def _by_item(
+    results: list[dict[str, Any]], export: Export, dropped: Counter[str]
+) -> dict[Any, dict[str, Any]]:
+    """The answers about the whole task, under None, and about each of its items, by number."""
+    answers: dict[Any, dict[str, Any]] = defaultdict(dict)
+    for result in results:
+        name = str(result.get("from_name"))
+        if (found := read_result(result.get("value"))) is None:
+            dropped["region, span, ranking or text result"] += 1
+            continue
+        column, index = f"answer.{name}" if name in _ITS_OWN else name, result.get("item_index")
+        export.kinds[column], answers[None if index is None else str(index)][column] = found
+        if column not in export.controls:
+            export.controls[column] = {
+                part: str(result.get(part)) for part in ("from_name", "to_name", "type")
+            }
+    return answers or {None: {}}
+
+
+def entry(cell: Any, index: str) -> Any:
+    """One item's own part of a field that lists all the task's items."""
+    return (
+        cell[int(index)] if isinstance(cell, list) and index.isdecimal() and int(index) < len(cell) else cell
     )
 
 
@@ -104,12 +123,25 @@ def read_result(value: Any) -> tuple[str, Any] | None:
         return None
     for field, kind in _KINDS.items():
         if isinstance(answer := value.get(field), list):
-            return kind, tuple(" > ".join(map(str, c)) if isinstance(c, list) else str(c) for c in answer)
+            boxes = tuple(" > ".join(map(str, c)) if isinstance(c, list) else str(c) for c in answer)
+            return kind, boxes[0] if len(boxes) == 1 else boxes
         if answer is not None:
             return kind, "" if field == "selected" and answer == "none" else str(answer)
     return None
 
 
-def item_names(data: pd.DataFrame) -> pd.Series:
-    """What was labelled, without the folder and random prefix that each install gives an upload."""
-    return identity(data.astype(str).apply(lambda column: column.str.replace(UPLOAD, "", regex=True)))
+def with_unticked(answers: pd.DataFrame) -> pd.DataFrame:
+    """Where several boxes may be ticked, an annotation with no result has ticked none."""
+    boxes = [
+        name for name, cells in answers.items() if cells.dtype == object and tuple in set(map(type, cells))
+    ]
+    return answers.assign(**{str(name): answers[name].map(lambda cell: cell or ()).array for name in boxes})
+
+
+def items(data: pd.DataFrame, task: pd.Series, worker: pd.Series) -> pd.Series:
+    """What was labelled, without the prefix that each install gives an upload, if that confuses no two tasks."""
+    if not len(data.columns):
+        return task
+    names = item_names(data.apply(lambda column: column.astype(str).str.replace(UPLOAD, "", regex=True)))
+    facts = Facts(pd.DataFrame({"name": names.array, "worker": worker.array, "task": task.array}))
+    return names if facts.fix(["name", "worker"], "task") else item_names(data)

@@ -1,9 +1,7 @@
-"""From an export to one draft table for each question."""
+"""From an export's declared layout to one draft for each of its questions."""
 
-import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,133 +10,167 @@ from crowdbayes.errors import InputError
 from crowdbayes.reading.drafts import Draft
 from crowdbayes.reading.exports.boxes import one_answer_each
 from crowdbayes.reading.exports.export import Export, as_text
-from crowdbayes.tables.columns import Columns, check_roles, named
+from crowdbayes.reading.guessing import answers, names
+from crowdbayes.reading.guessing.facts import Facts
+from crowdbayes.reading.layout import Layout, Unclear
+from crowdbayes.reading.selectors import EXPERT, ITEM, LOCAL, SCALE, STAMP, bare, own, short
+from crowdbayes.reading.unpacking import structure, unpacked
 from crowdbayes.tables.files import limits
-from crowdbayes.tables.spelling import as_numbers, count, listed
+from crowdbayes.tables.ids import distinct
+from crowdbayes.tables.spelling import count, listed
 from crowdbayes.tables.synonyms import SYNONYMS, plain
 
-_PREFIX = re.compile(r"^(input|output|answer|golden)[:.]", re.IGNORECASE)
-_SIDES = [("left", "right"), ("1", "2"), ("a", "b"), ("first", "second"), ("0", "1")]
+
+def settle(
+    export: Export, frame: pd.DataFrame, given: Layout, notes: list[str]
+) -> tuple[pd.DataFrame, Layout]:
+    """The platform's layout under the user's, with only real questions as labels."""
+    layout = given.over(export.layout)
+    if not given["label"] and layout.across is None and set(layout["label"]) <= set(frame.columns):
+        frame, layout = _questions(export, frame, layout, notes)
+    elif given["label"] and layout["aspect"] == [SCALE] and not given["aspect"]:
+        layout = layout.but(columns={"aspect": []})
+    used = {name for role, several in layout.columns.items() if role != "details" for name in several}
+    inputs = [name for name in layout["details"] if name in frame and name not in used]
+    return frame, layout.but(columns={"details": given["details"] or inputs})
 
 
-def drafts(export: Export, columns: Columns, kind: str | None) -> dict[str, Draft]:
-    """The export's questions. `columns` may pick the question (`label`) and name the task, sides or gold."""
-    check_roles(columns)
-    if not len(export.task):
-        raise InputError(f"the export has no usable votes. {' '.join(export.notes)}".strip())
-    given = {role: _input(export, name) for role, name in columns.items() if role != "label"}
-    result = {}
-    asked = _questions(export, columns.get("label"))
-    for question, answer in asked.items():
-        gold = given.get("gold", export.gold.get(question, export.gold.get("") if len(asked) == 1 else None))
-        for name, label, known in one_answer_each(question, answer, gold):
-            result[name] = _draft(export, given, name, label, known, kind or export.kinds.get(question))
+def _questions(
+    export: Export, frame: pd.DataFrame, layout: Layout, notes: list[str]
+) -> tuple[pd.DataFrame, Layout]:
+    task, worker = layout["task"], [name for name in layout["worker"] if name in frame]
+    asked = [name for name in sorted(layout["label"], key=str) if (frame[name].fillna("") != "").any()]
+    if not asked:
+        raise InputError(f"the export has no choices, ratings or comparisons. {' '.join(notes[1:])}".strip())
+    nested = [name for name in asked if _holds_json(frame[name])]
+    if len(asked) == len(nested):
+        return _from_records(frame, layout, nested, notes)
+    if len(asked) > 1:
+        facts = Facts(frame)
+        unasked = {
+            "lists and objects": nested,
+            "free text": [name for name in asked if answers.is_free_text(facts, task, name)],
+            "answers about the worker or the time taken": [
+                n for n in asked if _about_work(facts, task, worker, n)
+            ],
+        }
+        for what, found in unasked.items():
+            if (found := [name for name in found if name in asked]) and len(found) < len(asked):
+                notes.append(f"Left out {what}: {listed(found)}.")
+                asked = [name for name in asked if name not in found]
+    if export.unsure and len(asked) > 1:
+        likely = [name for name in asked if plain(name) in SYNONYMS["label"]]
+        if len(likely) != 1:
+            readings = [layout.but(columns={"label": name, "details": []}) for name in asked[:6]]
+            raise Unclear(f"any of {listed(asked)} could be the answer", readings)
+        notes.append(f"Took {likely[0]!r} as the answer, and the other columns as data.")
+        asked = likely
+    return frame, layout.but(columns={"label": asked})
+
+
+def _holds_json(column: pd.Series) -> bool:
+    some = [cell for cell in column[column.notna() & (column != "")].iloc[:50] if not isinstance(cell, tuple)]
+    found = [structure(cell) for cell in some]
+    return (
+        any(isinstance(x, dict) or (x and isinstance(x[0], dict | list)) for x in found) and None not in found
+    )
+
+
+def _about_work(facts: Facts, task: list[Hashable], worker: list[Hashable], name: Hashable) -> bool:
+    timed = names.mentions(bare(name), ("time", "duration", "second", "elapsed", "timestamp", "browser"))
+    personal = (
+        facts.distinct([name]) > 2 and facts.is_about_workers(worker, name) and not facts.fix(task, name)
+    )
+    return (timed and facts.distinct([name]) > 10) or personal
+
+
+def _from_records(
+    frame: pd.DataFrame, layout: Layout, nested: list[Hashable], notes: list[str]
+) -> tuple[pd.DataFrame, Layout]:
+    """One answer that is a list of records, each with an item and its label."""
+    inner = unpacked(frame, nested[:1], notes)
+    fields = [name for name in own(inner) if name not in frame]
+    label = names.for_role(fields, "label")[:1]
+    item = names.for_role([name for name in fields if name not in label], "task")[:1]
+    if nested[1:] or not label or not item:
+        raise InputError(f"{listed(nested)} holds lists or objects, and no choices, ratings or comparisons")
+    return inner, layout.but(unpack=nested, columns={"task": [*layout["task"], *item], "label": label})
+
+
+def beside(export: Export, frame: pd.DataFrame, layout: Layout) -> list[Hashable]:
+    """The columns that `finish` and pooling need, besides the roles."""
+    marks = [EXPERT, LOCAL, STAMP, *[ITEM] * (layout["task"] == export.layout["task"])]
+    return [name for name in dict.fromkeys([*marks, *export.gold.values(), *_sides(export)]) if name in frame]
+
+
+def finish(export: Export, found: Iterable[tuple[Hashable, str, Draft]]) -> dict[str, Draft]:
+    """Each question with its kind, its gold, and its sides if it is a comparison."""
+    found, result = list(found), {}
+    for column, name, draft in found:
+        draft = replace(draft, kind=draft.kind or export.kinds.get(column) or None, platform=export.platform)
+        draft = draft.but(
+            draft.frame[draft.frame.label.notna().to_numpy() | (draft.layout.across is not None)]
+        )
+        if len(found) == 1 and ": " in str(column) and draft.layout.across is None:
+            draft.notes.append(f"The question is {column!r}.")
+        source = export.gold.get(column, export.gold.get("") if len(found) == 1 else None)
+        gold = draft.frame.get("gold", draft.frame.get(source))
+        answer, gold = as_text(draft.frame.label), None if gold is None else as_text(gold)
+        for title, label, known in one_answer_each(name or short(column), answer, gold):
+            control = export.controls.get(column, {"from_name": bare(column)})
+            if title != (name or short(column)):
+                control = control | {"box": title.removeprefix(f"{name or short(column)}: ")}
+            elif answer.dtype == object and any(isinstance(cell, tuple) and cell[1:] for cell in answer):
+                control = control | {"joined": " + "}
+            frame = draft.frame.assign(label=label.array, **({} if known is None else {"gold": known.array}))
+            result[title] = _with_votes_only(
+                _with_sides(export, replace(draft, frame=frame, control=control))
+            )
             limits.check(len(result), limits.QUESTIONS, "questions")
     return result
 
 
-def _input(export: Export, name: Hashable) -> pd.Series:
-    names = list(export.inputs.columns)
-    return as_text(export.inputs[named(names, name if name in names else _PREFIX.sub("", str(name)))])
-
-
-def _questions(export: Export, wanted: Hashable | None) -> dict[str, pd.Series]:
-    answers = {name: answer for name, answer in sorted(export.answers.items()) if (answer != "").any()}
-    if wanted is not None:
-        match = [
-            name for name in answers if plain(name) in (plain(wanted), plain(_PREFIX.sub("", str(wanted))))
-        ]
-        if match:
-            return {match[0]: answers[match[0]]}
-        if wanted in export.inputs.columns:
-            return {str(wanted): _input(export, wanted)}
-        raise InputError(f"no question is called {wanted!r}; the questions are {listed(answers)}")
-    closed = {name: answer for name, answer in answers.items() if not _is_free_text(name, answer)}
-    if closed and len(closed) < len(answers):
-        export.notes.append(
-            f"Left out free text: {listed([name for name in answers if name not in closed])}."
-        )
-    answers = closed or answers
-    if export.unsure and len(answers) > 1:
-        likely = [name for name in answers if plain(name) in SYNONYMS["label"]]
-        if len(likely) != 1:
-            raise InputError(
-                f"any of {listed(answers)} could be the answer: choose with columns={{'label': NAME}}"
-                " or --column label=NAME"
-            )
-        export.notes.append(f"Took {likely[0]!r} as the answer, and the other columns as data.")
-        return {likely[0]: answers[likely[0]]}
-    if not answers:
-        raise InputError(
-            f"the export has no choices, ratings or comparisons. {' '.join(export.notes)}".strip()
-        )
-    return answers
-
-
-def _is_free_text(name: str, answer: pd.Series) -> bool:
-    said = answer[answer != ""].astype(str)
-    mostly_new = len(said) >= 10 and said.nunique() > 0.8 * len(said)
-    wordy = mostly_new and np.isnan(as_numbers(pd.Index(said[:100]))).any()
-    return bool(wordy or re.fullmatch(r"(comment|feedback|note|remark)s?\d*", plain(name)))
-
-
-def _draft(
-    export: Export, given: dict[str, pd.Series], name: str, label: pd.Series, gold: Any, kind: str | None
-) -> Draft:
-    parts = {
-        "task": export.task,
-        "worker": export.worker,
-        "label": label,
-        "local": export.local,
-        "stamp": export.stamp,
-        "item": None if "task" in given else export.item,
-        **given,
-        "gold": gold,
-    }
-    said = {word.lower() for word in label.unique()} - {""}
-    if "left" not in given and (kind in ("preferences", "similarities") or said == {"left", "right"}):
-        if sides := _sides(export.inputs):
-            parts |= sides
-        elif kind in ("preferences", "similarities"):
-            raise InputError(
-                f"{name!r}: which of {listed(export.inputs.columns)} are the left and right items?"
-                " Say with columns={'left': NAME, 'right': NAME} or --column left=NAME --column right=NAME"
-            )
-    frame = pd.DataFrame({role: part.array for role, part in parts.items() if part is not None}, label.index)
-    notes = list(export.notes)
-    if "left" in frame:
-        frame = frame.drop(columns="gold", errors="ignore")
-    elif (
-        export.is_gold is not None
-        and (expert := export.is_gold.to_numpy(bool) & (label != "").to_numpy()).any()
-    ):
-        frame["gold"] = np.where(expert, frame.label, frame.get("gold", ""))
-        # A known answer is not a vote, but an item that has nothing else must still come out.
-        others = frame.task[~expert & (label != "").to_numpy()]
-        frame["label"] = frame.label.mask(expert & frame.task.isin(others).to_numpy(), "")
-        notes.append(f"Took {count(int(expert.sum()), 'answer')} marked as ground truth as gold.")
-    if blank := int((label == "").sum()):
-        notes.append(f"Left out {count(blank, 'row')} with no answer to this question.")
-    keep = (frame.label != "") | (frame.gold != "" if "gold" in frame else False)
-    names = {
-        role: part.name for role, part in parts.items() if role in ("left", "right") and part is not None
-    }
-    names = {role: column for role, column in names.items() if column not in frame.columns}
-    return Draft(frame[keep].rename(columns=names), names, kind, notes=notes)
-
-
-def _sides(inputs: pd.DataFrame) -> dict[str, pd.Series]:
-    """The two inputs whose names differ only as left and right, 1 and 2, or a and b do. Ids come first."""
-    names = {plain(name): name for name in inputs.columns}
-    pairs = [
-        (name, names[twin])
-        for left, right in _SIDES
-        for key, name in names.items()
-        for twin in {key.removesuffix(left) + right, right + key.removeprefix(left)}
-        if twin in names and len(twin) - len(right) == len(key) - len(left)
-    ]
+def _sides(export: Export) -> list[Hashable]:
+    """The two inputs that are twins by name. Ids come first."""
+    pairs = names.twins(dict.fromkeys([*export.layout["details"], *export.layout["task"]]))
     pairs = [pair for pair in pairs if "id" in plain(pair[0])] if len(pairs) > 1 else pairs
-    return {"left": inputs[pairs[0][0]], "right": inputs[pairs[0][1]]} if len(pairs) == 1 else {}
+    return list(pairs[0]) if len(pairs) == 1 else []
+
+
+def _with_sides(export: Export, draft: Draft) -> Draft:
+    said = {str(word).lower() for word in distinct(draft.frame.label).ids[:5]} - {""}
+    paired = draft.kind in ("preferences", "similarities")
+    if "left" in draft.frame or not (paired or (said == {"left", "right"} and draft.kind is None)):
+        return draft
+    if sides := _sides(export):
+        titles = dict(zip(("left", "right"), sides, strict=True))
+        frame = draft.frame.assign(**{role: draft.frame[name].array for role, name in titles.items()})
+        return replace(draft, frame=frame, titles=draft.titles | titles, details=None)
+    if paired:
+        inputs = export.layout["details"]
+        readings = [Layout({"left": inputs[0], "right": inputs[1]})] if len(inputs) == 2 else []
+        raise Unclear(
+            f"{draft.titles['label']!r}: which of {listed(inputs)} are the left and right items?"
+            " Say with columns={'left': NAME, 'right': NAME} or --column left=NAME --column right=NAME",
+            readings,
+        )
+    return draft
+
+
+def _with_votes_only(draft: Draft) -> Draft:
+    frame, answered = draft.frame, (draft.frame.label != "").to_numpy(bool)
+    notes = [f"Left out {count(int((~answered).sum()), 'row')} with no answer to this question."] * (
+        not answered.all()
+    )
+    if "left" in frame:
+        return draft.but(frame[answered].drop(columns="gold", errors="ignore"), *notes)
+    if EXPERT in frame and (expert := frame[EXPERT].to_numpy(bool) & answered).any():
+        # A known answer is not a vote, but an item that has nothing else must still come out.
+        others = frame.task.isin(frame.task[~expert & answered]).to_numpy()
+        frame = frame.assign(gold=np.where(expert, frame.label, frame.get("gold", "")))
+        frame["label"] = frame.label.mask(expert & others, "")
+        notes.append(f"Took {count(int(expert.sum()), 'answer')} marked as ground truth as gold.")
+    return draft.but(frame[(frame.label != "") | (frame.gold != "" if "gold" in frame else False)], *notes)
 
 
 def settle_gold(draft: Draft) -> Draft:
@@ -146,12 +178,9 @@ def settle_gold(draft: Draft) -> Draft:
     frame = draft.frame
     if "gold" not in frame:
         return draft
-    known = frame.loc[frame.gold != "", ["task", "gold"]].drop_duplicates()
+    known = frame.loc[frame.gold != "", ["task", "gold"]].astype(object).drop_duplicates()
     disputed = known.task.duplicated(keep=False)
-    if disputed.any():
-        draft.notes.append(
-            f"Ignored the gold of {count(known.task[disputed].nunique(), 'task')}, which disagrees."
-        )
-    votes = frame[frame.label != ""].drop(columns="gold")
-    known = known[~disputed & known.task.isin(votes.task)]
-    return replace(draft, frame=votes.assign(gold=votes.task.map(known.set_index("task").gold)))
+    notes = [f"Ignored the gold of {count(known.task[disputed].nunique(), 'task')}, which disagrees."]
+    votes = frame[frame.label != ""]
+    gold = votes.task.astype(object).map(known[~disputed].set_index("task").gold)
+    return draft.but(votes.assign(gold=gold.array), *notes * bool(disputed.any()))

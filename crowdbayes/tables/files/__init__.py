@@ -41,18 +41,22 @@ def blame(source: Any) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(prefix + str(error).removeprefix(prefix)) from None
+        error.args = (prefix + str(error.args[0]).removeprefix(prefix), *error.args[1:])
+        raise
     except RecursionError:
         raise InputError(f"{prefix}its JSON is nested too deeply") from None
     except _DAMAGE as error:
         raise InputError(f"{prefix}the file is damaged ({' '.join(str(error).split())[:200]})") from None
 
 
-def read_frame(source: Any, sheet: str | None = None, notes: list[str] | None = None) -> pd.DataFrame:
+def read_frame(
+    source: Any, sheet: str | None = None, notes: list[str] | None = None, header: bool | None = True
+) -> pd.DataFrame:
     """The table in a CSV, TSV, Excel, JSON, JSON Lines or Parquet file, told apart by content.
 
     Cells are text as written, "" if empty, and the index is each row's number in the file.
     Parquet keeps its types, and a pandas, Polars or Arrow frame passes through.
+    With no `header`, which None leaves to the cells to show, the columns are the numbers from 1.
     """
     if not is_file(source):
         return as_frame(source)
@@ -62,11 +66,11 @@ def read_frame(source: Any, sheet: str | None = None, notes: list[str] | None = 
         if data.startswith(b"PAR1"):
             return _parquet(data)
         if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            return workbook.parse(data, sheet, notes)
+            return workbook.parse(data, sheet, notes, header)
         data = content.as_utf8(data, notes)
         if _JSON.match(data) or (str(source).lower().endswith((".json", ".jsonl")) and b"{" in data):
             return records.parse(data)
-        return delimited.parse(data, notes)
+        return delimited.parse(data, notes, header)
 
 
 def _parquet(data: bytes) -> pd.DataFrame:

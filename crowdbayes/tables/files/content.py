@@ -18,29 +18,42 @@ _ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", 
 
 def load(source: Any) -> bytes:
     """The bytes of a path or an open file. A gzip file, or a zip of one table, is unpacked."""
-    if hasattr(source, "read"):
-        data = _at_most(source, limits.FILE_BYTES, "bytes")
-    else:
-        path = Path(source).expanduser()
-        limits.check(path.stat().st_size, limits.FILE_BYTES, "bytes")
-        with path.open("rb") as file:
-            data = file.read() if path.is_file() else _at_most(file, limits.FILE_BYTES, "bytes")
-    room = limits.unpacked_bytes(len(data))
+    data = _bytes(source)
     if data.startswith(b"\x1f\x8b"):
+        room = limits.unpacked_bytes(len(data))
         return _at_most(gzip.GzipFile(fileobj=io.BytesIO(data)), room, "bytes when unpacked")
-    if data.startswith(b"PK\x03\x04"):
-        archive = zipfile.ZipFile(io.BytesIO(data))
-        limits.check(sum(member.file_size for member in archive.infolist()), room, "bytes when unpacked")
-        if any(member.flag_bits & 1 for member in archive.infolist()):
-            raise InputError("the archive has a password: unpack it first")
-        names = [name for name in archive.namelist() if not name.startswith("__MACOSX") and name[-1:] != "/"]
-        if not {"[Content_Types].xml", "mimetype"} & set(names):
-            if len(names) != 1:
-                raise InputError(
-                    f"the archive holds {listed(names) or 'nothing'}: unpack it and name one file"
-                )
-            return _at_most(archive.open(names[0]), room, "bytes when unpacked")
-    return data
+    if not data.startswith(b"PK\x03\x04") or (files := _unzipped(data)) is None:
+        return data
+    if len(files) != 1:
+        raise InputError(f"the archive holds {listed(files) or 'nothing'}: unpack it and name one file")
+    return files.popitem()[1]
+
+
+def members(source: Any) -> dict[str, bytes]:
+    """The files in a zip archive, by name. Anything else has none."""
+    data = _bytes(source)
+    return (data.startswith(b"PK\x03\x04") and _unzipped(data)) or {}
+
+
+def _bytes(source: Any) -> bytes:
+    if hasattr(source, "read"):
+        return _at_most(source, limits.FILE_BYTES, "bytes")
+    path = Path(source).expanduser()
+    limits.check(path.stat().st_size, limits.FILE_BYTES, "bytes")
+    with path.open("rb") as file:
+        return file.read() if path.is_file() else _at_most(file, limits.FILE_BYTES, "bytes")
+
+
+def _unzipped(data: bytes) -> dict[str, bytes] | None:
+    """None for a workbook, which is a zip archive too."""
+    archive, room = zipfile.ZipFile(io.BytesIO(data)), limits.unpacked_bytes(len(data))
+    limits.check(sum(member.file_size for member in archive.infolist()), room, "bytes when unpacked")
+    if any(member.flag_bits & 1 for member in archive.infolist()):
+        raise InputError("the archive has a password: unpack it first")
+    names = [name for name in archive.namelist() if not name.startswith("__MACOSX") and name[-1:] != "/"]
+    if {"[Content_Types].xml", "mimetype"} & set(names):
+        return None
+    return {name: _at_most(archive.open(name), room, "bytes when unpacked") for name in sorted(names)}
 
 
 def _at_most(file: Any, limit: int, unit: str) -> bytes:

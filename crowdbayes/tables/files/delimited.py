@@ -14,11 +14,12 @@ import pyarrow.csv
 
 from crowdbayes.errors import InputError
 from crowdbayes.tables.files import grid, limits
+from crowdbayes.tables.files.header import TOP_ROWS, heading
 
 _SAMPLE_BYTES = 1 << 21
 
 
-def parse(data: bytes, notes: list[str]) -> pd.DataFrame:
+def parse(data: bytes, notes: list[str], has_header: bool | None) -> pd.DataFrame:
     """The table in UTF-8 text whose cells are separated by commas, semicolons, tabs or bars."""
     if b"\0" in data:
         raise InputError(
@@ -26,18 +27,17 @@ def parse(data: bytes, notes: list[str]) -> pd.DataFrame:
         )
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
     separator = max(",;\t|", key=partial(_evenness, data[:_SAMPLE_BYTES]))
-    top = list(islice(_rows(data, separator), grid.TOP_ROWS))
-    above = grid.find_header(top)
-    header = top[above]
+    top = list(islice(_rows(data, separator), TOP_ROWS))
+    header, skipped = heading(top, has_header)
     limits.check_shape(0, len(header))
     quoted = b'"' in data
     spaced = quoted and f'{separator} "'.encode() in data  # Arrow would keep the quotes
     # An unclosed quote swallows lines in silence, so every line must be accounted for.
-    n_rows = _lines(data) - above - 1 if quoted else None
-    columns = None if spaced else _with_arrow(data, separator, above, len(header), n_rows)
+    n_rows = _lines(data) - skipped if quoted else None
+    columns = None if spaced else _with_arrow(data, separator, skipped, len(header), n_rows)
     if columns is None:
-        columns = grid.from_rows(header, islice(_rows(data, separator), above + 1, None), above + 2)
-    return grid.to_frame(header, columns, above + 2, notes)
+        columns = grid.from_rows(header, islice(_rows(data, separator), skipped, None), skipped + 1)
+    return grid.to_frame(header, columns, skipped + 1, notes)
 
 
 def _rows(data: bytes, separator: str, strict: bool = True) -> Iterator[list[str]]:
@@ -56,12 +56,12 @@ def _rows(data: bytes, separator: str, strict: bool = True) -> Iterator[list[str
 
 def _evenness(sample: bytes, separator: str) -> tuple[int, int]:
     """How many of the first rows split, and split alike. `csv.Sniffer` gives up on a title or short rows."""
-    widths = Counter(len(row) for row in islice(_rows(sample, separator, False), grid.TOP_ROWS) if row[1:])
+    widths = Counter(len(row) for row in islice(_rows(sample, separator, False), TOP_ROWS) if row[1:])
     return max(((rows + widths.total(), width) for width, rows in widths.items()), default=(0, 0))
 
 
 def _with_arrow(
-    data: bytes, separator: str, above: int, width: int, n_rows: int | None
+    data: bytes, separator: str, skipped: int, width: int, n_rows: int | None
 ) -> list[pa.ChunkedArray] | None:
     """The columns, many times faster than `csv` gives them, if every row is one line of `width` cells."""
     names = [str(j) for j in range(width)]
@@ -69,7 +69,7 @@ def _with_arrow(
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
             pyarrow.csv.ReadOptions(
-                column_names=names, skip_rows=above + 1, block_size=max(1 << 21, width << 12)
+                column_names=names, skip_rows=skipped, block_size=max(1 << 21, width << 12)
             ),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(

@@ -1,8 +1,7 @@
-"""From a grid of text, as people lay one out, to a frame: find the header and drop what is empty."""
+"""From a grid of text, as people lay one out, to a frame, without what is empty."""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from statistics import median_low
 
 import numpy as np
 import pandas as pd
@@ -11,38 +10,14 @@ import pyarrow.compute as pc
 
 from crowdbayes.errors import InputError
 from crowdbayes.tables.files import limits
+from crowdbayes.tables.files.header import Header
 from crowdbayes.tables.ids import Integers
 from crowdbayes.tables.spelling import count
-from crowdbayes.tables.synonyms import names_votes, plain
+from crowdbayes.tables.synonyms import plain
 from crowdbayes.tables.writing import unescape
 
-TOP_ROWS = 200
 
-
-def find_header(top: Sequence[Sequence[str]]) -> int:
-    """Which of the first rows is the header: one that names the columns of votes, else the first full one."""
-    filled = {
-        i: places for i, row in enumerate(top) if (places := [j for j, c in enumerate(row) if c.strip()])
-    }
-    if not filled:
-        raise InputError("the file is empty")
-    if named := [i for i in list(filled)[:30] if names_votes(top[i])]:
-        return named[0]
-    body = list(filled.values())[len(filled) // 2 :]
-    reach, least = median_low(places[-1] for places in body), min(2, median_low(map(len, body)))
-    full = (i for i, places in filled.items() if places[-1] >= reach and len(places) >= least)
-    return next(
-        (i for i in full if len(filled[i]) > 2 or not _is_title(top[i], filled, i)), next(iter(filled))
-    )
-
-
-def _is_title(row: Sequence[str], filled: dict[int, list[int]], number: int) -> bool:
-    """Whether a short row is a remark such as `Exported:,Monday` above a table as narrow as itself."""
-    first = row[filled[number][0]].strip()
-    return first.endswith(":") or first.startswith("# ")
-
-
-def from_rows(header: Sequence[str], rows: Iterable[Sequence[str]], first_row: int) -> list[pa.ChunkedArray]:
+def from_rows(header: Header, rows: Iterable[Sequence[str]], first_row: int) -> list[pa.ChunkedArray]:
     """The columns of rows of any length. Short rows are padded, and a cell past the header is an error."""
     width, rows, seen = len(header), iter(rows), 0
     chunks: list[list[pa.Array]] = [[] for _ in header]
@@ -63,17 +38,20 @@ def from_rows(header: Sequence[str], rows: Iterable[Sequence[str]], first_row: i
 
 
 def to_frame(
-    header: Sequence[str], columns: list[pa.ChunkedArray], first_row: int, notes: list[str]
+    header: Header, columns: list[pa.ChunkedArray], first_row: int, notes: list[str]
 ) -> pd.DataFrame:
     """Trimmed cells, indexed by their row number, without empty rows and nameless empty columns."""
-    names = unescape(pc.utf8_trim_whitespace(pa.array(header, pa.large_string()))).to_pylist()
+    named = not isinstance(header, range)
+    written = pa.array(header if named else [""] * len(header), pa.large_string())
+    names = unescape(pc.utf8_trim_whitespace(written)).to_pylist()
     for j in range(len(columns)):
         columns[j] = unescape(pa.chunked_array(map(_trimmed, columns[j].chunks), pa.large_string()))
     kept = [j for j, name in enumerate(names) if name or pc.any(pc.not_equal(columns[j], "")).as_py()]
     names, columns = [names[j] for j in kept], [columns[j] for j in kept]
-    frame = pa.table(columns, [str(j) for j in kept]).to_pandas().set_axis(pd.Index(names), axis=1)
+    frame = pa.table(columns, [str(j) for j in kept]).to_pandas()
+    frame.columns = pd.Index(names if named else [header[j] for j in kept])
     frame.index = pd.RangeIndex(first_row, first_row + len(frame))
-    repeats = _rows_equal(columns, names)
+    repeats = _rows_equal(columns, names) if named else np.arange(0)
     if len(repeats):
         notes.append(f"Dropped {count(len(repeats), 'row')} repeating the header.")
     keep = np.ones(len(frame), bool)

@@ -21,7 +21,12 @@ def parse(data: bytes) -> pd.DataFrame:
     records = _records(_document(data.decode("utf-8-sig")))
     if odd := [number for number, record in enumerate(records, 1) if not isinstance(record, dict)]:
         raise InputError(f"record {odd[0]} is not a JSON object with named fields")
-    names = dict.fromkeys(chain.from_iterable(records))
+    return as_table(records)
+
+
+def as_table(records: list[dict[Any, Any]], names: Any = None) -> pd.DataFrame:
+    """A column for each field, with "" where a record lacks it."""
+    names = names or dict.fromkeys(chain.from_iterable(records))
     limits.check_shape(len(records), len(names))
     columns = {name: [record.get(name) for record in records] for name in names}
     for name, cells in columns.items():

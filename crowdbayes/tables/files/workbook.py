@@ -11,12 +11,13 @@ from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSuppo
 
 from crowdbayes.errors import InputError
 from crowdbayes.tables.files import grid, limits
+from crowdbayes.tables.files.header import TOP_ROWS, heading
 from crowdbayes.tables.ids import whole
 from crowdbayes.tables.spelling import listed
 from crowdbayes.tables.synonyms import names_votes
 
 
-def parse(data: bytes, sheet: str | None, notes: list[str]) -> pd.DataFrame:
+def parse(data: bytes, sheet: str | None, notes: list[str], has_header: bool | None) -> pd.DataFrame:
     """The table on the named sheet, or else on the only sheet that has one."""
     if data.startswith(b"PK"):
         _check_size(zipfile.ZipFile(io.BytesIO(data)))
@@ -28,11 +29,11 @@ def parse(data: bytes, sheet: str | None, notes: list[str]) -> pd.DataFrame:
         sheets = {name: _rows(book.get_sheet_by_name(name, load_merged_cells=True)) for name in names}
     except CalamineError as error:
         raise InputError(f"the workbook is damaged ({error})") from None
-    tops = {name: [_text(row) for row in rows[: grid.TOP_ROWS]] for name, rows in sheets.items()}
+    tops = {name: [_text(row) for row in rows[:TOP_ROWS]] for name, rows in sheets.items()}
     name = _choose({name: top for name, top in tops.items() if any(map(any, top))}, notes)
-    above = grid.find_header(tops[name])
-    columns = grid.from_rows(tops[name][above], map(_text, sheets[name][above + 1 :]), above + 2)
-    return grid.to_frame(tops[name][above], columns, above + 2, notes)
+    header, skipped = heading(tops[name], has_header)
+    columns = grid.from_rows(header, map(_text, sheets[name][skipped:]), skipped + 1)
+    return grid.to_frame(header, columns, skipped + 1, notes)
 
 
 def _rows(sheet: Any) -> list[list[Any]]:

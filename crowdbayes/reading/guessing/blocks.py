@@ -1,0 +1,147 @@
+"""What a block of columns holds: votes, workers' ids, counts, or sums of the others."""
+
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from crowdbayes.errors import InputError
+from crowdbayes.reading.cells import Cells
+from crowdbayes.reading.guessing import names
+from crowdbayes.reading.guessing.facts import NEARLY_ALL, SOME_AGREEMENT, Facts, Names, agreement
+from crowdbayes.tables.spelling import listed
+
+_SAMPLE_CELLS = 2_000_000
+_MOST_COLUMNS_SEARCHED = 60
+
+
+def sample(facts: Facts, columns: Names) -> Cells:
+    """The cells of some rows."""
+    step = 1 + min(len(facts) * len(columns) // _SAMPLE_CELLS * 10, len(facts) // 2000)
+    return Cells.of(facts.frame.iloc[::step], list(columns)).meant()
+
+
+def fit(facts: Facts, columns: Names) -> float:
+    """How far the columns agree on a row."""
+    return _agreement(sample(facts, columns))
+
+
+def _agreement(cells: Cells) -> float:
+    number = cells.numbers()
+    return agreement(cells.row, cells.codes, None if np.isnan(number).any() else number)
+
+
+def voting(facts: Facts, free: Names) -> tuple[list[Hashable], float]:
+    """The most columns that share their values and agree, and how far they do."""
+    if len(free) < 2:
+        return [], 0.0
+    cells = sample(facts, free)
+    groups = [group for group in cells.scales().values() if len(group) > 1]
+    fits = [(_agreement(cells.take(np.isin(cells.column, group))), group) for group in groups]
+    agreed, group = max(fits, key=lambda one: (one[0] > SOME_AGREEMENT, len(one[1]), one[0]), default=(0, []))
+    # A worker with a vote or two may have none in the sample, or none that another shares.
+    rare = np.bincount(cells.column, minlength=len(free)) <= 0.05 * len(facts.frame.iloc[:2000])
+    rare &= np.array([rare[j] and not facts.is_prose(name) for j, name in enumerate(free)]) & bool(group)
+    return [name for j, name in enumerate(free) if j in group or rare[j]], agreed
+
+
+def joining(facts: Facts, family: Names, others: Names) -> list[Hashable]:
+    """Other columns on a family's scale. Numbers overlap by accident, so those need a worker's name."""
+    others = [name for name in others if facts.numbers(name) is None or names.mentions(name, names.WORKERS)]
+    others = [name for name in others if not names.for_role([name], "task") and not facts.is_prose(name)]
+    if not others:
+        return []
+    groups = sample(facts, [*others, *family]).scales().values()
+    return [others[j] for group in groups if group[-1] >= len(others) for j in group if j < len(others)]
+
+
+def is_row_id(facts: Facts, name: Hashable) -> bool:
+    """Whether this first column numbers the rows, though its numbers may be among the votes'."""
+    if name != facts.names[0] or facts.distinct([name]) < len(facts) or facts.is_fractional(name):
+        return False
+    number = facts.numbers(name)
+    return number is not None and (len(facts) > 30 or (len(facts) > 2 and bool((np.diff(number) > 0).all())))
+
+
+def are_ids(facts: Facts, family: Names) -> bool:
+    """Whether these name the workers beside their votes: no row has one twice."""
+    cells = sample(facts, family)
+    once = len(pd.unique(cells.row * len(cells.ids) + cells.codes)) >= 0.98 * len(cells.row)
+    return once and not facts.is_fractional(family[0]) and not names.mentions(family[0], names.ANSWERS)
+
+
+def counts(facts: Facts, free: Names, sure: bool) -> list[Hashable]:
+    """Neighbouring columns that count each class's votes: a row's total is fixed, or one gains as others lose."""
+    top = Facts(facts.frame.iloc[:: 1 + len(facts) // 2000])
+    if len(free) > _MOST_COLUMNS_SEARCHED and top.numbers(free[len(free) // 2]) is None:
+        return []
+    numbers = {name: number for name in free if (number := top.numbers(name)) is not None}
+    numbers = {name: number for name, number in numbers.items() if np.nanmin(number) >= 0}
+    columns = list(numbers)
+    if len(columns) < 2:
+        return []
+    table = np.nan_to_num(np.column_stack(list(numbers.values())))
+    running = np.c_[np.zeros(len(table)), table.cumsum(1)]
+    ends = range(len(columns) + 1) if len(columns) <= _MOST_COLUMNS_SEARCHED else (0, len(columns))
+    for start, end in sorted(
+        ((i, j) for i in ends for j in ends if j - i > 1), key=lambda run: run[0] - run[1]
+    ):
+        run, total = columns[start:end], running[:, end] - running[:, start]
+        if any(
+            names.mentions(name, names.DERIVED - {"count", "num", "prob", "pct"})
+            and len(names.tokens(name)) == 1
+            for name in run
+        ):
+            continue
+        whole = (table[:, start:end] % 1 == 0).all()
+        fixed = len(table) > 3 and (abs(total - np.median(total)) < 0.02).mean() >= NEARLY_ALL
+        stated = end - start < len(columns) and (table == total[:, None]).all(0).any()
+        if fixed and not whole and round(float(np.median(total)), 1) in (1, 100):
+            raise InputError(f"the columns {listed(run, 4)} hold shares of the votes: give their counts")
+        if (
+            whole
+            and (fixed or stated)
+            and (table[:, start:end] == 0).any()
+            and _rivalry(table[:, start:end]) > -SOME_AGREEMENT
+        ):
+            return run
+    whole = [
+        j for j, name in enumerate(columns) if (table[:, j] % 1 == 0).all() and not facts.is_bookkeeping(name)
+    ]
+    block = table[:, whole]
+    rivals = len(whole) > 1 and len(table) >= 8 and block.max() > 1 and _rivalry(block) > 0.5 / len(whole)
+    dense = not any(np.isnan(numbers[columns[j]]).any() for j in whole)
+    return [columns[j] for j in whole] if sure or (rivals and dense and (block == 0).mean() > 0.2) else []
+
+
+def _rivalry(table: np.ndarray) -> float:
+    """The mean correlation of two columns, turned round."""
+    spread = table.var(0).sum()
+    return float((spread - table.sum(1).var()) / max(spread * (table.shape[1] - 1), 1e-9))
+
+
+def means_and_sums(cells: Cells) -> list[int]:
+    """The columns that are each row's mean or sum. The mean of all is the same with the mean among them."""
+    number = cells.numbers()
+    if np.isnan(number).any() or len(np.unique(cells.column)) < 3:
+        return []
+    total, size = np.bincount(cells.row, number)[cells.row], np.bincount(cells.row)[cells.row]
+    telling = (np.bincount(cells.row, abs(number - total / size))[cells.row] > 0.2) & (size > 2)
+    mean, summed = abs(number - total / size) <= 0.051, np.isclose(2 * number, total)
+    rows, fractional, *hits = (
+        np.bincount(cells.column, telling & x) for x in (True, number % 1 > 0, mean, summed)
+    )
+    return list(np.flatnonzero((rows >= np.where(fractional > 0, 3, 10)) & (np.maximum(*hits) == rows)))
+
+
+def majority(cells: Cells) -> int | None:
+    """A column that never departs from the others' majority, though each of them often does."""
+    size, same = np.bincount(cells.row)[cells.row], pd.factorize(cells.row * len(cells.ids) + cells.codes)[0]
+    backing = np.bincount(same)[same]
+    most = pd.Series(backing).groupby(cells.row).transform("max").to_numpy()
+    outvoted, seen = (np.bincount(cells.column, x) for x in ((backing < most) & (size > 3), size > 3))
+    if len(seen) < 4 or not seen.any():
+        return None
+    full = np.flatnonzero(seen >= NEARLY_ALL * seen.max())
+    best, *others = full[np.argsort(outvoted[full], kind="stable")]
+    return int(best) if others and outvoted[best] == 0 and outvoted[others[0]] >= 10 else None

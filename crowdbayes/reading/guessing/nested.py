@@ -1,0 +1,66 @@
+"""Tables whose cells hold the votes, as a list or as records."""
+
+from collections.abc import Hashable
+from typing import Any
+
+from crowdbayes.reading.guessing import names
+from crowdbayes.reading.guessing.facts import Facts
+from crowdbayes.reading.layout import Layout, Unclear
+from crowdbayes.reading.unpacking import entries, structure
+from crowdbayes.tables.spelling import listed
+
+_VOTES = {*names.ANSWERS, *names.WORKERS, "assessment", "evaluation", "review", "result", "count", "counter"}
+
+
+def columns(facts: Facts, given: Layout, free: list[Hashable]) -> list[Hashable]:
+    """The columns to unpack next, if any."""
+    top = facts.frame.iloc[:: 1 + len(facts) // 200]
+    lists = {
+        name: [entries(cell) for cell in cells]
+        for name in free
+        if top[name].dtype.kind == "O"
+        and _holds_lists(name, cells := [c for c in top[name].tolist() if str(c)])
+    }
+    if not lists:
+        return []
+    workers = [name for name in names.for_role(lists, "worker") if not _records(lists[name])]
+    plain_worker = given["worker"] or names.for_role([n for n in facts.names if n not in lists], "worker")
+    votes = [name for name in lists if name not in workers and _holds_votes(name, lists[name], bool(workers))]
+    if plain_worker and not workers:  # each row is one worker's, so a list is of items or of tags
+        labelled = given["label"] or names.for_role([n for n in facts.names if n not in lists], "label")
+        votes = [name for name in votes if _records(lists[name]) and not labelled]
+    votes = [name for name in votes if name in given["label"]] or votes
+    lengths = {name: list(map(len, cells)) for name, cells in lists.items()}
+    beside = [name for name in workers if votes and lengths[name] == lengths[votes[0]]][:1]
+    records = [name for name in votes if _records(lists[name])]
+    if votes[1:] and (records or any(lengths[name] != lengths[votes[0]] for name in votes)):
+        readings = [given.but(unpack=[*given.unpack, name]) for name in votes[:4]]
+        raise Unclear(f"each of {listed(votes)} may hold the votes", readings)
+    return [*votes, *beside]
+
+
+def _holds_lists(name: Hashable, cells: list[Any]) -> bool:
+    if sum(structure(cell) is not None for cell in cells) > len(cells) / 2:
+        return True
+    # "1,0,1" under a plural name; with one comma it could be a decimal.
+    plural = str(name).casefold().endswith("s") and names.noun(name) in _VOTES
+    return plural and sum(len(entries(cell)) > 2 for cell in cells) > len(cells) / 2
+
+
+def _records(lists: list[list[Any]]) -> list[dict[str, Any]]:
+    return [entry for cell in lists for entry in cell if isinstance(entry, dict)]
+
+
+def _holds_votes(name: Hashable, lists: list[list[Any]], has_workers: bool) -> bool:
+    named = names.mentions(name, _VOTES) and not names.mentions(name, names.OCCASIONS | names.REMARKS)
+    if records := _records(lists):
+        fields = list({field: None for record in records for field in record})
+        return named or (bool(names.for_role(fields, "worker")) and len(fields) > 1)
+    flat = [entry for cell in lists for entry in cell]
+    if names.is_derived(name) or not flat or any(isinstance(entry, list) for entry in flat):
+        return False
+    # Several votes are often the same, and one worker's tags never are. Tokens and texts are mostly new.
+    again = sum(len(set(cell)) < len(cell) for cell in lists) / len(lists)
+    numeric = all(str(entry).lstrip("-").replace(".", "", 1).isdecimal() for entry in flat)
+    few = len(set(flat)) <= max(len(flat) / 10, 11)
+    return (named and (has_workers or again > 0 or (numeric and not few))) or (few and again > 0.5)
