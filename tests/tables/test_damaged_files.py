@@ -72,7 +72,7 @@ def check(data, reader=read):
     try:
         result = reader(io.BytesIO(data))
     except InputError as error:
-        assert str(error) and "\n" not in str(error)
+        assert str(error) and "\n" not in error.args[0]
         return
     for table in result.values() if isinstance(result, dict) else [result]:
         assert len(table) > 0

@@ -44,7 +44,10 @@ def parse(frame: pd.DataFrame, notes: list[str]) -> Export:
     data = [name for name in free if name not in asked]
     uploads = [name for name in data if as_text(frame[name]).astype(str).str.match(UPLOAD).mean() > 0.5]
     item = items(frame[uploads or data], frame[task[0]], frame[worker[0]])
-    marks = {EXPERT: is_true(cells(frame, "ground_truth")), LOCAL: cells(frame, "annotator").str.isdigit()}
+    marks = {
+        EXPERT: is_true(cells(frame, "ground_truth")),
+        LOCAL: cells(frame, "annotator").astype(str).str.isdigit(),
+    }
     frame = frame.assign(**marks, **{STAMP: stamp, ITEM: item}, **dict(with_unticked(said[asked]).items()))
     roles = {"task": ITEM if uploads else task, "worker": worker, "label": asked, "details": data}
     return Export(frame, Layout(roles), kinds=kinds, unsure=unsure)
@@ -64,7 +67,7 @@ def _a_row_an_item(
     frame: pd.DataFrame, task: Hashable, free: list[Hashable]
 ) -> tuple[pd.DataFrame, pd.Series]:
     """A task of several pictures has a list of them, and a list as long of each one's answer."""
-    stamp = cells(frame, "annotation_id") + " " + cells(frame, "created_at")
+    stamp = cells(frame, "annotation_id").astype(str) + " " + cells(frame, "created_at").astype(str)
     tops = {name: structure(frame[name].iloc[0]) for name in free}
     listing = [
         name for name, top in tops.items() if isinstance(top, list) and top and isinstance(top[0], str)

@@ -41,7 +41,8 @@ def _questions(
     task, worker = layout["task"], [name for name in layout["worker"] if name in frame]
     asked = [name for name in sorted(layout["label"], key=str) if (frame[name].fillna("") != "").any()]
     if not asked:
-        raise InputError(f"the export has no choices, ratings or comparisons. {' '.join(notes[1:])}".strip())
+        left_out = [note for note in notes if note.startswith("Left out")]
+        raise InputError(" ".join(["the export has no choices, ratings or comparisons.", *left_out]))
     nested = [name for name in asked if _holds_json(frame[name])]
     if len(asked) == len(nested):
         return _from_records(frame, layout, nested, notes)

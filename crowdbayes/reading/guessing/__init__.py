@@ -40,7 +40,7 @@ def guess(frame: pd.DataFrame, given: Layout, notes: list[str]) -> tuple[pd.Data
     if "gold" not in given.columns and (gold := find(facts.but(*given.columns.values()), ["gold"])):
         given = given.but(columns=gold)
     _refuse_rankings(facts)
-    for reading in (pairs.guess, _responses, survey.guess, wide.guess):
+    for reading in (long.nameless, pairs.guess, _responses, survey.guess, wide.guess):
         if not (given.unpack and reading is survey.guess) and (layout := reading(facts, given)):
             return facts.frame, layout
     if given.kind in pairs.KINDS:

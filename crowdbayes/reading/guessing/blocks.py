@@ -26,6 +26,12 @@ def fit(facts: Facts, columns: Names) -> float:
     return _agreement(sample(facts, columns))
 
 
+def fit_down(facts: Facts, columns: Names) -> float:
+    """How far the rows agree on a column."""
+    cells = sample(facts, columns)
+    return _agreement(cells._replace(row=cells.column))
+
+
 def _agreement(cells: Cells) -> float:
     number = cells.numbers()
     return agreement(cells.row, cells.codes, None if np.isnan(number).any() else number)
@@ -39,10 +45,38 @@ def voting(facts: Facts, free: Names) -> tuple[list[Hashable], float]:
     groups = [group for group in cells.scales().values() if len(group) > 1]
     fits = [(_agreement(cells.take(np.isin(cells.column, group))), group) for group in groups]
     agreed, group = max(fits, key=lambda one: (one[0] > SOME_AGREEMENT, len(one[1]), one[0]), default=(0, []))
+    if strays := _strays(cells.take(np.isin(cells.column, group))):
+        group = [j for j in group if j not in strays]
+        agreed = _agreement(cells.take(np.isin(cells.column, group)))
     # A worker with a vote or two may have none in the sample, or none that another shares.
     rare = np.bincount(cells.column, minlength=len(free)) <= 0.05 * len(facts.frame.iloc[:2000])
     rare &= np.array([rare[j] and not facts.is_prose(name) for j, name in enumerate(free)]) & bool(group)
     return [name for j, name in enumerate(free) if j in group or rare[j]], agreed
+
+
+def _strays(cells: Cells) -> list[int]:
+    """Numbers such as a word's length: often off the others' scale, and unrelated to them."""
+    table = pd.DataFrame({"column": cells.column, "row": cells.row, "own": cells.numbers()})
+    if table.own.isna().any() or table.column.nunique() < 3:
+        return []
+    by_row, by_column = table.groupby("row").own, table.groupby("column").own
+    table["rest"] = (by_row.transform("sum") - table.own) / (by_row.transform("size") - 1)
+    within = table.own.between(by_column.min().median(), by_column.max().median())
+    off = within.groupby(table.column).agg(["mean", "size"]).query("mean < 0.6 and size >= 8").index
+    parts = (table[table.column == j] for j in off)
+    return [part.column.iloc[0] for part in parts if not (part.own.std() and part.own.corr(part.rest) > 0.3)]
+
+
+def filler(cells: Cells) -> list[str]:
+    """A 0 or -1 that stands for no vote: it fills much of the table, and hides an agreement among the rest."""
+    if not len(cells.codes):
+        return []
+    uses = np.bincount(cells.codes)
+    if cells.ids[uses.argmax()] not in ("0", "-1") or uses.max() < 0.3 * uses.sum() or len(uses) < 3:
+        return []
+    rest = cells.take(cells.codes != uses.argmax())
+    hidden = len(rest.codes) >= 50 and _agreement(rest) > 3 * max(_agreement(cells), SOME_AGREEMENT)
+    return [cells.ids[uses.argmax()]] * hidden
 
 
 def joining(facts: Facts, family: Names, others: Names) -> list[Hashable]:

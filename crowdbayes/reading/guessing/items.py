@@ -21,7 +21,7 @@ def choose(facts: Facts, free: Names, worker: Names, label: Hashable | None) -> 
         return named[0]
     if named and shared[:1] != named[:1] and facts.distinct(named[:1]) > 1:
         # The first never repeats. Another is the task only if each worker meets it once.
-        others = shared + [name for name in free if name not in named and _could_name(facts, name)]
+        others = shared + [name for name in free if worker and name not in named and _could_name(facts, name)]
         return next((name for name in others if not worker or facts.identify([name, *worker])), named[0])
     if not shared:
         unnamed = [name for name in free if _could_name(facts, name)]
@@ -31,7 +31,7 @@ def choose(facts: Facts, free: Names, worker: Names, label: Hashable | None) -> 
     if label is None or len(shared) == 1:
         return shared[0]
     # Each worker's own numbering of the items looks like a task too, but their votes do not agree on it.
-    once = [name for name in shared if facts.identify([name, *worker])] if worker else []
+    once = [name for name in shared if facts.identify([name, *worker])] if worker else shared
     fit = {name: facts.agreement([name], label) for name in once}
     best = max(fit, key=fit.__getitem__, default=shared[0])
     return best if shared[0] not in fit or fit[best] > fit[shared[0]] + 2 * SOME_AGREEMENT else shared[0]

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from itertools import permutations
 
-from crowdbayes.reading.guessing import answers, items, names
+from crowdbayes.reading.guessing import answers, blocks, items, names
 from crowdbayes.reading.guessing.facts import SOME_AGREEMENT, Facts, Names
 from crowdbayes.reading.layout import Layout, Unclear
 from crowdbayes.reading.selectors import NOBODY
@@ -20,8 +20,6 @@ def guess(facts: Facts, given: Layout) -> Layout:
     workers = given["worker"] or names.for_role(free, "worker")
     labels = given["label"] or [name for name in names.for_role(free, "label") if name not in workers]
     free = [name for name in free if name not in workers[:1]]
-    if not given["task"] and not given["label"] and not workers and not labels and (found := nameless(facts)):
-        return given.but(columns=found)
     if not given["label"] and labels[1:]:
         labels.sort(key=lambda name: facts.sampled(workers[:1] or labels[:1]).is_prose(name))
     first = given["worker"] or workers[:1]
@@ -40,6 +38,9 @@ def guess(facts: Facts, given: Layout) -> Layout:
     layout = _split(facts, given, task, parts)
     unit = [*layout["task"], *layout["aspect"]]
     layout = _with_label(facts, layout, unit, worker, [name for name in labels if name not in unit])
+    if not worker and not layout["count"] and facts.distinct([*unit, *layout["label"]]) == len(facts):
+        tally = [name for name in facts.but(*layout.columns.values()) if names.is_count(name)]
+        layout = layout.but(columns={"count": tally[:1]})
     if not worker and not given["worker"]:
         worker = _unnamed_worker(facts, layout, unit)
     layout = layout.but(columns={"worker": worker or NOBODY})
@@ -51,22 +52,29 @@ def guess(facts: Facts, given: Layout) -> Layout:
     return layout.but(columns={"details": given["details"] or own})
 
 
-def nameless(facts: Facts) -> dict[str, Hashable]:
-    """Three columns whose names say nothing: a task and a worker meet once, and votes agree on the task."""
-    if len(facts.names) != 3:
-        return {}
+def nameless(facts: Facts, given: Layout) -> Layout | None:
+    """A few columns whose names say nothing: a task and a worker meet once, and votes agree on the task."""
+    if given.columns or given.across or len(facts.names) > 5 or facts.names[0] not in (0, 1):
+        return None
+    ids = [name for name in facts.names if not facts.identify([name]) and not facts.is_fractional(name)]
     fits = {
         (task, worker, label): facts.agreement([task], label)
-        for task, worker, label in permutations(facts.names)
-        if facts.identify([task, worker]) and not facts.identify([task]) and not facts.identify([worker])
-        if not facts.is_fractional(task) and not facts.is_fractional(worker)
+        for task, worker, label in permutations(facts.names, 3)
+        if task in ids and worker in ids and facts.distinct([task, worker]) >= 0.98 * len(facts)
+        if not facts.fix([task], label) or len(facts.names) == 3
+        if facts.distinct([label]) <= facts.distinct([task]) or facts.is_fractional(label)
     }
-    fewest = min(facts.names, key=lambda name: (facts.distinct([name]), -facts.names.index(name)))
-    fits = {roles: fit for roles, fit in fits.items() if roles[2] == fewest} or fits
-    best, *others = sorted(fits, key=fits.__getitem__, reverse=True) or [()]
-    readings = [dict(zip(("task", "worker", "label"), roles, strict=False)) for roles in (best, *others[:1])]
-    if others and fits[best] < 2 * max(fits[others[0]], SOME_AGREEMENT):
-        raise Unclear("the cells do not show which column is the task", list(map(Layout, readings)))
+    if not fits:
+        return None
+    best, *others = sorted(fits, key=fits.__getitem__, reverse=True)
+    readings = [
+        given.but(columns=dict(zip(("task", "worker", "label"), roles, strict=True)), header=False)
+        for roles in (best, *others[:1])
+    ]
+    if fits[best] < 2 * max(SOME_AGREEMENT, *(fits[roles] for roles in others), 0):
+        if len(facts.names) > 3 or fits[best] > 2 * SOME_AGREEMENT and blocks.fit(facts, facts.names) > 0.3:
+            return None
+        raise Unclear("the file has no header, and its cells do not show which column is the task", readings)
     return readings[0]
 
 
@@ -153,7 +161,7 @@ def _check_task(facts: Facts, layout: Layout, unit: Names, worker: Names) -> Non
             raise Unclear(f"column {task[0]!r} never repeats, so it may only number the rows", readings)
     elif not names.for_role(task, "task"):
         again = items.repeats(facts, unit, worker) > 0.1 * len(facts)
-        if again or (not worker and facts.agreement(unit, label) <= SOME_AGREEMENT):
+        if again or not worker:
             raise Unclear(str(missing("task", facts.names)), [layout])
     for name in others:
         # Where each worker saw only one system, nothing but the votes shows that it is part of the item.

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from crowdbayes.tables.synonyms import (
@@ -37,7 +37,10 @@ OCCASIONS |= _set("order position status confidence trust ip browser unnamed see
 #: What is asked about an item, and what an item is made of.
 ASPECTS = _set("aspect criterion criteria dimension metric attribute property facet trait measure variable")
 PARTS = _set("model system sys method algorithm variant engine generator condition candidate")
-COUNTS = _set("n count freq frequency weight nvote numvote votecount")
+#: Columns of these names are questions. They agree with each other as workers would, so only the name tells.
+QUALITIES = _set("accuracy adequacy arousal clarity coherence consistency correctness dominance fluency")
+QUALITIES |= _set("grammaticality helpfulness informativeness naturalness quality relevance valence")
+COUNTS = _set("n count freq frequency nvote numvote votecount")
 _SIDES = {"left": "right", "1": "2", "a": "b", "first": "second", "0": "1"}
 
 
@@ -61,6 +64,10 @@ def mentions(name: Hashable, vocabulary: Iterable[str]) -> bool:
 
 def is_derived(name: Hashable) -> bool:
     return mentions(name, DERIVED) or name == "n" or re.match("n_|n[A-Z]", str(name)) is not None
+
+
+def is_count(name: Hashable) -> bool:
+    return plain(name).rstrip("s") in COUNTS
 
 
 def is_bookkeeping(name: Hashable) -> bool:
@@ -123,3 +130,15 @@ def families(names: Iterable[Hashable]) -> dict[str, list[Hashable]]:
             slot = next((slot for slot in slots if noun(text[: slot.start()]) in WORKERS), slots[-1])
             found[f"{text[: slot.start()]}*{text[slot.end() :]}"].append(name)
     return {pattern: family for pattern, family in found.items() if len(family) > 1}
+
+
+def crossings(names: Sequence[Hashable]) -> Iterator[dict[str, list[Hashable]]]:
+    """If the names join each of some beginnings to each of some ends: the families by end, then by beginning."""
+    parts = [re.fullmatch(r"([^_ .*-]+)([_ .-]+)([^*]+)", str(name)) for name in names]
+    if all(parts):
+        for pattern in (r"*\2\3", r"\1\2*"):
+            found: dict[str, list[Hashable]] = defaultdict(list)
+            for name, match in zip(names, filter(None, parts), strict=True):
+                found[match.expand(pattern)].append(name)
+            if len(found) > 1 and len(sizes := set(map(len, found.values()))) == 1 and sizes != {1}:
+                yield found

@@ -21,8 +21,9 @@ def columns(facts: Facts, given: Layout, free: list[Hashable]) -> list[Hashable]
         if top[name].dtype.kind == "O"
         and _holds_lists(name, cells := [c for c in top[name].tolist() if str(c)])
     }
-    if not lists:
-        return []
+    inner: list[Hashable] = [f"{name}.value" for name in given.unpack if f"{name}.value" in lists]
+    if inner or not lists:
+        return inner
     workers = [name for name in names.for_role(lists, "worker") if not _records(lists[name])]
     plain_worker = given["worker"] or names.for_role([n for n in facts.names if n not in lists], "worker")
     votes = [name for name in lists if name not in workers and _holds_votes(name, lists[name], bool(workers))]
@@ -31,6 +32,7 @@ def columns(facts: Facts, given: Layout, free: list[Hashable]) -> list[Hashable]
         votes = [name for name in votes if _records(lists[name]) and not labelled]
     votes = [name for name in votes if name in given["label"]] or votes
     lengths = {name: list(map(len, cells)) for name, cells in lists.items()}
+    votes = [name for name in votes if any(lengths[name] == lengths[ids] for ids in workers)] or votes
     beside = [name for name in workers if votes and lengths[name] == lengths[votes[0]]][:1]
     records = [name for name in votes if _records(lists[name])]
     if votes[1:] and (records or any(lengths[name] != lengths[votes[0]] for name in votes)):

@@ -37,6 +37,8 @@ def guess(facts: Facts, given: Layout) -> Layout | None:
         return _with_rest(facts, given, found, Layout(outcome, "preferences"))
     sides = [(found["left"], found["right"])] if {"left", "right"} <= found.keys() else []
     if not given["left"]:
+        many = [name for family in names.families(facts.names).values() if len(family) > 2 for name in family]
+        sides = [pair for pair in sides if pair[0] not in many]
         sides += sorted(names.twins(facts.names), key=lambda pair: top.is_prose(pair[0]))
     for left, right in sides:
         usual = {"left": left, "right": right}.items() <= found.items()

@@ -15,25 +15,32 @@ def guess(facts: Facts, given: Layout) -> Layout | None:
     if given.across not in (None, "tasks") or given["task"] or given["label"]:
         return None
     free = facts.but(*given.columns.values())
+    itemish = [name for name in free if len(own := names.tokens(name)) > 1 and own[0] in names.TASKS]
+    itemish = [name for name in itemish if names.tokens(name)[1] not in names.IDS | names.TASKS]
+    itemish += [name for name in free if "?" in str(name) and name not in itemish]
+    asks = len(itemish) > max(2, len(free) / 2)
     worker = given["worker"] or names.for_role(free, "worker")[:1]
-    family = max(names.families(free).items(), key=lambda one: len(one[1]), default=("", []))
-    numbered = len(family[1]) > 2 and names.tokens(family[0])[-1:] in [(noun,) for noun in names.TASKS]
-    worded = sum("?" in str(name) for name in free) > len(free) / 2
-    own_rows = bool(worker) and worker[0] in facts.names and facts.identify(worker)
-    items = [name for name in names.for_role(free, "task") if name not in family[1]]
-    labelled = any(names.is_usual(name, "label") for name in free)
+    if not worker and asks and free[0] not in itemish and facts.identify(free[:1]):
+        worker = free[:1]
+    free = [name for name in free if name not in worker]
+    items = [name for name in names.for_role(free, "task") if name not in itemish]
+    first = facts.names[0] in worker and facts.identify(worker)
     if given.across is None:
-        if labelled or any(not facts.identify([name]) or names.noun(name) in names.TASKS for name in items):
+        if not (asks or (worker and worker[0] in facts.names and facts.identify(worker))):
             return None
-        if not (own_rows and (facts.names[0] in worker or names.is_usual(worker[0], "worker"))) and not (
-            numbered or worded
-        ):
+        if any(not facts.identify([name]) or names.noun(name) in names.TASKS for name in items):
             return None
-    asked = [name for name in free if name not in (*worker, *items) and not facts.is_bookkeeping(name)]
+        if any(names.is_usual(name, "label") or names.mentions(name, names.WORKERS) for name in free):
+            return None
+    asked = [name for name in free if name not in items and not facts.is_bookkeeping(name)]
     try:
-        return given.over(declare(facts, asked, worker))
+        layout = declare(Facts(facts.frame), asked, worker)
     except InputError:
         return None
+    named = given.across or given["worker"] or (first and names.is_usual(worker[0], "worker"))
+    if not named and blocks.fit_down(facts, layout["label"]) < blocks.fit(facts, layout["label"]):
+        return None
+    return given.over(declare(facts, asked, worker))
 
 
 def respondent(facts: Facts, titles: Mapping[Hashable, Hashable]) -> list[Hashable]:

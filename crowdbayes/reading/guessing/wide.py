@@ -29,14 +29,31 @@ def guess(facts: Facts, given: Layout) -> Layout | None:
     free = [name for name in free if name not in task and not blocks.is_row_id(facts, name)]
     if given.across != "workers" and (counts := blocks.counts(facts, free, sure=given.across == "counts")):
         return _with_task(facts, given.but(columns={"label": counts, "worker": NOBODY}, across="counts"))
-    free = [name for name in free if not facts.is_bookkeeping(name) and plain(name) != "label"]
-    voting, fit = blocks.voting(facts, [name for name in free if not names.is_usual(name, "task")])
+    voting, fit = blocks.voting(facts, _could_vote(facts, free))
     if not voting:
         return None
+    if not given.across and (crossed := _crossed(facts, voting, fit)):
+        return _with_task(facts, given.but(columns={"label": crossed, "worker": SLOT}))
     layout = _with_task(facts, _without_summaries(facts, given.but(across=given.across or "workers"), voting))
-    if not given.across and fit < SOME_AGREEMENT / 5 and len(facts) >= 8:
+    enough = len(facts) >= 8 or (len(facts) > 2 and len(voting) >= 15)
+    if not given.across and not layout.missing and fit < SOME_AGREEMENT / 5 and enough:
         _doubt(facts, layout, voting)
     return layout
+
+
+def _could_vote(facts: Facts, free: Names) -> list[Hashable]:
+    free = [name for name in free if not facts.is_bookkeeping(name) and not names.is_usual(name, "task")]
+    return [name for name in free if plain(name) not in ("label", *names.QUALITIES)]
+
+
+def _crossed(facts: Facts, voting: Names, fit: float) -> list[Hashable]:
+    """Patterns for the questions, if each name joins a worker to a question, as "ann_clarity" does."""
+    fits = {
+        tuple(families): min(blocks.fit(facts, family) for family in families.values())
+        for families in names.crossings(voting)
+    }
+    best = max(fits, key=fits.__getitem__, default=())
+    return list(best) if best and fits[best] > fit + SOME_AGREEMENT else []
 
 
 def _is_long(facts: Facts, free: Names, task: Names) -> bool:
@@ -73,8 +90,7 @@ def _from_families(
     if ids or chosen[1:]:
         return given.but(columns={"label": chosen, "worker": ids[:1] or SLOT})
     family = found[chosen[0]]
-    others = [name for name in free if not facts.is_bookkeeping(name) and plain(name) != "label"]
-    others = [name for name in others if not any(name in family for family in found.values())]
+    others = [name for name in _could_vote(facts, free) if not any(name in one for one in found.values())]
     voting = {*family, *blocks.joining(facts, family, others)}
     layout = given.but(across=given.across or "workers")
     return _without_summaries(facts, layout, [name for name in free if name in voting])
@@ -85,7 +101,10 @@ def _without_summaries(facts: Facts, layout: Layout, voting: Names) -> Layout:
     cells = blocks.sample(facts, voting)
     sums = [voting[j] for j in blocks.means_and_sums(cells)]
     layout = layout.but(columns={"label": [name for name in voting if name not in sums]})
-    if not sums and (j := blocks.majority(cells)) is not None:
+    if not layout.missing and (filler := blocks.filler(cells)):
+        return layout.but(missing=filler)
+    numbered = {name for family in names.families(voting).values() for name in family}
+    if not sums and (j := blocks.majority(cells)) is not None and voting[j] not in numbered:
         readings = [layout.but(columns={"label": [name for name in voting if name != voting[j]]}), layout]
         reason = f"{voting[j]!r} always equals the other columns' majority, so it may not be a worker"
         raise Unclear(reason, [_with_task(facts, reading) for reading in readings])
@@ -101,7 +120,7 @@ def _with_task(facts: Facts, layout: Layout) -> Layout:
     free = facts.but(used, *(matching(facts.names, name).values() for name in used))
     down = "worker" if layout.across == "tasks" else "task"
     if not layout[down]:
-        tally = [name for name in free if plain(name).rstrip("s") in names.COUNTS]
+        tally = [name for name in free if names.is_count(name)]
         if tally and len(free) == 1 and layout.across == "workers" and facts.identify(layout["label"]):
             facts.notes.append(f"Took {tally[0]!r} as the number of items that got each row's votes.")
             return layout.but(columns={"task": ROW, "count": tally})

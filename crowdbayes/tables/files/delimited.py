@@ -54,10 +54,11 @@ def _rows(data: bytes, separator: str, strict: bool = True) -> Iterator[list[str
         ) from None
 
 
-def _evenness(sample: bytes, separator: str) -> tuple[int, int]:
+def _evenness(sample: bytes, separator: str) -> tuple[int, bool, int]:
     """How many of the first rows split, and split alike. `csv.Sniffer` gives up on a title or short rows."""
     widths = Counter(len(row) for row in islice(_rows(sample, separator, False), TOP_ROWS) if row[1:])
-    return max(((rows + widths.total(), width) for width, rows in widths.items()), default=(0, 0))
+    evenness, width = max(((rows + widths.total(), width) for width, rows in widths.items()), default=(0, 0))
+    return evenness, separator == "\t" and evenness > 0, width  # cells may hold commas alike, but hardly tabs
 
 
 def _with_arrow(

@@ -83,6 +83,8 @@ def _records(document: Any) -> list[Any]:
     if lists:
         return list(document[lists[0]])
     if values and all(isinstance(value, list) for value in values):
+        if len(values) > max(map(len, values)) and len(values) > 5 and not names_votes(document):
+            return [{"id": key, "labels": votes} for key, votes in document.items()]
         if len(set(map(len, values))) > 1:
             raise InputError("the JSON's columns differ in length")
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
