@@ -4,15 +4,13 @@ from collections.abc import Hashable
 
 import pandas as pd
 
-from crowdbayes.errors import InputError
-from crowdbayes.reading.guessing import long, names, nested, pairs, survey, wide
+from crowdbayes.reading.guessing import long, names, nested, pairs, survey, unsupported, wide
 from crowdbayes.reading.guessing.facts import Facts
 from crowdbayes.reading.layout import Layout
 from crowdbayes.reading.rows import filtered, present
 from crowdbayes.reading.selectors import NOBODY, ROW, own
 from crowdbayes.reading.unpacking import unpacked
 from crowdbayes.tables.columns import find, missing
-from crowdbayes.tables.spelling import listed
 from crowdbayes.tables.synonyms import SYNONYMS, plain
 
 _UNFINISHED = ["discarded", "draft", "rejected", "skipped"]
@@ -39,7 +37,8 @@ def guess(frame: pd.DataFrame, given: Layout, notes: list[str]) -> tuple[pd.Data
         given = _with_unpacked_roles(facts, given)
     if "gold" not in given.columns and (gold := find(facts.but(*given.columns.values()), ["gold"])):
         given = given.but(columns=gold)
-    _refuse_rankings(facts)
+    if not given["label"]:
+        unsupported.refuse(facts)
     for reading in (long.nameless, pairs.guess, _responses, survey.guess, wide.guess):
         if not (given.unpack and reading is survey.guess) and (layout := reading(facts, given)):
             return facts.frame, layout
@@ -106,14 +105,3 @@ def _responses(facts: Facts, given: Layout) -> Layout | None:
         return None  # each task has its own question: its text
     found["label"] = found.pop("answer")
     return given.over(Layout(found, "responses"))
-
-
-def _refuse_rankings(facts: Facts) -> None:
-    ranks = [
-        family for pattern, family in names.families(facts.names).items() if "rank" in pattern.casefold()
-    ]
-    if ranks and len(ranks[0]) > 2 and not names.mentions(ranks[0][0], ("ranker",)):
-        raise InputError(
-            f"the columns {listed(ranks[0], 4)} hold rankings of several items, which are not supported:"
-            " give a row for each pair, with left, right and the winner"
-        )

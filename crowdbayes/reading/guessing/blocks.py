@@ -128,7 +128,7 @@ def counts(facts: Facts, free: Names, sure: bool) -> list[Hashable]:
         ):
             continue
         whole = (table[:, start:end] % 1 == 0).all()
-        fixed = len(table) > 3 and (abs(total - np.median(total)) < 0.02).mean() >= NEARLY_ALL
+        fixed = len(table) > 3 and np.median(total) > 0 and (abs(total - np.median(total)) < 0.02).mean() >= NEARLY_ALL
         stated = end - start < len(columns) and (table == total[:, None]).all(0).any()
         if fixed and not whole and round(float(np.median(total)), 1) in (1, 100):
             raise InputError(f"the columns {listed(run, 4)} hold shares of the votes: give their counts")

@@ -140,6 +140,9 @@ def _unnamed_worker(facts: Facts, layout: Layout, unit: Names) -> list[Hashable]
         if not facts.is_bookkeeping(name) and not facts.is_fractional(name)
     ]
     if not once or layout["count"]:
+        sure = layout["count"] or layout.unpack or layout.across or len(facts) < 30
+        if not sure and max(facts.agreement(unit, name) for name in layout["label"]) < SOME_AGREEMENT:
+            raise Unclear(str(missing("worker", facts.names)), [layout.but(columns={"worker": NOBODY})])
         return []
     worker, doubtful = once[0], names.noun(once[0]) in names.PARTS | names.ASPECTS
     if doubtful or not all(facts.fix([worker], name) for name in once):

@@ -28,7 +28,8 @@ def guess(facts: Facts, given: Layout) -> Layout | None:
         return None
     free = [name for name in free if name not in task and not blocks.is_row_id(facts, name)]
     if given.across != "workers" and (counts := blocks.counts(facts, free, sure=given.across == "counts")):
-        return _with_task(facts, given.but(columns={"label": counts, "worker": NOBODY}, across="counts"))
+        layout = _with_task(facts, given.but(columns={"label": counts, "worker": NOBODY}, across="counts"))
+        return layout if given.across else _unless_a_fragment(facts, layout, free)
     voting, fit = blocks.voting(facts, _could_vote(facts, free))
     if not voting:
         return None
@@ -38,6 +39,16 @@ def guess(facts: Facts, given: Layout) -> Layout | None:
     enough = len(facts) >= 8 or (len(facts) > 2 and len(voting) >= 15)
     if not given.across and not layout.missing and fit < SOME_AGREEMENT / 5 and enough:
         _doubt(facts, layout, voting)
+    return layout if given.across else _unless_a_fragment(facts, layout, free)
+
+
+def _unless_a_fragment(facts: Facts, layout: Layout, free: Names) -> Layout:
+    """Among many columns of numbers, a few will look like votes by chance."""
+    chosen, top = set(layout["label"]), Facts(facts.frame.iloc[:200])
+    others = [name for name in free if name not in chosen]
+    if len(others) > max(5, len(chosen)) and top.numbers(layout["label"][0]) is not None:
+        if sum(top.numbers(name) is not None for name in others) > max(5, len(chosen)):
+            raise Unclear(f"only {listed(layout['label'], 4)} of many columns of numbers look like votes", [layout])
     return layout
 
 
