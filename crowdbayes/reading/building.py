@@ -16,6 +16,7 @@ from crowdbayes.reading.drafts import Draft, coded
 from crowdbayes.reading.guessing import kinds, names, pairs
 from crowdbayes.reading.layout import SIDES, Layout, Unclear
 from crowdbayes.reading.rows import among
+from crowdbayes.reading.selectors import NOBODY
 from crowdbayes.reading.unpacking import entries
 from crowdbayes.tables.ids import encode, locate, text
 from crowdbayes.tables.spelling import listed
@@ -85,6 +86,9 @@ def _about_one_item(draft: Draft, gold: Any) -> Labels | Ratings:
     counted = layout.across in ("counts", "classes") or bool(layout["count"])
     kind = draft.kind or kinds.numeric_kind(values[text(values) != ""], "" if counted else title)
     table = _table(draft, Ratings if kind == "ratings" else Labels, gold)
+    if draft.kind is None and len(table) == table.n_tasks < 0.6 * len(draft.frame) and table.n_workers > 1:
+        reason = f"{draft.titles['worker']!r} never differs within a task, so it may not be the worker"
+        raise Unclear(reason, [layout.but(columns={"worker": NOBODY}), layout.but(kind=table.kind)])
     if isinstance(table, Labels) and draft.kind is None:
         # A few whole numbers in a column called "label", or in a sheet of raters, are classes.
         named = names.mentions(title, ("label", "class", "category", "answer", "choice"))

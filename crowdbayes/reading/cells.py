@@ -20,10 +20,9 @@ class Cells(NamedTuple):
 
     @classmethod
     def of(cls, frame: pd.DataFrame, names: list[Hashable]) -> "Cells":
-        columns = [column for _, column in frame[names].items()]
-        if len({column.dtype for column in columns}) > 1:
-            columns = [column.astype(object) for column in columns]
-        cells = pd.concat(columns, ignore_index=True).rename(f"{names[0]}..{names[-1]}")
+        cells = pd.concat([frame[name] for name in names], ignore_index=True).rename(
+            f"{names[0]}..{names[-1]}"
+        )
         filled = cells.notna() & (cells != "") if cells.dtype.kind == "O" else cells.notna()
         column, row = np.divmod(np.flatnonzero(filled), len(frame))
         return cls(row, column, *distinct(cells if filled.all() else cells[filled]))
@@ -47,7 +46,7 @@ class Cells(NamedTuple):
         groups = self.take(~np.isin(self.column, numeric.index))._sharing_words()
         while len(numeric):
             low, high = (np.quantile(numeric[end], 0.5, method="lower") for end in ("min", "max"))
-            slack = max(high - low, 1) if numeric["size"].sum() >= 5 * len(numeric) else np.inf
+            slack = max(high - low, 1) if numeric["size"].sum() >= 20 else np.inf
             alike = numeric["median"].between(low - slack, high + slack)
             alike = alike if alike.any() else ~alike
             groups[f"{numeric['min'][alike].min():g} to {numeric['max'][alike].max():g}"] = list(

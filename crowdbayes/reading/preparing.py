@@ -41,6 +41,9 @@ def load(source: Any, given: Layout, notes: list[str]) -> pd.DataFrame:
             [name if n == 1 else f"{name} ({n})" for name, n in zip(names, copy, strict=True)], axis=1
         )
     numbered = is_file(source) or not frame.index.is_unique or frame.index.nlevels > 1
+    frame = frame.set_axis(
+        frame.columns.astype(object), axis=1
+    )  # names are looked at often, and Arrow's slowly
     return frame.assign(**{ROW: np.arange(1, len(frame) + 1) if numbered else frame.index})
 
 

@@ -16,11 +16,12 @@ from crowdbayes.tables.spelling import NO, NOT_AVAILABLE, count, fold, listed, n
 
 def stacked(frame: pd.DataFrame, wanted: Iterable[Hashable]) -> pd.DataFrame:
     """A row for each slot, with a column for each pattern among the names, and "*" for the slot."""
-    families = {name: family for name in wanted if (family := matching(own(frame), name))}
+    names, wanted = own(frame), list(wanted)
+    families = {name: family for name in wanted if (family := matching(names, name))}
     if not families:
         return frame
     slots = list(dict.fromkeys(slot for family in families.values() for slot in family))
-    rest = frame[[name for name in frame.columns if name in set(wanted)]]
+    rest = frame[[name for name in dict.fromkeys(wanted) if name in frame]]
     limits.check_shape(len(frame) * len(slots), rest.shape[1] + len(families))
     long = rest.iloc[np.tile(np.arange(len(frame)), len(slots))]
     blank = pd.Series("", frame.index)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterable
+from functools import lru_cache
 
 
 def words(names: str) -> list[str]:
@@ -53,6 +54,7 @@ SYNONYMS: dict[str, list[str]] = {
 }
 
 
+@lru_cache(maxsize=4096, typed=True)
 def plain(name: Hashable) -> str:
     """A column's name without case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", str(name).casefold())

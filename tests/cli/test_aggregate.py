@@ -1,4 +1,6 @@
 import io
+import json
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -24,8 +26,8 @@ def run(tmp_path, monkeypatch, capsys):
     Path("pets.csv").write_text(LABELS)
     Path("duels.csv").write_text(DUELS)
 
-    def command(line, fails=False):
-        monkeypatch.setattr(sys, "argv", ["crowdbayes", "aggregate", *line.split()])
+    def command(line, fails=False, name="aggregate"):
+        monkeypatch.setattr(sys, "argv", ["crowdbayes", name, *shlex.split(line)])
         with pytest.raises(SystemExit) as stopped:
             main()
         assert bool(stopped.value.code) == fails, stopped.value.code
@@ -185,3 +187,56 @@ def test_help_imports_nothing_heavy():
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "aggregate" in done.stdout and "typer" in imported
     assert not imported & {"torch", "pgmpy"}
+
+
+CASES = Path(__file__).parents[1] / "reading" / "cases"
+
+
+def test_an_unclear_file_ends_in_commands_that_work(run, capsys):
+    Path("a duel.csv").write_text("left,right,best pick\nx,y,1\ny,z,1\nz,x,2\n")
+    run("'a duel.csv' --out out --no-report --column 'label=best pick' --kind preferences", fails=True)
+    reason, first, second = capsys.readouterr().err.splitlines()
+    assert "either side" in reason and "--code left=2" in second
+    run(first.split("aggregate")[1])
+    assert pd.read_csv("out/ranking.csv").item.tolist() == ["x", "y", "z"]
+    assert not Path("out/report.html").exists()
+
+
+def test_inspect_counts_what_it_leaves_out_and_writes_nothing(run):
+    before = files()
+    printed = run("pets.csv --where worker=a --where worker=b", name="inspect")
+    assert "8 votes, 4 tasks, 2 workers" in printed and "4 rows whose worker is not 'a' or 'b'" in printed
+    assert files() == before
+
+
+@pytest.mark.parametrize("project", ["single", "multiple", "per_item", "taxonomy", "unanimous_and_rating"])
+def test_predictions_are_what_label_studio_would_export(run, project):
+    """Where all annotators gave the same result, that is the prediction."""
+    export = CASES / "label_studio" / f"{project}.json"
+    run(f"{export} --out out --no-report --predictions")
+    predicted = {one["task"]: one for one in json.loads(Path("out/predictions.json").read_text())}
+
+    def spelled(results):
+        values = [
+            {**r, "value": {k: sorted(v) for k, v in r["value"].items()}}
+            for r in results
+            if r["type"] != "rating"
+        ]
+        return json.dumps(values, sort_keys=True)
+
+    tasks = json.loads(export.read_text())
+    given = {task["id"]: {spelled(work["result"]) for work in task["annotations"]} for task in tasks}
+    agreed = {task: results for task, results in given.items() if len(results) == 1}
+    assert agreed and agreed == {task: {spelled(predicted[task]["result"])} for task in agreed}
+    assert predicted.keys() == given.keys() and all(0 < one["score"] <= 1 for one in predicted.values())
+
+
+def test_predictions_from_other_files_are_new_tasks(run):
+    assert "--to-name" in run("pets.csv --out out --predictions", fails=True)
+    run(f"{CASES / 'nested_responses.jsonl'} --out out --no-report --predictions --to-name text")
+    first = json.loads(Path("out/predictions.json").read_text())[0]
+    assert first["data"] == {"task": "f0", "text": "fruit 0"}
+    assert first["predictions"][0]["result"] == [
+        {"from_name": "label", "to_name": "text", "type": "choices", "value": {"choices": ["ripe"]}}
+    ]
+    assert pd.read_csv("out/labels.csv").text[0] == "fruit 0"

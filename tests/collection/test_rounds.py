@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -297,3 +298,11 @@ def test_the_commands_run_a_campaign(tmp_path, monkeypatch):
     assert read_frame("out/responses.csv").worker.tolist() == ["ann", "ann", "bob", "bob"]
     with pytest.raises(cb.InputError, match="exists"):
         run("create", "cats.db", "--key", "key.csv", "--items", "items.csv")
+
+
+@pytest.mark.parametrize("form", ["json", "min.json", "csv"])
+def test_reads_what_label_studio_exported_of_a_round(form):
+    key = pd.DataFrame({"spots": [1, 0], "mane": [0, 1], "stripes": [0, 0]}, ["leopard", "lion"])
+    campaign = cb.Campaign(cb.NoisyOR.from_table(key), ["p1", "p2", "p3"])
+    export = Path(__file__).parents[1] / f"reading/cases/label_studio/round_verdict.{form}"
+    assert campaign.read_round(export).recorded == 6

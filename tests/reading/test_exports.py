@@ -53,7 +53,7 @@ def test_label_studio_json(save):
     assert (
         rows(read(save(tasks, "export.json"), columns={"label": "pet", "task": "image"}))[0] == "a.jpg 1 cat"
     )
-    with pytest.raises(InputError, match="the questions are 'cute', 'pet'"):
+    with pytest.raises(InputError, match="the columns are .*'pet', 'cute'"):
         read(save(tasks, "export.json"), columns={"label": "breed"})
 
 
@@ -145,13 +145,14 @@ def test_zooniverse_tasks_gold_and_repeats(save):
         )
     )
     assert {name: rows(table) for name, table in tables.items()} == {
-        "T0": ["1 ann Yes", "2 expert Yes"],
-        "T1": ["1 ann DEER"],
-        "T3 Age": ["1 bo young"],
+        "T0: Is it?": ["1 ann Yes", "2 expert Yes"],
+        "T1: Is it?": ["1 ann DEER"],
+        "T3 Age: Is it?": ["1 bo young"],
     }
-    assert gold(tables["T0"]) == {"1": "No", "2": "Yes"}
+    assert gold(tables["T0: Is it?"]) == {"1": "No", "2": "Yes"}
     assert all(
-        what in said(tables["T0"]) for what in ("1 unknown answer label", "1 drawing", "1 repeated vote")
+        what in said(tables["T0: Is it?"])
+        for what in ("1 unknown answer label", "1 drawing", "1 repeated vote")
     )
 
 
@@ -173,9 +174,9 @@ def test_zooniverse_versions_pool_only_while_the_wording_holds(save):
         ("e", 1, "17.1", [asked("Yes, surely")]),
     )
     assert {name: len(table) for name, table in read(path).items()} == {
-        "T0 v16.5": 3,
-        "T0 v16.50": 1,
-        "T0 v17.1": 1,
+        "T0 v16.5: Is it?": 3,
+        "T0 v16.50: Is it not?": 1,
+        "T0 v17.1: Is it?": 1,
     }
     assert rows(read(path, where={"workflow_version": "16.50"})) == ["1 d Yes"]
 
@@ -203,7 +204,7 @@ def test_toloka(save):
     ]
     votes = read(save([header, *body], "a.tsv"))
     assert (rows(votes), gold(votes)) == (["u a cat", "v a dog"], {"v": "dog"})
-    assert "1 rejected row" in said(votes)
+    assert "1 row whose ASSIGNMENT:status is 'REJECTED'" in said(votes)
     header = ["INPUT:image_left", "INPUT:image_right", "OUTPUT:result", "ASSIGNMENT:worker_id"]
     assert rows(read(save([header, ["p", "q", "LEFT", "a"], ["p", "q", "RIGHT", "b"]], "b.tsv"))) == [
         "a p q p",
@@ -227,7 +228,7 @@ def test_mturk_pairs_numbered_columns_by_number(save):
     path = save([header, ["H", "a", "Approved", *work], ["H", "b", "Rejected", *work]])
     assert set(rows(read(path))) == {f"H/{n} a c{n % 3}" for n in numbers}
     assert set(rows(read(path, columns={"task": "Input.url"}))) == {f"u{n} a c{n % 3}" for n in numbers}
-    assert "1 rejected assignment" in said(read(path))
+    assert "1 row whose AssignmentStatus is 'Rejected'" in said(read(path))
 
 
 @pytest.mark.parametrize(
@@ -254,8 +255,8 @@ def test_appen(save):
     ]
     votes = read(save([header, *body]))
     assert (rows(votes), gold(votes)) == (["1 a cat", "2 a dog"], {"1": "cat"})
-    assert "1 tainted judgement" in said(votes)
-    with pytest.raises(InputError, match=r"any of 'pet', 'text'.*--column label="):
+    assert "1 row whose _tainted is 'true'" in said(votes)
+    with pytest.raises(InputError, match=r"any of 'pet', 'text'"):
         read(save([row[:6] + row[7:] for row in [header, *body]]))
 
 
@@ -271,6 +272,5 @@ def test_appen(save):
     ],
 )
 def test_real_exports(data, files, question, size):
-    votes = read(sorted((data / "exports").glob(files)))
-    votes = votes[question] if question else votes
+    votes = read(sorted((data / "exports").glob(files)), columns={"label": question} if question else None)
     assert (len(votes), votes.n_tasks, votes.n_workers, votes.n_classes, len(gold(votes))) == size

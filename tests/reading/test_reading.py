@@ -72,9 +72,9 @@ def test_na_is_no_class_among_numbers(save):
     ("text", "options", "message"),
     [
         ("task,label\n1,a", {}, "no worker column"),
-        ("task,who,what\n1,ann,cat\n2,bo,dog", {}, "no worker column"),
-        ("task,who,what\n1,1,1\n1,2,2\n2,1,1", {}, "no worker column"),
-        ("ann,bo,cy\n1.5,2.5,2\n3.5,3,4", {}, "no task column"),
+        ("task,who,what\n1,ann,cat\n2,bo,dog", {}, "no label column"),
+        ("task,who,what\n1,1,1\n1,2,2\n2,1,1", {}, "no label column"),
+        ("worker,label\nann,1.5\nann,2", {}, "no task column"),
         ("worker,left,right\nw,x,y", {}, "no label column"),
         ("id,snippet,worker,label\n1,s,a,x\n2,s,b,x", {}, "'id' never repeats"),
         ("model_a,model_b,label\nx,y,0\nx,y,1", {}, "either side"),

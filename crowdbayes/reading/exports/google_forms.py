@@ -5,13 +5,14 @@ import pandas as pd
 from crowdbayes.reading.exports.export import Export
 from crowdbayes.reading.guessing import blocks, names, survey
 from crowdbayes.reading.guessing.facts import Facts
+from crowdbayes.reading.selectors import own
 
 NAME = "Google Forms"
 
 
 def matches(frame: pd.DataFrame) -> bool:
     """The first column's name is in the owner's language, so its cells tell."""
-    if frame.shape[1] < 4 or not Facts(frame.iloc[:20, :1]).is_time(frame.columns[0]):
+    if len(own(frame)) < 3 or not Facts(frame).is_time(frame.columns[0]):
         return False
     facts = Facts(frame.iloc[:1000])
     single = [name for name in facts.names[1:] if not str(name).endswith("?")]

@@ -132,6 +132,8 @@ def _join_shortcuts(rows: list[dict[Asked, Any]], notes: list[str]) -> None:
 
 def _subject_data(frame: pd.DataFrame) -> pd.DataFrame:
     """Each subject's own fields, as its first classification has them."""
+    if not has(frame, "subject_data"):
+        return frame[[]]
     subject, data = cells(frame, "subject_ids"), cells(frame, "subject_data")
     first = ~subject.duplicated()
     found = (structure(cell) for cell in data[first].tolist())

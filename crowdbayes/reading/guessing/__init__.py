@@ -42,7 +42,11 @@ def guess(frame: pd.DataFrame, given: Layout, notes: list[str]) -> tuple[pd.Data
     for reading in (long.nameless, pairs.guess, _responses, survey.guess, wide.guess):
         if not (given.unpack and reading is survey.guess) and (layout := reading(facts, given)):
             return facts.frame, layout
-    if given.kind in pairs.KINDS:
+    if (
+        given.kind in pairs.KINDS
+        or {"left", "right"} <= set(map(plain, facts.names))
+        and len(facts.names) < 4
+    ):
         raise missing("label" if find(facts.names, ["left"]) or given["left"] else "left", facts.names)
     return facts.frame, long.guess(facts, given)
 

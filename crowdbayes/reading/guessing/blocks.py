@@ -11,14 +11,17 @@ from crowdbayes.reading.guessing import names
 from crowdbayes.reading.guessing.facts import NEARLY_ALL, SOME_AGREEMENT, Facts, Names, agreement
 from crowdbayes.tables.spelling import listed
 
-_SAMPLE_CELLS = 2_000_000
+_SAMPLE_ROWS = 2000
 _MOST_COLUMNS_SEARCHED = 60
 
 
 def sample(facts: Facts, columns: Names) -> Cells:
     """The cells of some rows."""
-    step = 1 + min(len(facts) * len(columns) // _SAMPLE_CELLS * 10, len(facts) // 2000)
-    return Cells.of(facts.frame.iloc[::step], list(columns)).meant()
+    if (known := tuple(columns)) not in facts.samples:
+        facts.samples[known] = Cells.of(
+            facts.frame.iloc[:: 1 + len(facts) // _SAMPLE_ROWS], list(known)
+        ).meant()
+    return facts.samples[known]
 
 
 def fit(facts: Facts, columns: Names) -> float:
@@ -48,17 +51,24 @@ def voting(facts: Facts, free: Names) -> tuple[list[Hashable], float]:
     if strays := _strays(cells.take(np.isin(cells.column, group))):
         group = [j for j in group if j not in strays]
         agreed = _agreement(cells.take(np.isin(cells.column, group)))
-    # A worker with a vote or two may have none in the sample, or none that another shares.
-    rare = np.bincount(cells.column, minlength=len(free)) <= 0.05 * len(facts.frame.iloc[:2000])
-    rare &= np.array([rare[j] and not facts.is_prose(name) for j, name in enumerate(free)]) & bool(group)
-    return [name for j, name in enumerate(free) if j in group or rare[j]], agreed
+    # A worker of few votes may have none in the sample.
+    unseen = np.flatnonzero(np.bincount(cells.column, minlength=len(free)) < 5 * (len(facts) >= _SAMPLE_ROWS))
+    if group and len(unseen := np.setdiff1d(unseen, group)):
+        theirs, usual = (
+            Cells.of(facts.frame, [free[j] for j in unseen]).meant(),
+            cells.take(np.isin(cells.column, group)),
+        )
+        known = theirs.ids.isin(usual.ids[np.unique(usual.codes)])[theirs.codes]
+        known |= ~np.isnan(theirs.numbers()) & ~np.isnan(usual.numbers()).any()
+        group = sorted({*group, *unseen[theirs.column[known]]})
+    return [free[j] for j in group], agreed
 
 
 def _strays(cells: Cells) -> list[int]:
     """Numbers such as a word's length: often off the others' scale, and unrelated to them."""
-    table = pd.DataFrame({"column": cells.column, "row": cells.row, "own": cells.numbers()})
-    if table.own.isna().any() or table.column.nunique() < 3:
+    if np.isnan(number := cells.numbers()).any() or len(np.unique(cells.column)) < 3:
         return []
+    table = pd.DataFrame({"column": cells.column, "row": cells.row, "own": number})
     by_row, by_column = table.groupby("row").own, table.groupby("column").own
     table["rest"] = (by_row.transform("sum") - table.own) / (by_row.transform("size") - 1)
     within = table.own.between(by_column.min().median(), by_column.max().median())
@@ -75,13 +85,15 @@ def filler(cells: Cells) -> list[str]:
     if cells.ids[uses.argmax()] not in ("0", "-1") or uses.max() < 0.3 * uses.sum() or len(uses) < 3:
         return []
     rest = cells.take(cells.codes != uses.argmax())
-    hidden = len(rest.codes) >= 50 and _agreement(rest) > 3 * max(_agreement(cells), SOME_AGREEMENT)
+    hidden = len(rest.codes) >= 50 and _agreement(rest) > SOME_AGREEMENT + 3 * max(_agreement(cells), 0)
     return [cells.ids[uses.argmax()]] * hidden
 
 
 def joining(facts: Facts, family: Names, others: Names) -> list[Hashable]:
     """Other columns on a family's scale. Numbers overlap by accident, so those need a worker's name."""
-    others = [name for name in others if facts.numbers(name) is None or names.mentions(name, names.WORKERS)]
+    others = [
+        name for name in others if facts.numbers(name) is None or names.mentions(name, names.NUMBERED_WORKERS)
+    ]
     others = [name for name in others if not names.for_role([name], "task") and not facts.is_prose(name)]
     if not others:
         return []
@@ -106,7 +118,7 @@ def are_ids(facts: Facts, family: Names) -> bool:
 
 def counts(facts: Facts, free: Names, sure: bool) -> list[Hashable]:
     """Neighbouring columns that count each class's votes: a row's total is fixed, or one gains as others lose."""
-    top = Facts(facts.frame.iloc[:: 1 + len(facts) // 2000])
+    top = Facts(facts.frame.iloc[:: 1 + len(facts) // _SAMPLE_ROWS])
     if len(free) > _MOST_COLUMNS_SEARCHED and top.numbers(free[len(free) // 2]) is None:
         return []
     numbers = {name: number for name in free if (number := top.numbers(name)) is not None}
@@ -128,7 +140,11 @@ def counts(facts: Facts, free: Names, sure: bool) -> list[Hashable]:
         ):
             continue
         whole = (table[:, start:end] % 1 == 0).all()
-        fixed = len(table) > 3 and np.median(total) > 0 and (abs(total - np.median(total)) < 0.02).mean() >= NEARLY_ALL
+        fixed = (
+            len(table) > 3
+            and np.median(total) > 0
+            and (abs(total - np.median(total)) < 0.02).mean() >= NEARLY_ALL
+        )
         stated = end - start < len(columns) and (table == total[:, None]).all(0).any()
         if fixed and not whole and round(float(np.median(total)), 1) in (1, 100):
             raise InputError(f"the columns {listed(run, 4)} hold shares of the votes: give their counts")

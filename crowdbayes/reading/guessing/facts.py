@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Hashable, Iterable, Sequence
+from statistics import median
 
 import numpy as np
 import pandas as pd
 
 from crowdbayes.errors import InputError
+from crowdbayes.reading.cells import Cells
 from crowdbayes.reading.guessing import names
 from crowdbayes.reading.selectors import own
 from crowdbayes.tables.ids import Coded, Floats, Integers, distinct
@@ -18,6 +20,9 @@ NEARLY_ALL = 0.9
 #: Votes agree more than this beyond chance, and columns that have nothing to do with each other do not.
 SOME_AGREEMENT = 0.1
 _SAMPLE_ROWS = 20_000
+_BLANK = NO_NUMBER | {"nat"}
+_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?[.,]?\d[\d., ]*([eE][-+]?\d+)?|True|False")
+_FRACTION = re.compile(r"[.,]0*[1-9]")
 _MOMENT = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4},?[ T]\d{1,2}[:.]\d\d")
 
 
@@ -27,6 +32,9 @@ class Facts:
     def __init__(self, frame: pd.DataFrame, notes: list[str] | None = None) -> None:
         self.frame, self.names, self.notes = frame, own(frame.columns), [] if notes is None else notes
         self._coded: dict[Hashable, Coded] = {}
+        self.samples: dict[tuple[Hashable, ...], Cells] = {}
+        self._some: dict[Hashable, list[str]] = {}
+        self._numbers: dict[Hashable, Floats | None] = {}
         self._keys: dict[tuple[Hashable, ...], Integers] = {}
 
     def __len__(self) -> int:
@@ -39,7 +47,7 @@ class Facts:
 
     def sampled(self, task: Names) -> "Facts":
         """About all the rows of some tasks, if the table is long."""
-        if len(self) <= 2 * _SAMPLE_ROWS:
+        if len(self) <= 2 * _SAMPLE_ROWS or self.identify(task):
             return self
         key = self.key(task)
         step = min(len(self) // _SAMPLE_ROWS, 1 + int(key.max()) // 50)
@@ -87,25 +95,34 @@ class Facts:
         ids = self.coded(name).ids
         return ids[:: 1 + len(ids) // 500]
 
+    def some(self, name: Hashable) -> list[str]:
+        """A few filled cells from all over a column, which is far quicker than coding it."""
+        if name not in self._some:
+            cells = self.frame[name].array[:: 1 + len(self) // 100].tolist()
+            self._some[name] = [text for cell in cells if (text := str(cell)).casefold() not in _BLANK]
+        return self._some[name]
+
     def numbers(self, name: Hashable) -> Floats | None:
         """A column of numbers, with NaN where it is empty; else None."""
-        some = self.values(name)
-        marks = np.isin(np.array(fold(some), object), list(NO_NUMBER))
-        if marks.all() or np.isnan(as_numbers(some)[~marks]).any():
-            return None
-        return self.coded(name).mapped(as_numbers(self.coded(name).ids), np.nan)
+        if name not in self._numbers:
+            self._numbers[name] = None
+            if all(map(_NUMBER.fullmatch, self.some(name))):
+                cells = self.coded(name)
+                odd = np.isnan(number := as_numbers(cells.ids))
+                if not odd.all() and NO_NUMBER.issuperset(fold(cells.ids[odd][:20])):
+                    self._numbers[name] = cells.mapped(number, np.nan)
+        return self._numbers[name]
 
     def is_fractional(self, name: Hashable) -> bool:
-        return (number := self.numbers(name)) is not None and bool(np.nansum(number % 1) > 0)
+        cells = self.some(name)
+        return all(map(_NUMBER.fullmatch, cells)) and any(map(_FRACTION.search, cells))
 
     def is_time(self, name: Hashable) -> bool:
-        some = self.values(name)[:20]
-        return some.dtype.kind == "M" or (len(some) > 0 and all(_MOMENT.match(str(cell)) for cell in some))
+        return bool(cells := self.some(name)) and all(map(_MOMENT.match, cells))
 
     def is_prose(self, name: Hashable) -> bool:
         """Whether the column holds many sentences, as no set of classes does."""
-        some = self.values(name)
-        return len(some) >= 10 and np.median([len(str(cell)) for cell in some]) > 40
+        return len(cells := set(self.some(name))) >= 10 and median(map(len, cells)) > 40
 
     def is_bookkeeping(self, name: Hashable) -> bool:
         return names.is_bookkeeping(name) or self.is_time(name)

@@ -28,6 +28,9 @@ def choose(facts: Facts, free: Names, worker: Names, label: Hashable | None) -> 
         whole = [name for name in unnamed if worker and facts.identify([name, *worker])]
         best = max(whole or unnamed, key=lambda name: facts.distinct([name]), default=None)
         return named[0] if named and (best is None or not repeats(facts, named[:1], worker)) else best
+    label = label or next(
+        (name for name in free if name not in named and not facts.is_bookkeeping(name)), None
+    )
     if label is None or len(shared) == 1:
         return shared[0]
     # Each worker's own numbering of the items looks like a task too, but their votes do not agree on it.
@@ -38,8 +41,9 @@ def choose(facts: Facts, free: Names, worker: Names, label: Hashable | None) -> 
 
 
 def _could_name(facts: Facts, name: Hashable) -> bool:
-    repeating = 1 < facts.distinct([name]) < len(facts) and facts.filled(name) >= NEARLY_ALL
-    return repeating and not facts.is_bookkeeping(name) and not facts.is_fractional(name)
+    if facts.is_bookkeeping(name) or facts.is_fractional(name):
+        return False
+    return 1 < facts.distinct([name]) < len(facts) and facts.filled(name) >= NEARLY_ALL
 
 
 def splitters(facts: Facts, task: Names, worker: Names, free: Names) -> list[Hashable]:

@@ -21,9 +21,10 @@ def guess(facts: Facts, given: Layout) -> Layout:
     labels = given["label"] or [name for name in names.for_role(free, "label") if name not in workers]
     free = [name for name in free if name not in workers[:1]]
     if not given["label"] and labels[1:]:
-        labels.sort(key=lambda name: facts.sampled(workers[:1] or labels[:1]).is_prose(name))
+        labels.sort(key=lambda name: facts.is_prose(name))
     first = given["worker"] or workers[:1]
     first, open_columns = [name for name in first if name != NOBODY], [n for n in free if n not in labels[:1]]
+    facts = facts.sampled(given["task"] or names.for_role(open_columns, "task")[:1])
     chosen = None if given["task"] else items.choose(facts, open_columns, first, next(iter(labels), None))
     if not given["task"] and chosen is None:
         raise missing("task", facts.names)
@@ -46,8 +47,6 @@ def guess(facts: Facts, given: Layout) -> Layout:
     layout = layout.but(columns={"worker": worker or NOBODY})
     if not given["task"]:
         _check_task(facts, layout, unit, worker)
-    if not given["worker"]:
-        _check_worker(facts, layout, unit, worker)
     own = items.details(facts, layout["task"], facts.but(*layout.columns.values()))
     return layout.but(columns={"details": given["details"] or own})
 
@@ -140,7 +139,12 @@ def _unnamed_worker(facts: Facts, layout: Layout, unit: Names) -> list[Hashable]
         if not facts.is_bookkeeping(name) and not facts.is_fractional(name)
     ]
     if not once or layout["count"]:
-        sure = layout["count"] or layout.unpack or layout.across or len(facts) < 30
+        sure = (
+            layout["count"]
+            or layout.unpack
+            or layout.across
+            or (len(facts) < 30 and names.for_role(layout["label"], "label"))
+        )
         if not sure and max(facts.agreement(unit, name) for name in layout["label"]) < SOME_AGREEMENT:
             raise Unclear(str(missing("worker", facts.names)), [layout.but(columns={"worker": NOBODY})])
         return []
@@ -172,10 +176,3 @@ def _check_task(facts: Facts, layout: Layout, unit: Names, worker: Names) -> Non
             if facts.agreement([*unit, name], label) > facts.agreement(unit, label) + 2 * SOME_AGREEMENT:
                 readings = [layout.but(columns={"task": [*task, name]}), layout]
                 raise Unclear(f"{name!r} may be part of the item, or may describe the worker", readings)
-
-
-def _check_worker(facts: Facts, layout: Layout, unit: Names, worker: Names) -> None:
-    if facts.distinct(worker) > 1 and items.repeats(facts, unit, worker) > 0.4 * len(facts):
-        if facts.fix(unit, worker[0]) and not facts.fix(unit, layout["label"][0]):
-            readings = [layout.but(columns={"worker": NOBODY}), layout]
-            raise Unclear(f"{worker[0]!r} never differs within a task, so it may not be the worker", readings)

@@ -22,7 +22,9 @@ def _set(names: str) -> frozenset[str]:
 
 
 IDS = _set("id idx index uid uuid key hash name no number num code pid")
-WORKERS = {*WORKER_NOUNS, *words("turk expert annotater ann anno human username listener reader email")}
+WORKERS = {*WORKER_NOUNS, *words("turk expert annotater username listener reader email")}
+#: Also in numbered names, as "ann1" is. Alone, one of these is a worker's own name.
+NUMBERED_WORKERS = {*WORKERS, "ann", "anno", "human"}
 TASKS = {*TASK_NOUNS, *words("text url stimulus stimuli clip audio segment word pair post q filename")}
 ANSWERS = {"label", *ANSWER_NAMES, *RATING_NAMES, "grade"}
 #: Worked out from the votes, or known beforehand.
@@ -127,7 +129,7 @@ def families(names: Iterable[Hashable]) -> dict[str, list[Hashable]]:
             *re.finditer(r"(?<=[a-z _.-])[A-Z](?![a-zA-Z])|(?<=[ _.-])[a-z](?![a-zA-Z])", text)
         ]
         if slots and "*" not in text:
-            slot = next((slot for slot in slots if noun(text[: slot.start()]) in WORKERS), slots[-1])
+            slot = next((slot for slot in slots if noun(text[: slot.start()]) in NUMBERED_WORKERS), slots[-1])
             found[f"{text[: slot.start()]}*{text[slot.end() :]}"].append(name)
     return {pattern: family for pattern, family in found.items() if len(family) > 1}
 

@@ -14,12 +14,11 @@ _VOTES = {*names.ANSWERS, *names.WORKERS, "assessment", "evaluation", "review", 
 
 def columns(facts: Facts, given: Layout, free: list[Hashable]) -> list[Hashable]:
     """The columns to unpack next, if any."""
-    top = facts.frame.iloc[:: 1 + len(facts) // 200]
+    step = 1 + len(facts) // 200
     lists = {
-        name: [entries(cell) for cell in cells]
+        name: [entries(cell) for cell in facts.frame[name].array[::step].tolist() if str(cell)]
         for name in free
-        if top[name].dtype.kind == "O"
-        and _holds_lists(name, cells := [c for c in top[name].tolist() if str(c)])
+        if _holds_lists(facts, name)
     }
     inner: list[Hashable] = [f"{name}.value" for name in given.unpack if f"{name}.value" in lists]
     if inner or not lists:
@@ -41,9 +40,10 @@ def columns(facts: Facts, given: Layout, free: list[Hashable]) -> list[Hashable]
     return [*votes, *beside]
 
 
-def _holds_lists(name: Hashable, cells: list[Any]) -> bool:
-    if sum(structure(cell) is not None for cell in cells) > len(cells) / 2:
-        return True
+def _holds_lists(facts: Facts, name: Hashable) -> bool:
+    cells = facts.some(name)
+    if sum(cell[0] in "[{(" for cell in cells) > len(cells) / 2:
+        return facts.frame[name].dtype == object or any(structure(cell) is not None for cell in cells[:5])
     # "1,0,1" under a plural name; with one comma it could be a decimal.
     plural = str(name).casefold().endswith("s") and names.noun(name) in _VOTES
     return plural and sum(len(entries(cell)) > 2 for cell in cells) > len(cells) / 2

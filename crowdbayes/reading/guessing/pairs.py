@@ -62,9 +62,9 @@ def _outcome(top: Facts, given: Layout, sides: Names, free: Names, usual: bool, 
     strong = [name for name in named if plain(name) in (*WINNER_NAMES, *SIMILARITY_NAMES)]
     graded = [name for name in strong if top.numbers(name) is not None and top.distinct([name]) > 3]
     strong = [name for name in strong if name not in graded or names_a_side(top, sides, name)]
+    if usual and (strong or (plain(sides[0]) == "left" and named and not others)):
+        return Layout({"label": (strong or named)[0]})
     borne = [name for name in (*named, *others * (not given["label"])) if names_a_side(top, sides, name)]
-    if strong and usual:
-        return Layout({"label": strong[0]})
     if borne:
         return Layout({"label": borne[:1] if borne[0] in named else borne})
     alike = [name for name in named if set(fold(top.values(name))) <= ALIKE | UNLIKE]
@@ -111,10 +111,11 @@ def kind(frame: pd.DataFrame, titles: dict[str, Hashable], notes: list[str]) -> 
         ("model", "system", "player", "team")
     ):
         return "preferences"
-    said = set(fold(top.values("label")))
+    if not (said := set(fold(top.values("label")))) or not said <= ALIKE | UNLIKE:
+        return "preferences"
     chosen, first, second = (text(pd.Index(top.frame[n].astype(object))) for n in ("label", "left", "right"))
     either = ((chosen == first) | (chosen == second))[top.coded("label").codes >= 0].all()
-    if not said or not said <= ALIKE | UNLIKE or either or names.mentions(outcome, _WINS):
+    if either or names.mentions(outcome, _WINS):
         return "preferences"
     notes.append(f"Read {outcome!r} as similar (1) or not (0); pass kind or --kind if it means more.")
     return "similarities"

@@ -30,7 +30,9 @@ def guess(facts: Facts, given: Layout) -> Layout | None:
             return None
         if any(not facts.identify([name]) or names.noun(name) in names.TASKS for name in items):
             return None
-        if any(names.is_usual(name, "label") or names.mentions(name, names.WORKERS) for name in free):
+        if any(
+            names.is_usual(name, "label") or names.mentions(name, names.NUMBERED_WORKERS) for name in free
+        ):
             return None
     asked = [name for name in free if name not in items and not facts.is_bookkeeping(name)]
     try:

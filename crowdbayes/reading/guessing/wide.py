@@ -48,7 +48,9 @@ def _unless_a_fragment(facts: Facts, layout: Layout, free: Names) -> Layout:
     others = [name for name in free if name not in chosen]
     if len(others) > max(5, len(chosen)) and top.numbers(layout["label"][0]) is not None:
         if sum(top.numbers(name) is not None for name in others) > max(5, len(chosen)):
-            raise Unclear(f"only {listed(layout['label'], 4)} of many columns of numbers look like votes", [layout])
+            raise Unclear(
+                f"only {listed(layout['label'], 4)} of many columns of numbers look like votes", [layout]
+            )
     return layout
 
 
@@ -84,7 +86,7 @@ def _from_families(
 ) -> Layout | None:
     """Numbered columns: rater1 to rater3, perhaps several such questions, perhaps beside the raters' ids."""
     slots = {pattern: set(matching(found[pattern], pattern)) for pattern in found}
-    by_worker = [pattern for pattern in found if names.mentions(pattern, names.WORKERS)]
+    by_worker = [pattern for pattern in found if names.mentions(pattern, names.NUMBERED_WORKERS)]
     ids = [pattern for pattern in by_worker if len(found) > 1 and blocks.are_ids(facts, found[pattern])]
     if any(names.is_usual(name, "worker") and not facts.identify([name]) for name in free) and not ids:
         return None
@@ -101,7 +103,8 @@ def _from_families(
     if ids or chosen[1:]:
         return given.but(columns={"label": chosen, "worker": ids[:1] or SLOT})
     family = found[chosen[0]]
-    others = [name for name in _could_vote(facts, free) if not any(name in one for one in found.values())]
+    numbered = set().union(*found.values())
+    others = _could_vote(facts, [name for name in free if name not in numbered])
     voting = {*family, *blocks.joining(facts, family, others)}
     layout = given.but(across=given.across or "workers")
     return _without_summaries(facts, layout, [name for name in free if name in voting])
@@ -109,12 +112,14 @@ def _from_families(
 
 def _without_summaries(facts: Facts, layout: Layout, voting: Names) -> Layout:
     """A column that is the others' mean or sum is no worker. One that is always their majority may not be."""
+    numbered = {name for family in names.families(voting).values() for name in family}
+    if numbered.issuperset(voting) and facts.numbers(voting[0]) is None:
+        return layout.but(columns={"label": voting})
     cells = blocks.sample(facts, voting)
     sums = [voting[j] for j in blocks.means_and_sums(cells)]
     layout = layout.but(columns={"label": [name for name in voting if name not in sums]})
     if not layout.missing and (filler := blocks.filler(cells)):
         return layout.but(missing=filler)
-    numbered = {name for family in names.families(voting).values() for name in family}
     if not sums and (j := blocks.majority(cells)) is not None and voting[j] not in numbered:
         readings = [layout.but(columns={"label": [name for name in voting if name != voting[j]]}), layout]
         reason = f"{voting[j]!r} always equals the other columns' majority, so it may not be a worker"

@@ -18,7 +18,7 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 def heading(top: Sequence[Sequence[str]], has_header: bool | None) -> tuple[Header, int]:
     """The header, and the number of rows above the first that holds data."""
     above = _find_header(top)
-    if has_header or (has_header is None and names_votes(top[above])):
+    if has_header or (has_header is None and _names_a_role(top, above)):
         return top[above], above + 1
     rows = [[cell.strip() for cell in row] for row in top]
     below = [set(column) - {""} for column in zip_longest(*rows[above + 1 :], fillvalue="")]
@@ -28,14 +28,20 @@ def heading(top: Sequence[Sequence[str]], has_header: bool | None) -> tuple[Head
     return range(1, max(map(len, rows[first:])) + 1), first
 
 
+def _names_a_role(top: Sequence[Sequence[str]], above: int) -> bool:
+    """Whether a row has a word such as "task" that is not also a value in its column."""
+    named = ((j, cell) for j, cell in enumerate(top[above]) if plain(cell) in _NAMES)
+    return names_votes(top[above]) or any(
+        [cell] not in (row[j : j + 1] for row in top[above + 1 :]) for j, cell in named
+    )
+
+
 def _is_data(row: list[str], below: list[set[str]]) -> bool:
     """Whether no cell stands out from its column, as a name would, and some are just like theirs."""
     cells = [(cell, column) for cell, column in zip_longest(row, below, fillvalue="") if cell]
     numbered = [cell for cell, _ in cells if cell.isdecimal()]
     if len(numbered) > 2 and numbered in ([str(n + k) for n in range(len(numbered))] for k in (0, 1)):
         return False  # as pandas names columns, and people number raters
-    if any(plain(cell) in _NAMES and cell not in column for cell, column in cells):
-        return False
     if not "".join(row[:1]) and below and len(below[0]) > 10:
         return False  # the nameless corner above the rows' names
     alike = [_is_like(cell, set(column)) for cell, column in cells]
@@ -63,8 +69,8 @@ def _find_header(top: Sequence[Sequence[str]]) -> int:
     }
     if not filled:
         raise InputError("the file is empty")
-    if named := [i for i in list(filled)[:30] if names_votes(top[i])]:
-        return named[0]
+    if (named := next((i for i in list(filled)[:30] if names_votes(top[i])), None)) is not None:
+        return named
     body = list(filled.values())[len(filled) // 2 :]
     reach, least = median_low(places[-1] for places in body), min(2, median_low(map(len, body)))
     full = (i for i, places in filled.items() if places[-1] >= reach and len(places) >= least)
