@@ -40,11 +40,19 @@ def build(draft: Draft, gold: Any) -> tuple[Votes, Layout]:
             table = _table(draft, Kind.named("responses").table_type, gold)
         else:
             table = _about_one_item(draft, gold)
+            if _gold_is_guessed(draft) and isinstance(table, Labels) and kinds.is_the_majority(table):
+                note = f"Left out {draft.titles['gold']!r} as only the votes' majority; name it as the gold if it is not."
+                draft = draft.but(draft.frame.drop(columns="gold"), note)
+                draft.layout, table = draft.layout.but(columns={"gold": []}), _table(draft, Labels, gold)
     table.notes[:0] = draft.notes
     if draft.details is not None:
         tasks = vars(table)["tasks"]
         table.details = draft.details.iloc[locate(tasks, draft.details.index)].set_axis(tasks.rename("task"))
     return table, draft.layout.but(kind=table.kind)
+
+
+def _gold_is_guessed(draft: Draft) -> bool:
+    return "gold" in draft.titles and not draft.given["gold"] and not draft.platform
 
 
 def _table(draft: Draft, table_type: Any, gold: Any) -> Any:
@@ -86,6 +94,16 @@ def _about_one_item(draft: Draft, gold: Any) -> Labels | Ratings:
     counted = layout.across in ("counts", "classes") or bool(layout["count"])
     kind = draft.kind or kinds.numeric_kind(values[text(values) != ""], "" if counted else title)
     table = _table(draft, Ratings if kind == "ratings" else Labels, gold)
+    if draft.kind is None and kind == "ratings" and len(values) < 100 and (both := kinds.codes_alike(values)):
+        reason = f"{title!r} has both {both[0]} and {both[1]}, which are two classes or one number"
+        raise Unclear(reason, [layout.but(kind=either) for either in ("labels", "ratings")])
+    if (
+        draft.kind is None
+        and len(table) < len(draft.frame) / 2
+        and (blank := among(draft.frame.task, [""])).mean() > 0.5
+    ) and (blank & ~among(draft.frame.label, [""])).mean() > 0.5:
+        reason = f"most votes have no {draft.titles['task']!r}: fill it in, if empty means the same as above"
+        raise Unclear(reason, [layout.but(kind=table.kind)])
     if draft.kind is None and len(table) == table.n_tasks < 0.6 * len(draft.frame) and table.n_workers > 1:
         reason = f"{draft.titles['worker']!r} never differs within a task, so it may not be the worker"
         raise Unclear(reason, [layout.but(columns={"worker": NOBODY}), layout.but(kind=table.kind)])
@@ -160,5 +178,6 @@ def _likely_codes(layout: Layout, unknown: list[str]) -> list[Layout]:
         return [layout.but(codes={"tie": unknown}), layout.but(missing=[*layout.missing, *unknown])]
     if len(unknown) > 3:
         return []
-    orders = permutations(sorted(unknown))
+    middle = sorted(unknown)[1:2] if len(unknown) == 3 else []
+    orders = sorted(permutations(sorted(unknown)), key=lambda order: list(order[2:]) != middle)
     return [layout.but(codes=dict(zip(SIDES, order, strict=False))) for order in orders]

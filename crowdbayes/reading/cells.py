@@ -48,6 +48,9 @@ class Cells(NamedTuple):
             low, high = (np.quantile(numeric[end], 0.5, method="lower") for end in ("min", "max"))
             slack = max(high - low, 1) if numeric["size"].sum() >= 20 else np.inf
             alike = numeric["median"].between(low - slack, high + slack)
+            alike |= (
+                (numeric["min"] >= 0) & (numeric["max"] <= 10) & (high <= 10)
+            )  # a few points of one scale
             alike = alike if alike.any() else ~alike
             groups[f"{numeric['min'][alike].min():g} to {numeric['max'][alike].max():g}"] = list(
                 alike.index[alike]

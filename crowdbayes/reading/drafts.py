@@ -29,6 +29,8 @@ class Draft:
     notes: list[str] = field(default_factory=list)
     details: pd.DataFrame | None = None
     platform: str | None = None
+    #: The part of the layout that the user gave.
+    given: Layout = field(default_factory=Layout)
     #: What Label Studio calls the question, and the box if it is one of several.
     control: dict[str, str] = field(default_factory=dict)
 
@@ -45,7 +47,7 @@ class Draft:
 def drafts(
     frame: pd.DataFrame, layout: Layout, beside: list[Hashable]
 ) -> Iterator[tuple[Hashable, str, Draft]]:
-    """Each question's column, its name, and its votes. The columns `beside` come along under their own names."""
+    """Each question's column, its name, and its votes. The columns `beside` come along as they are."""
     notes: list[str] = []
     if layout["count"]:
         frame = frame.iloc[reshaping.repeated(frame[layout["count"][0]])]
@@ -82,7 +84,7 @@ def drafts(
 
 
 def joined(frame: pd.DataFrame, names: list[Hashable]) -> pd.Series:
-    """One name from several columns. A bar inside a cell is doubled, so that no two rows share one by chance."""
+    """One name from several columns. A bar inside a cell is doubled, so that no two share a name."""
     if len(names) == 1:
         column = frame[names[0]]
         nested = column.dtype == object and len(column) and isinstance(column.iloc[0], list | dict)
@@ -107,7 +109,7 @@ def _across(frame: pd.DataFrame, roles: pd.DataFrame, layout: Layout, notes: lis
     if layout.across == "classes":
         return roles.assign(label=reshaping.ticked(frame, columns))
     if layout.across == "counts":
-        row, label = reshaping.counted(frame, columns, notes)
+        row, label = reshaping.counted(frame, columns, notes, shorten=not layout.codes)
         return _spread(roles, row).assign(label=label)
     row, column, label = reshaping.melted(frame, columns)
     votes = _spread(roles, row).assign(**{layout.across[:-1]: column, "label": label})

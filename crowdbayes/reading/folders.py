@@ -1,4 +1,4 @@
-"""The tables that the user's sources stand for, each with a short name: a folder or an archive may hold many."""
+"""The tables in the user's files, folders and archives, each with a short name."""
 
 import io
 import os

@@ -11,7 +11,18 @@ from crowdbayes.tables.spelling import listed
 ACROSS = ("workers", "tasks", "classes", "counts")
 SIDES = ("left", "right", "tie")
 #: The roles that a layout takes besides `label`'s other names, in the order in which they print.
-ROLES = ("task", "left", "right", "winner", "loser", "turn", "question", "worker", "label", "left_won")
+ROLES: tuple[str, ...] = (
+    "task",
+    "left",
+    "right",
+    "winner",
+    "loser",
+    "turn",
+    "question",
+    "worker",
+    "label",
+    "left_won",
+)
 ROLES += ("aspect", "count", "gold", "details")
 _OPTIONS = {"columns": "--column", "codes": "--code"}
 
@@ -70,7 +81,9 @@ class Layout:
 
     def but(self, **changes: Any) -> Self:
         """The same with other settings. Those that are mappings are added to."""
-        merged = {k: {**getattr(self, k), **v} for k, v in changes.items() if isinstance(v, Mapping)}
+        merged: dict[str, Any] = {
+            k: {**getattr(self, k), **v} for k, v in changes.items() if isinstance(v, Mapping)
+        }
         return replace(self, **changes | merged)
 
     def over(self, other: Self) -> Self:

@@ -38,13 +38,16 @@ def file_for_each_worker(frames: dict[str, pd.DataFrame], given: Layout) -> pd.D
     if given["worker"]:
         return joint
     free = [name for name in facts.names if not facts.is_bookkeeping(name)]
-    keys = [name for name in free if facts.identify([name]) and not Facts(joint).identify([name])]
-    labelled = names.for_role(free, "label")
+    together = Facts(joint)
+    keys = [name for name in free if facts.identify([name]) and not together.identify([name])]
     rest = [name for name in free if name not in keys]
-    wide = (
-        len(labelled) != 1 and len(rest) > 1 and (names.families(rest) or blocks.voting(facts, rest)[1] > 0.3)
+    wide = names.families(rest) or (
+        len(rest) > 2 and not names.for_role(rest, "label") and blocks.voting(facts, rest)[1] > 0.3
     )
-    return joint if keys and not wide and not find(facts.names, ["left", "loser"]) else None
+    # A file for each system has the same ids too, but its own text under them.
+    texts = [name for name in free if facts.is_prose(name)]
+    same = any(all(together.fix([key], name) for name in texts) for key in keys)
+    return joint if same and not wide and not find(facts.names, ["left", "loser"]) else None
 
 
 def keep_workers_apart(files: Files) -> None:
@@ -102,6 +105,12 @@ def _pooled(drafts: dict[str, Draft]) -> Draft:
         frame["gold"] = frame.gold.astype(object).fillna("")
     own_columns = [draft.details for draft in named if draft.details is not None]
     details = pd.concat(own_columns) if len(own_columns) == len(named) else None
+    if details is not None and not first.platform:
+        for name in names.for_role(details.columns, "task"):
+            if (texts := details[name].groupby(level=0).nunique()).max() > 1:
+                raise InputError(
+                    f"task {texts.idxmax()!r} has another {name!r} in each file: name that column as the task, or do not pool"
+                )
     return replace(first, frame=frame, notes=notes, details=details)
 
 

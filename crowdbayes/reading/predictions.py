@@ -18,7 +18,7 @@ _TYPES = {"labels": "choices", "ratings": "number"}
 
 def controls(reading: Reading, to_name: str | None) -> dict[str, Control]:
     """For each table of labels or ratings, the control that takes its answers."""
-    if len(reading.layouts) > 1 or "pooled" in reading.layouts and _is_from_studio(reading):
+    if len(reading.layouts) > 1 or ("pooled" in reading.layouts and _is_from_studio(reading)):
         raise InputError("predictions are for one project's tasks: give one file")
     found = {
         name: {"from_name": "label", "type": _TYPES[table.kind], "to_name": to_name or ""}

@@ -1,7 +1,9 @@
 """From one file or frame to drafts: load it, choose its rows, settle its layout, and reshape it."""
 
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -29,22 +31,21 @@ _SINGLE = ("left_won", "winner", "loser", "question", "gold", "count")
 def load(source: Any, given: Layout, notes: list[str]) -> pd.DataFrame:
     """The table, with a name of its own for each column and a number for each row."""
     frame = read_frame(source, given.sheet, notes, given.header)
-    if not is_file(source) and frame.index.dtype.kind not in "iu" and frame.index.nlevels == 1:
-        if not find(frame.columns, ["task", "worker"]) and not given["task"]:
-            frame = frame.reset_index(names="task")
     if not len(frame):
         raise InputError("the table has no rows")
-    if not frame.columns.is_unique or "" in frame.columns:
-        names = pd.Series([name if name != "" else f"column {j}" for j, name in enumerate(frame.columns, 1)])
-        copy = names.groupby(names, sort=False).cumcount() + 1
-        frame = frame.set_axis(
-            [name if n == 1 else f"{name} ({n})" for name, n in zip(names, copy, strict=True)], axis=1
-        )
+    has_ids = frame.index.dtype.kind not in "iu" and frame.index.nlevels == 1
+    if has_ids and not given["task"] and not find(frame.columns, ["task", "worker"]):
+        frame = frame.reset_index(names="task")
+    names = [
+        " ".join(map(str, name)).strip() if isinstance(name, tuple) else name
+        for name in frame.columns.tolist()
+    ]
+    names = [name if name != "" else f"column {j}" for j, name in enumerate(names, 1)]
+    copies = {name: count(1) for name, uses in Counter(names).items() if uses > 1}
+    names = [f"{name} ({next(copies[name])})" if name in copies else name for name in names]
     numbered = is_file(source) or not frame.index.is_unique or frame.index.nlevels > 1
-    frame = frame.set_axis(
-        frame.columns.astype(object), axis=1
-    )  # names are looked at often, and Arrow's slowly
-    return frame.assign(**{ROW: np.arange(1, len(frame) + 1) if numbered else frame.index})
+    row = np.arange(1, len(frame) + 1) if numbered else frame.index
+    return frame.set_axis(pd.Index(names, object), axis=1).assign(**{ROW: row})
 
 
 def prepare(frame: pd.DataFrame, file: str | None, given: Layout, notes: list[str]) -> dict[str, Draft]:
@@ -73,7 +74,8 @@ def prepare(frame: pd.DataFrame, file: str | None, given: Layout, notes: list[st
         result = {name: draft for _, name, draft in drafts(frame, layout, [])}
     shown = _printable(layout, frame)
     return {
-        name: replace(draft, layout=shown, notes=[*notes, *draft.notes]) for name, draft in result.items()
+        name: replace(draft, layout=shown, given=given, notes=[*notes, *draft.notes])
+        for name, draft in result.items()
     }
 
 

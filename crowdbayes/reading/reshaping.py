@@ -1,7 +1,7 @@
 """From a table of any shape to one with a row for each vote."""
 
+import re
 from collections.abc import Hashable, Iterable
-from os.path import commonprefix
 
 import numpy as np
 import pandas as pd
@@ -45,14 +45,18 @@ def melted(frame: pd.DataFrame, names: list[Hashable]) -> tuple[Integers, pd.Cat
     return cells.row, _coded(cells.column, names), _coded(cells.codes, cells.ids)
 
 
-def counted(frame: pd.DataFrame, names: list[Hashable], notes: list[str]) -> tuple[Integers, pd.Categorical]:
+def counted(
+    frame: pd.DataFrame, names: list[Hashable], notes: list[str], shorten: bool
+) -> tuple[Integers, pd.Categorical]:
     """For each vote in columns that count a class each: its row and its class."""
     limits.check(int(min(sum(np.nansum(numbers(frame[n])) for n in names), 2**62)), limits.ROWS, "votes")
     rows = [repeated(frame[name]) for name in names]
     row = np.concatenate(rows)
     if empty := len(frame) - len(np.unique(row)):
         notes.append(f"Left out {count(empty, 'row')} with no votes.")
-    return row, _coded(np.repeat(np.arange(len(names)), list(map(len, rows))), _classes(names))
+    return row, _coded(
+        np.repeat(np.arange(len(names)), list(map(len, rows))), _classes(names) if shorten else names
+    )
 
 
 def ticked(frame: pd.DataFrame, names: list[Hashable]) -> pd.Categorical:
@@ -71,8 +75,11 @@ def is_ticked(column: pd.Series) -> np.ndarray:
 
 def _classes(names: list[Hashable]) -> list[Hashable]:
     """Without a beginning that all share, as in `n_cat` and `n_dog`."""
-    shared = commonprefix([str(name)[:-1] for name in names])
-    cut = max(map(shared.rfind, "._: ")) + 1
+    first = str(names[0])
+    ends = (mark.end() for mark in re.finditer(r"[._: ](?=.)", first))
+    cut = max(
+        (end for end in ends if all(str(name)[:-1].startswith(first[:end]) for name in names)), default=0
+    )
     return [str(name)[cut:] for name in names] if cut and len(names) > 1 else names
 
 

@@ -27,7 +27,9 @@ def bare(name: Hashable) -> str:
 
 def short(name: Hashable) -> str:
     """A question's name, from its column's."""
-    return bare(name).replace(SLOT, "").removesuffix(".responses").strip("_ -") or str(name)
+    return bare(name).replace(SLOT, "").removesuffix(".responses").removesuffix("()").strip("_ -") or str(
+        name
+    )
 
 
 def select(names: list[Hashable], wanted: Hashable) -> list[Hashable]:

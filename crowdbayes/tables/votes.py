@@ -100,7 +100,7 @@ class Votes:
         return len(self.worker)
 
     def parts(self) -> dict[str, Any]:
-        """Everything in the table by name: `indexes`, the `per_vote` and `per_task` arrays, notes and details."""
+        """Everything by name: `indexes`, the `per_vote` and `per_task` arrays, notes and details."""
         names = (*self.indexes, *self.per_vote, *self.per_task, "notes", "details")
         return {name: getattr(self, name) for name in names}
 

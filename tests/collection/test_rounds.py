@@ -303,6 +303,8 @@ def test_the_commands_run_a_campaign(tmp_path, monkeypatch):
 @pytest.mark.parametrize("form", ["json", "min.json", "csv"])
 def test_reads_what_label_studio_exported_of_a_round(form):
     key = pd.DataFrame({"spots": [1, 0], "mane": [0, 1], "stripes": [0, 0]}, ["leopard", "lion"])
-    campaign = cb.Campaign(cb.NoisyOR.from_table(key), ["p1", "p2", "p3"])
+    campaign = cb.Campaign(
+        cb.NoisyOR.from_table(key), pd.DataFrame({"task": ["p1", "p2", "p3"], "url": "p.jpg"})
+    )
     export = Path(__file__).parents[1] / f"reading/cases/label_studio/round_verdict.{form}"
     assert campaign.read_round(export).recorded == 6

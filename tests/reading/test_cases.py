@@ -1,4 +1,4 @@
-"""Small made-up files, each of a kind that is easy to misread, and exports of made-up Label Studio projects."""
+"""Small made-up files, each of a kind that is easy to misread, and Label Studio's exports."""
 
 import shlex
 from pathlib import Path
@@ -160,8 +160,22 @@ def test_winners_in_codes():
 
 @pytest.mark.parametrize(
     "project",
-    "agreement_name choice_and_reason code_text colliding multiple number own_id pairwise per_item rating"
-    " spans_and_choice taxonomy unanimous_and_rating uploads_same_name".split(),
+    [
+        "agreement_name",
+        "choice_and_reason",
+        "code_text",
+        "colliding",
+        "multiple",
+        "number",
+        "own_id",
+        "pairwise",
+        "per_item",
+        "rating",
+        "spans_and_choice",
+        "taxonomy",
+        "unanimous_and_rating",
+        "uploads_same_name",
+    ],
 )
 def test_label_studios_flat_forms_give_the_votes_of_its_json(project):
     def by_item(form):

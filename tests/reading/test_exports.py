@@ -53,7 +53,7 @@ def test_label_studio_json(save):
     assert (
         rows(read(save(tasks, "export.json"), columns={"label": "pet", "task": "image"}))[0] == "a.jpg 1 cat"
     )
-    with pytest.raises(InputError, match="the columns are .*'pet', 'cute'"):
+    with pytest.raises(InputError, match=r"the columns are .*'pet', 'cute'"):
         read(save(tasks, "export.json"), columns={"label": "breed"})
 
 

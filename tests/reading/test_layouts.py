@@ -48,6 +48,10 @@ SHAPES = {
     "a row id beside an unnamed task": csv(LONG.rename(columns={"task": "snippet"}).assign(id=LONG.index)),
     "a subject who is the worker": csv(LONG.set_axis(["stimulus", "subject", "response"], axis=1)),
     "a second session": csv(pd.concat([LONG.assign(session=1), LONG.assign(session=2)])),
+    "rows of instructions": csv(
+        pd.concat([LONG, LONG.assign(task="+", label="")]).assign(node_id=np.arange(8 * N) % 41)
+    ),
+    "a footer": csv(WIDE) + "Total,40,40,40,40\nKappa,0.4,,,\n",
     "no header": csv(LONG[["worker", "task", "label"]], header=False),
     "one-hot": csv(pd.get_dummies(LONG, columns=["label"], prefix="is")),
     "wide, with derived columns": csv(WIDE.assign(final=PETS[TRUTH], n_cat=(CODES == 0).sum(1), remark="")),
@@ -161,7 +165,7 @@ MANY[::2] = MANY[::2].replace({"cat": "fox", "dog": "cat"})
         (csv(LONG.assign(label=PETS[TRUTH[NUMBER]], pet=LONG.label)), "'label' never differs", LONG),
         (csv(LONG.rename(columns={"worker": "model"})), "'model' may or may not be", LONG),
         (csv(LONG.assign(worker=NUMBER % 20)), "'worker' never differs", LONG[["task", "label"]]),
-        (csv(WIDE.T.rename_axis("who")), "no more than chance", LONG),
+        (csv(WIDE.T.rename_axis("who")), "little more than chance", LONG),
     ],
     ids=["label", "model", "worker", "transposed"],
 )
@@ -227,3 +231,44 @@ def test_alpha_is_krippendorffs():
     coders = ["123321412...", "1233224125.3", ".3332342251.", "12332441251."]
     unit, value = np.array([(i, int(x)) for coder in coders for i, x in enumerate(coder) if x != "."]).T
     assert alphas(unit, value, 1.0 * value) == pytest.approx((0.743, 0.849), abs=1e-3)
+
+
+def test_the_thing_judged_is_not_the_vote(save):
+    frame = LONG.assign(task=NUMBER // 2, answer=NUMBER % 2, correct=LONG.label == "cat").drop(
+        columns="label"
+    )
+    votes = cb.read(save(csv(frame)))
+    assert (len(votes), votes.n_tasks, votes.label.sum()) == (4 * N, N, (CODES == 0).sum())
+
+
+def test_the_same_ids_for_other_texts_are_not_merged(save):
+    one, two = (LONG.assign(text=LONG.task + batch) for batch in "xy")
+    assert (
+        cb.read(save(csv(pd.concat([one, two.assign(worker=two.worker + "2")[NUMBER < 5]])))).n_tasks == N + 5
+    )
+    with pytest.raises(cb.InputError, match="another 'text' in each file"):
+        cb.read([one, two], pool=True)
+
+
+def test_a_majority_is_not_gold_unless_it_is_named(save):
+    path = save(csv(MANY.assign(gold_label=MANY.mode(axis=1)[0])))
+    assert (cb.read(path).gold < 0).all() and (cb.read(path, columns={"gold": "gold_label"}).gold >= 0).all()
+
+
+def test_one_of_two_lists_is_unpacked_alone(save):
+    records = [{"worker": "a", "label": "x"}, {"worker": "b", "label": "y"}]
+    path = save(lines({"id": i, "expert_votes": records, "crowd_votes": records} for i in range(3)))
+    with pytest.raises(cb.InputError, match="may hold the votes") as error:
+        cb.read(path)
+    votes = cb.read(path, layout=error.value.layouts[0])
+    assert len(votes) == 6 and "repeated" not in " ".join(votes.notes)
+
+
+def test_counts_of_wins(save):
+    votes = cb.read(save("model_a,model_b,wins_a,wins_b,ties\nx,y,3,1,2\ny,z,0,2,0"))
+    assert votes.left_won.tolist() == [0, 0.5, 0.5, 1, 1, 1, 0, 0]
+
+
+def test_a_respondents_own_answers_are_no_tasks(save):
+    form = (WIDE.T == "cat").add_suffix(": a cat?").assign(**{"Have you had one?": [True, False] * 2})
+    assert cb.read(save(csv(form.rename_axis("respondent")))).n_tasks == N

@@ -14,7 +14,9 @@ from crowdbayes.tables.synonyms import plain, words
 RIGHT, TIE, LEFT, UNKNOWN = 0, 1, 2, -1
 SHARES = np.array([0.0, 0.5, 1.0])
 
-_TIES = words("tie tied draw equal same both neither tiebothbad bothbad bothgood nopreference na nan")
+_TIES = words(
+    "tie ties tied draw draws equal same both neither tiebothbad bothbad bothgood nopreference na nan"
+)
 _WORDS = {
     **dict.fromkeys(words("left l modela a first"), LEFT),
     **dict.fromkeys(words("right r modelb b second"), RIGHT),

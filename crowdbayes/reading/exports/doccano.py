@@ -6,7 +6,7 @@ from crowdbayes.errors import InputError
 from crowdbayes.reading.exports.export import Export, column, has, split
 from crowdbayes.reading.guessing import names
 from crowdbayes.reading.layout import Layout
-from crowdbayes.reading.selectors import FILE, own
+from crowdbayes.reading.selectors import FILE, ITEM, own
 from crowdbayes.reading.unpacking import structure
 
 NAME = "doccano"
@@ -29,5 +29,7 @@ def parse(frame: pd.DataFrame, notes: list[str]) -> Export:
     boxes = split(frame[label], "#")
     boxes = boxes.map(lambda cell: cell or "")  # an item that the user has not reached has no labels either
     roles = {"task": column(frame, "id"), "worker": FILE, "label": label}
-    data = column(frame, "text") + column(frame, "filename")
-    return Export(frame.assign(**{str(label): boxes}), Layout(roles | {"details": data}))
+    data = column(frame, "text") + column(frame, "filename")  # which hold across projects, as ids do not
+    return Export(
+        frame.assign(**{str(label): boxes, ITEM: frame[data[-1]]}), Layout(roles | {"details": data})
+    )

@@ -1,5 +1,7 @@
 """The sheet of a Google form: the time, then a column for each question."""
 
+import re
+
 import pandas as pd
 
 from crowdbayes.reading.exports.export import Export
@@ -8,6 +10,7 @@ from crowdbayes.reading.guessing.facts import Facts
 from crowdbayes.reading.selectors import own
 
 NAME = "Google Forms"
+_QUIZ = re.compile(r"^(Total s|S)core$|\[(Score|Feedback)\]$")
 
 
 def matches(frame: pd.DataFrame) -> bool:
@@ -18,9 +21,7 @@ def matches(frame: pd.DataFrame) -> bool:
     single = [name for name in facts.names[1:] if not str(name).endswith("?")]
     if any(facts.distinct([name]) < len(facts) / 2 for name in names.for_role(single, "worker")[:1]):
         return False
-    named = (
-        any(names.is_usual(name, "task") for name in single) or bool(names.twins(single)) and len(single) < 6
-    )
+    named = any(names.is_usual(name, "task") for name in single) or (names.twins(single) and len(single) < 6)
     return not named and any(
         len(group) > 1 for group in blocks.sample(facts, facts.names[1:]).scales().values()
     )
@@ -29,7 +30,7 @@ def matches(frame: pd.DataFrame) -> bool:
 def parse(frame: pd.DataFrame, notes: list[str]) -> Export:
     facts = Facts(frame, notes)
     worker = survey.respondent(facts, {name: name for name in facts.names[1:]})
-    asked = [name for name in facts.names[1:] if name not in (*worker, "Score")]  # a quiz's own total
+    asked = [name for name in facts.names[1:] if name not in worker and not _QUIZ.search(str(name))]
     layout = survey.declare(facts, asked, worker)
     # A form's numbers come from its linear scales.
     rated = all(facts.numbers(name) is not None for name in layout["label"])

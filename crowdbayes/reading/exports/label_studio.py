@@ -139,7 +139,7 @@ def with_unticked(answers: pd.DataFrame) -> pd.DataFrame:
 
 
 def items(data: pd.DataFrame, task: pd.Series, worker: pd.Series) -> pd.Series:
-    """What was labelled, without the prefix that each install gives an upload, if that confuses no two tasks."""
+    """What was labelled, without each install's own prefix to an upload, if that confuses no tasks."""
     if not len(data.columns):
         return task
     names = item_names(data.apply(lambda column: column.astype(str).str.replace(UPLOAD, "", regex=True)))

@@ -46,9 +46,12 @@ def parse(frame: pd.DataFrame, notes: list[str]) -> Export:
     if slots := _slots(Facts(frame), task, inputs, asked):
         notes.append(f"Each HIT holds {count(len(slots), 'item')}, named HITId/number.")
         frame, inputs, asked = _unrolled(frame, task, slots, inputs, asked)
-    gold: dict[Hashable, Hashable] = {"": name for name in inputs if plain(bare(name)) in SYNONYMS["gold"]}
-    for question, short in ((name, plain(bare(name))) for name in asked):
-        gold |= {question: name for name in inputs if plain(bare(name)) in (f"gold{short}", f"{short}gold")}
+    by_name = {plain(bare(name)): name for name in inputs}
+    gold: dict[Hashable, Hashable] = {}
+    for question in ("", *asked):
+        own = plain(bare(question))
+        for name in by_name.keys() & ({f"gold{own}", f"{own}gold"} if question else set(SYNONYMS["gold"])):
+            gold[question] = by_name[name]
     facts = Facts(frame)
     data = [name for name in inputs if name not in gold.values() and facts.fix([task], name)]
     return Export(frame, Layout({"task": task, "worker": worker, "label": asked, "details": data}), gold)
@@ -129,7 +132,7 @@ def _slots(facts: Facts, task: Hashable, inputs: list[str], asked: list[str]) ->
 def _unrolled(
     frame: pd.DataFrame, task: Hashable, slots: list[int], inputs: list[str], asked: list[str]
 ) -> tuple[pd.DataFrame, list[str], list[str]]:
-    """A row for each item, then one for each HIT with the answers about all of it; the inputs; the answers."""
+    """A row for each item and one for answers about a whole HIT; the inputs; the answers."""
     each = {
         stem: list(f.values()) for stem, f in _numbered([*inputs, *asked]).items() if len(f) == len(slots)
     }

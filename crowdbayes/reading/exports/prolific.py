@@ -7,6 +7,7 @@ from crowdbayes.reading.guessing.facts import Facts
 from crowdbayes.reading.layout import Layout
 
 NAME = "Prolific"
+UNWANTED = {"tasktype": ["free_text"]}
 
 
 def matches(frame: pd.DataFrame) -> bool:
@@ -19,5 +20,10 @@ def parse(frame: pd.DataFrame, notes: list[str]) -> Export:
         str(column(frame, f"Annotator1_{part}")[0]).replace("1", "*") for part in ("ID", "Response")
     )
     data = [name for name in facts.names if not str(name).lower().startswith(("annotator", "task_"))]
-    roles = {"task": task, "worker": worker, "label": label, "aspect": column(frame, "Task_Question")}
+    roles = {
+        "task": task,
+        "worker": worker,
+        "label": label,
+        "aspect": column(frame, "Task_Question") or column(frame, "Question"),
+    }
     return Export(frame, Layout(roles | {"details": [name for name in data if facts.fix(task, name)]}))

@@ -64,7 +64,9 @@ def _questions(
         if len(likely) != 1:
             readings = [layout.but(columns={"label": name, "details": []}) for name in asked[:6]]
             raise Unclear(f"any of {listed(asked)} could be the answer", readings)
-        notes.append(f"Took {likely[0]!r} as the answer, and the other columns as data.")
+        notes.append(
+            f"Took {likely[0]!r} as the answer, and {listed([n for n in asked if n != likely[0]])} as data."
+        )
         asked = likely
     return frame, layout.but(columns={"label": asked})
 
@@ -80,7 +82,7 @@ def _holds_json(column: pd.Series) -> bool:
 def _about_work(facts: Facts, task: list[Hashable], worker: list[Hashable], name: Hashable) -> bool:
     timed = names.mentions(bare(name), ("time", "duration", "second", "elapsed", "timestamp", "browser"))
     personal = (
-        facts.distinct([name]) > 2 and facts.is_about_workers(worker, name) and not facts.fix(task, name)
+        facts.distinct([name]) > 1 and facts.is_about_workers(worker, name) and not facts.fix(task, name)
     )
     return (timed and facts.distinct([name]) > 10) or personal
 
@@ -141,7 +143,16 @@ def _sides(export: Export) -> list[Hashable]:
 def _with_sides(export: Export, draft: Draft) -> Draft:
     said = {str(word).lower() for word in distinct(draft.frame.label).ids[:5]} - {""}
     paired = draft.kind in ("preferences", "similarities")
+    sided = len(said) <= 4 and {"left", "right"} <= said
     if "left" in draft.frame or not (paired or (said == {"left", "right"} and draft.kind is None)):
+        if (
+            "left" not in draft.frame
+            and (sided or {"a", "b"} <= said)
+            and names.twins(export.layout["details"])
+        ):
+            return draft.but(
+                draft.frame, "Read the sides as classes. For a ranking, name the left and right columns."
+            )
         return draft
     if sides := _sides(export):
         titles = dict(zip(("left", "right"), sides, strict=True))

@@ -119,7 +119,7 @@ def _join_shortcuts(rows: list[dict[Asked, Any]], notes: list[str]) -> None:
                 beside[shortcut, main].add((bool(row[shortcut]), bool(row[main])))
     # The two could be the other way round, and the shortcut is the one with fewer answers.
     n_answers = {asked: len({row.get(asked) for row in rows}) for pair in beside for asked in pair}
-    joined = set()
+    joined: set[Asked] = set()
     for shortcut, main in sorted(beside, key=lambda pair: (n_answers[pair[0]], -n_answers[pair[1]], pair)):
         states = beside[shortcut, main]
         if (True, False) in states and (True, True) not in states and not {shortcut, main} & joined:
@@ -138,7 +138,9 @@ def _subject_data(frame: pd.DataFrame) -> pd.DataFrame:
     first = ~subject.duplicated()
     found = (structure(cell) for cell in data[first].tolist())
     fields = (next(iter(objects(list(one.values()))), {}) if isinstance(one, dict) else {} for one in found)
-    table = by_question(fields, pd.Index(subject[first])).drop(columns="retired", errors="ignore")
+    table = by_question(fields, pd.Index(subject[first]))
+    # A field that begins with # or ! is hidden from volunteers, so it stays out of whatever is passed on.
+    table = table[[name for name in table if name != "retired" and not name.startswith(("#", "!"))]]
     table = table.rename(columns=lambda name: f"input.{name}" if name in frame else name)
     return table.loc[subject].set_axis(frame.index) if len(table.columns) else frame[[]]
 

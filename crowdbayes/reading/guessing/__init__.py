@@ -4,16 +4,12 @@ from collections.abc import Hashable
 
 import pandas as pd
 
-from crowdbayes.reading.guessing import long, names, nested, pairs, survey, unsupported, wide
+from crowdbayes.reading.guessing import headerless, long, names, nested, pairs, survey, unsupported, wide
 from crowdbayes.reading.guessing.facts import Facts
 from crowdbayes.reading.layout import Layout
-from crowdbayes.reading.rows import filtered, present
-from crowdbayes.reading.selectors import NOBODY, ROW, own
-from crowdbayes.reading.unpacking import unpacked
+from crowdbayes.reading.rows import filtered
 from crowdbayes.tables.columns import find, missing
 from crowdbayes.tables.synonyms import SYNONYMS, plain
-
-_UNFINISHED = ["discarded", "draft", "rejected", "skipped"]
 
 
 def guess(frame: pd.DataFrame, given: Layout, notes: list[str]) -> tuple[pd.DataFrame, Layout]:
@@ -21,34 +17,42 @@ def guess(frame: pd.DataFrame, given: Layout, notes: list[str]) -> tuple[pd.Data
     facts = Facts(frame, notes)
     if _is_whole(given):
         return frame, given
-    if len(facts.names) == 3 and len(found := find(facts.names, ["task", "worker", "label"])) == 3:
-        if not given.columns and not given.across and given.kind not in (*pairs.KINDS, "responses"):
-            if frame[found["label"]].dtype != object or not nested.columns(facts, given, [found["label"]]):
-                return frame, given.but(columns=found)
-    fresh = [name for name in facts.names if name not in given.unpack]
-    while lists := nested.columns(facts, given, fresh):
-        inner = unpacked(facts.frame, lists, notes)
-        fresh = [name for name in own(inner) if name not in facts.names]
-        unwanted = {plain(name): _UNFINISHED for name in fresh if names.tokens(name)[-1:] == ("status",)}
-        drop = Layout(drop=present(inner, unwanted))
-        facts = Facts(filtered(inner, drop, notes)[0], notes)
-        given = given.but(unpack=[*given.unpack, *lists], drop=drop.drop)
-    if given.unpack:
-        given = _with_unpacked_roles(facts, given)
+    if roles := _only_the_usual(facts, given):
+        return frame, given.but(columns=roles)
+    facts, given = nested.unpack(*_without_footer(facts, given))
     if "gold" not in given.columns and (gold := find(facts.but(*given.columns.values()), ["gold"])):
         given = given.but(columns=gold)
     if not given["label"]:
         unsupported.refuse(facts)
-    for reading in (long.nameless, pairs.guess, _responses, survey.guess, wide.guess):
-        if not (given.unpack and reading is survey.guess) and (layout := reading(facts, given)):
+    for reading in (headerless.guess, pairs.guess, _responses, survey.guess, wide.guess):
+        if layout := reading(facts, given):
             return facts.frame, layout
-    if (
-        given.kind in pairs.KINDS
-        or {"left", "right"} <= set(map(plain, facts.names))
-        and len(facts.names) < 4
-    ):
+    if given.kind in pairs.KINDS or (len(facts.names) < 4 and "left" in map(plain, facts.names)):
         raise missing("label" if find(facts.names, ["left"]) or given["left"] else "left", facts.names)
     return facts.frame, long.guess(facts, given)
+
+
+def _only_the_usual(facts: Facts, given: Layout) -> dict[str, Hashable]:
+    """A task, a worker, a label and nothing else leave nothing to choose."""
+    if len(facts.names) != 3 or given.columns or given.across or given.kind in (*pairs.KINDS, "responses"):
+        return {}
+    found = find(facts.names, ["task", "worker", "label"])
+    return found if len(found) == 3 and facts.frame[found["label"]].dtype != object else {}
+
+
+def _without_footer(facts: Facts, given: Layout) -> tuple[Facts, Layout]:
+    """A sheet may end in rows such as "Mean" and "SD", with nothing else in them but numbers."""
+    footer = []
+    for first, *cells in facts.frame[facts.names].iloc[:-6:-1].to_numpy(object).tolist():
+        if plain(str(first)) not in (*names.DERIVED, "kappa", "alpha") or any(
+            map(str.isalpha, "".join(map(str, cells)))
+        ):
+            break
+        footer.append(first)
+    if not footer or facts.frame[facts.names[0]].isin(footer).sum() > len(footer):
+        return facts, given
+    drop = Layout(drop={facts.names[0]: footer[::-1]})
+    return Facts(filtered(facts.frame, drop, facts.notes)[0], facts.notes), given.but(drop=drop.drop)
 
 
 def _is_whole(layout: Layout) -> bool:
@@ -62,34 +66,6 @@ def _is_whole(layout: Layout) -> bool:
         and bool(roles & {"label", "left_won"})
         and roles >= (down or {"task", "worker"})
     )
-
-
-def _with_unpacked_roles(facts: Facts, given: Layout) -> Layout:
-    """A list's row is its task, unless a column names it. An object's keys are workers, or else classes."""
-    last = given.unpack[-1]
-    roles: dict[str, Hashable] = {}
-    key, value = f"{given.unpack[0]}.key", f"{given.unpack[0]}.value"
-    if key in facts.names and value in facts.names:
-        if last == value:
-            roles = {"label": key, "worker": value}
-        elif names.mentions(given.unpack[0], ("count", "counter", "distribution", "tally")):
-            roles = {"label": key, "count": value, "worker": NOBODY}
-        else:
-            roles = {"worker": key, "label": value}
-    elif key in facts.names and not names.for_role(facts.names, "worker"):
-        roles = {"worker": key}
-    elif lists := [name for name in given.unpack if name in facts.names]:
-        workers = names.for_role(lists, "worker")[:1]
-        roles = {"label": [name for name in lists if name not in workers], "worker": workers}  # type: ignore[dict-item]
-    inner = [name for name in facts.names if str(name).startswith(tuple(map(str, given.unpack)))]
-    outer = facts.but(inner)
-    by_worker = any(names.is_usual(name, "worker") for name in outer) and not names.for_role(inner, "worker")
-    if by_worker and roles.get("worker") == key:
-        roles = {"task": key, "label": value}
-    elif not by_worker and not given["task"]:
-        rows = Facts(facts.frame[[*outer, ROW]].drop_duplicates(ROW))
-        roles["task"] = wide.key(rows, outer, [], "task")  # type: ignore[assignment]
-    return given.over(Layout(roles))
 
 
 def _responses(facts: Facts, given: Layout) -> Layout | None:

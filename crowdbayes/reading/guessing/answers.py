@@ -12,15 +12,19 @@ from crowdbayes.reading.reshaping import is_ticked
 from crowdbayes.tables.spelling import NO, YES, fold
 
 
-def varying(facts: Facts, task: Names, worker: Names, free: Names) -> list[Hashable]:
-    """The columns that could be answers: they differ within a task, and are no remark, id or time."""
-    free = [name for name in free if not facts.is_bookkeeping(name) and not facts.fix(task, name)]
-    free = [name for name in free if (names.tokens(name) or ("",))[-1] not in names.IDS]
+def varying(facts: Facts, task: Names, worker: Names, free: Names, named: Names) -> list[Hashable]:
+    """The columns that could be answers: they differ within a task, and are no remark or time.
+
+    One named like "correct" is an answer only if it does not follow from a `named` one.
+    """
+    free = [name for name in free if not names.is_circumstance(name) and not facts.is_time(name)]
+    free = [name for name in free if not (names.is_id(name) and facts.identify([name]))]
+    free = [name for name in free if not facts.fix([*task, *named] if names.is_derived(name) else task, name)]
     return [n for n in free if not facts.is_about_workers(worker, n) and not is_free_text(facts, task, n)]
 
 
 def is_free_text(facts: Facts, task: Names, name: Hashable) -> bool:
-    """Whether nearly every answer is new, or answers are few and come on no particular items."""
+    """Whether it is named like a remark, or nearly every answer is new."""
     if names.noun(name) in names.REMARKS or str(name).casefold().rstrip("s0123456789") in names.REMARKS:
         return True
     cells = facts.coded(name)

@@ -55,12 +55,12 @@ def voting(facts: Facts, free: Names) -> tuple[list[Hashable], float]:
     unseen = np.flatnonzero(np.bincount(cells.column, minlength=len(free)) < 5 * (len(facts) >= _SAMPLE_ROWS))
     if group and len(unseen := np.setdiff1d(unseen, group)):
         theirs, usual = (
-            Cells.of(facts.frame, [free[j] for j in unseen]).meant(),
+            Cells.of(facts.frame, [free[j] for j in unseen.tolist()]).meant(),
             cells.take(np.isin(cells.column, group)),
         )
         known = theirs.ids.isin(usual.ids[np.unique(usual.codes)])[theirs.codes]
         known |= ~np.isnan(theirs.numbers()) & ~np.isnan(usual.numbers()).any()
-        group = sorted({*group, *unseen[theirs.column[known]]})
+        group = sorted({*group, *unseen[theirs.column[known]].tolist()})
     return [free[j] for j in group], agreed
 
 
@@ -78,7 +78,7 @@ def _strays(cells: Cells) -> list[int]:
 
 
 def filler(cells: Cells) -> list[str]:
-    """A 0 or -1 that stands for no vote: it fills much of the table, and hides an agreement among the rest."""
+    """A 0 or -1 that stands for no vote: it fills much of the table, and hides the rest's agreement."""
     if not len(cells.codes):
         return []
     uses = np.bincount(cells.codes)
@@ -117,7 +117,7 @@ def are_ids(facts: Facts, family: Names) -> bool:
 
 
 def counts(facts: Facts, free: Names, sure: bool) -> list[Hashable]:
-    """Neighbouring columns that count each class's votes: a row's total is fixed, or one gains as others lose."""
+    """Neighbours that count each class's votes: their total is fixed, or one gains as the others lose."""
     top = Facts(facts.frame.iloc[:: 1 + len(facts) // _SAMPLE_ROWS])
     if len(free) > _MOST_COLUMNS_SEARCHED and top.numbers(free[len(free) // 2]) is None:
         return []

@@ -71,7 +71,8 @@ def _splits(facts: Facts, task: Names, worker: Names, name: Hashable) -> bool:
     if n_parts > 0.7 * len(facts):
         return named and bool(worker) and after < before
     even = n_parts >= 8 and np.bincount(sizes).max() >= NEARLY_ALL * n_parts and n_parts >= 1.5 * n_tasks
-    return bool(named or even or (facts.is_prose(name) and n_parts >= 1.5 * n_tasks))
+    text = facts.is_prose(name) or str(name).casefold() in ("text", "sentence")
+    return bool(named or even or (text and facts.fix([name], task[0])))
 
 
 def with_twin(facts: Facts, task: Names) -> list[Hashable]:

@@ -73,6 +73,29 @@ def look_like_ratings(votes: Labels) -> bool:
     )
 
 
+def codes_alike(values: pd.Index) -> list[str]:
+    """Two spellings of one fraction, as 1.1 and 1.10 are in a code book."""
+    spelled = set(text(values[:1000]))
+    return next(
+        (
+            [cell[:-1], cell]
+            for cell in sorted(spelled)
+            if re.fullmatch(r"\d+\.[1-9]0", cell) and cell[:-1] in spelled
+        ),
+        [],
+    )
+
+
+def is_the_majority(votes: Labels) -> bool:
+    """Whether the gold is on every task and never departs from the votes, though they often disagree."""
+    backing = np.bincount(votes.task, votes.label == votes.gold[votes.task]) / np.bincount(votes.task)
+    if (votes.gold < 0).any() or (backing < 1).sum() < 10:
+        return False
+    most = pd.DataFrame({"task": votes.task, "label": votes.label}).value_counts().groupby("task").max()
+    share = most.to_numpy() / np.bincount(votes.task)
+    return bool((backing == share)[share > 0.5].all())
+
+
 def miss_narrowly(votes: Labels) -> bool:
     """Whether the votes that differ are neighbours on a scale, as those on unordered classes are not."""
     value = as_numbers(votes.classes)
@@ -103,4 +126,4 @@ def tags_in_rows(frame: pd.DataFrame) -> bool:
     facts = Facts(frame[facts.coded("worker").codes >= 0])
     sizes = np.bincount(facts.key(["task", "worker"]))
     copies = len(facts) - facts.distinct(["task", "worker", "label"])
-    return (sizes > 1).sum() >= max(5, 0.1 * len(sizes)) and copies <= 0.05 * (sizes - 1).sum()
+    return bool((sizes > 1).sum() >= max(5, 0.1 * len(sizes)) and copies <= 0.05 * (sizes - 1).sum())

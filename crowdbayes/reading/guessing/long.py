@@ -1,41 +1,45 @@
 """Tables with a row for each vote."""
 
 from collections.abc import Hashable
-from itertools import permutations
 
-from crowdbayes.reading.guessing import answers, blocks, items, names
+from crowdbayes.reading.guessing import answers, doubts, items, names
 from crowdbayes.reading.guessing.facts import SOME_AGREEMENT, Facts, Names
 from crowdbayes.reading.layout import Layout, Unclear
 from crowdbayes.reading.selectors import NOBODY
 from crowdbayes.tables.columns import missing
 from crowdbayes.tables.spelling import listed
 
-#: Words for an answer that as often name something about the item.
-_WEAK = {"class", "category", "response", "value", "tag", "result", "classification"}
+#: Words for an answer that as often name the thing that is judged.
+_WEAK = {"answer", "class", "category", "response", "value", "tag", "result", "classification"}
 
 
 def guess(facts: Facts, given: Layout) -> Layout:
     """The roles that `given` leaves open, from the columns' names where the cells bear them out."""
     free = facts.but(*given.columns.values())
-    workers = given["worker"] or names.for_role(free, "worker")
-    labels = given["label"] or [name for name in names.for_role(free, "label") if name not in workers]
-    free = [name for name in free if name not in workers[:1]]
-    if not given["label"] and labels[1:]:
-        labels.sort(key=lambda name: facts.is_prose(name))
-    first = given["worker"] or workers[:1]
-    first, open_columns = [name for name in first if name != NOBODY], [n for n in free if n not in labels[:1]]
-    facts = facts.sampled(given["task"] or names.for_role(open_columns, "task")[:1])
-    chosen = None if given["task"] else items.choose(facts, open_columns, first, next(iter(labels), None))
+    workers = given["worker"] or names.for_role(free, "worker") or _subjects(facts, free)
+    labels = given["label"] or sorted(
+        names.for_role(facts.but(*given.columns.values(), workers), "label"), key=facts.is_prose
+    )
+    worker = [name for name in given["worker"] or workers[:1] if name != NOBODY]
+    free = [name for name in free if name not in (*workers, *labels[:1])]
+    facts = facts.sampled(given["task"] or names.for_role(free, "task")[:1])
+    if labels and labels[0] in facts.names and 0.2 < facts.filled(labels[0]) < 0.8 and worker:
+        # Rows with no vote, such as an experiment's instructions, show nothing of the design.
+        facts = Facts(facts.frame[facts.coded(labels[0]).codes >= 0], facts.notes)
+    chosen = None if given["task"] else items.choose(facts, free, worker, next(iter(labels), None))
     if not given["task"] and chosen is None:
         raise missing("task", facts.names)
     task = given["task"] or items.with_twin(facts, [chosen])
-    facts = facts.sampled(task)
-    worker = first if given["worker"] else _named_worker(facts, task, workers)
+    if not given["worker"]:
+        worker = _named_worker(facts, task, workers)
 
-    strong = [name for name in labels if names.noun(name) not in _WEAK] or labels[-1:]
-    parts = items.splitters(
-        facts, [*task, *given["aspect"]], worker, [n for n in free if n not in (*task, *strong, *workers)]
-    )
+    strong = given["label"] or [name for name in labels if names.noun(name) not in _WEAK]
+    rest = facts.but(*given.columns.values(), task, workers)
+    if not answers.agreeing(
+        facts, [*task, *labels[:1]], answers.varying(facts, [*task, *labels[:1]], worker, rest, [])
+    ):
+        strong = strong or labels[:1]  # nothing else could be the vote
+    parts = items.splitters(facts, [*task, *given["aspect"]], worker, [n for n in rest if n not in strong])
     layout = _split(facts, given, task, parts)
     unit = [*layout["task"], *layout["aspect"]]
     layout = _with_label(facts, layout, unit, worker, [name for name in labels if name not in unit])
@@ -46,35 +50,16 @@ def guess(facts: Facts, given: Layout) -> Layout:
         worker = _unnamed_worker(facts, layout, unit)
     layout = layout.but(columns={"worker": worker or NOBODY})
     if not given["task"]:
-        _check_task(facts, layout, unit, worker)
+        doubts.about_the_task(facts, layout, task, worker)
     own = items.details(facts, layout["task"], facts.but(*layout.columns.values()))
     return layout.but(columns={"details": given["details"] or own})
 
 
-def nameless(facts: Facts, given: Layout) -> Layout | None:
-    """A few columns whose names say nothing: a task and a worker meet once, and votes agree on the task."""
-    if given.columns or given.across or len(facts.names) > 5 or facts.names[0] not in (0, 1):
-        return None
-    ids = [name for name in facts.names if not facts.identify([name]) and not facts.is_fractional(name)]
-    fits = {
-        (task, worker, label): facts.agreement([task], label)
-        for task, worker, label in permutations(facts.names, 3)
-        if task in ids and worker in ids and facts.distinct([task, worker]) >= 0.98 * len(facts)
-        if not facts.fix([task], label) or len(facts.names) == 3
-        if facts.distinct([label]) <= facts.distinct([task]) or facts.is_fractional(label)
-    }
-    if not fits:
-        return None
-    best, *others = sorted(fits, key=fits.__getitem__, reverse=True)
-    readings = [
-        given.but(columns=dict(zip(("task", "worker", "label"), roles, strict=True)), header=False)
-        for roles in (best, *others[:1])
-    ]
-    if fits[best] < 2 * max(SOME_AGREEMENT, *(fits[roles] for roles in others), 0):
-        if len(facts.names) > 3 or fits[best] > 2 * SOME_AGREEMENT and blocks.fit(facts, facts.names) > 0.3:
-            return None
-        raise Unclear("the file has no header, and its cells do not show which column is the task", readings)
-    return readings[0]
+def _subjects(facts: Facts, free: Names) -> list[Hashable]:
+    """In an experiment, the subject is the person who meets each stimulus."""
+    subjects = [name for name in free if names.noun(name) == "subject"]
+    others = [name for name in names.for_role(free, "task") if names.noun(name) in names.TASKS - {"subject"}]
+    return subjects[:1] if subjects and any(not facts.fix(subjects[:1], name) for name in others) else []
 
 
 def _named_worker(facts: Facts, task: Names, workers: Names) -> list[Hashable]:
@@ -102,77 +87,66 @@ def _with_label(facts: Facts, layout: Layout, unit: Names, worker: Names, named:
     if layout["label"]:
         return layout
     free = facts.but(*layout.columns.values(), worker)
-    varying = answers.varying(facts, unit, worker, free)
-    borne = [name for name in named if name in varying or (name in free and not facts.fix(unit, name))]
+    borne = [name for name in named if not facts.fix(unit, name)]
     if not borne and (boxes := answers.one_hot(facts, free)):
         return layout.but(columns={"label": boxes}, across="classes")
+    varying = answers.varying(facts, unit, worker, free, borne)
     agreeing = answers.agreeing(facts, unit, sorted(varying, key=lambda name: name not in borne))
-    if borne and names.is_usual(borne[0], "label"):
-        chosen = borne[:1]
-    elif borne or not named:
-        agreed = [name for name in agreeing if name in borne or not borne]
-        chosen = agreed or borne or varying[:1] * (len(varying) == 1 and bool(worker))
-    elif agreeing and (names.noun(named[0]) in _WEAK or not names.is_usual(named[0], "label")):
-        chosen = agreeing
-    elif agreeing:
-        readings = [layout.but(columns={"label": label}) for label in (agreeing, named[0])]
-        raise Unclear(f"{named[0]!r} never differs within a task, and {listed(agreeing)} does", readings)
+    if borne:
+        chosen = [name for name in agreeing if name in borne] * (
+            not names.is_usual(borne[0], "label")
+        ) or borne[:1]
     else:
-        chosen = list(named[:1])
+        varying, agreeing = ([n for n in found if not names.is_id(n)] for found in (varying, agreeing))
+        chosen = agreeing or list(named[:1]) or varying * (len(varying) == 1 and bool(worker))
     if not chosen:
         likely = varying or [name for name in free if not facts.is_bookkeeping(name)]
         readings = [layout.but(columns={"label": name}) for name in likely[:4]]
         raise Unclear(str(missing("label", facts.names)), readings)
-    if others := [name for name in agreeing if name not in chosen]:
+    others = [name for name in agreeing if name not in chosen]
+    weak = bool(named) and (
+        names.noun(named[0]) in _WEAK - {"answer"} or not names.is_usual(named[0], "label")
+    )
+    if named and not borne and agreeing:
+        reason = f"{named[0]!r} never differs within a task, and {listed(agreeing)} does"
+        if not weak:
+            raise Unclear(reason, [layout.but(columns={"label": label}) for label in (agreeing, named[0])])
+        facts.notes.append(f"{reason}.")
+    elif weak:
+        doubts.about_the_label(facts, layout, unit, chosen, others)
+    if others := [name for name in others if not names.is_id(name)]:
         facts.notes.append(f"Left out {listed(others)}, which may be answers too.")
     return layout.but(columns={"label": [name for name in facts.names if name in chosen]})
 
 
 def _unnamed_worker(facts: Facts, layout: Layout, unit: Names) -> list[Hashable]:
     """A column that each task meets once and other tasks meet too; if there is none, nobody."""
-    if facts.identify(unit) and not layout["count"] and not layout.unpack:
-        raise missing("worker", facts.names)
-    once = [
-        name
-        for name in facts.but(*layout.columns.values())
-        if facts.identify([*unit, name]) and not facts.identify([name]) and not facts.fix(unit, name)
-        if not facts.is_bookkeeping(name) and not facts.is_fractional(name)
-    ]
-    if not once or layout["count"]:
+    if layout["count"]:
+        return []
+    if facts.identify(unit) and not layout.unpack:
+        raise _no_worker(facts, [])
+    free = [name for name in facts.but(*layout.columns.values()) if not facts.is_bookkeeping(name)]
+    free = [name for name in free if not facts.identify([name]) and not facts.fix(unit, name)]
+    once = [name for name in free if facts.identify([*unit, name]) and not facts.is_fractional(name)]
+    if not once:
         sure = (
-            layout["count"]
-            or layout.unpack
-            or layout.across
-            or (len(facts) < 30 and names.for_role(layout["label"], "label"))
+            layout.unpack or layout.across or (len(facts) < 30 and names.for_role(layout["label"], "label"))
         )
         if not sure and max(facts.agreement(unit, name) for name in layout["label"]) < SOME_AGREEMENT:
-            raise Unclear(str(missing("worker", facts.names)), [layout.but(columns={"worker": NOBODY})])
+            raise _no_worker(facts, [layout.but(columns={"worker": NOBODY})])
         return []
-    worker, doubtful = once[0], names.noun(once[0]) in names.PARTS | names.ASPECTS
-    if doubtful or not all(facts.fix([worker], name) for name in once):
+    worker = once[:1]
+    if "name" in names.tokens(once[0]):  # first and last
+        worker = [name for name in free if "name" in names.tokens(name)]
+    if names.noun(once[0]) in names.PARTS | names.ASPECTS or not all(
+        facts.fix(worker, name) for name in once
+    ):
         readings = [layout.but(columns={"worker": name}) for name in (*once[:3], NOBODY)]
         raise Unclear(f"no column is named like a worker, and {listed(once)} may or may not be", readings)
-    return [worker]
+    return worker
 
 
-def _check_task(facts: Facts, layout: Layout, unit: Names, worker: Names) -> None:
-    task, label = layout["task"], layout["label"][0]
-    others = facts.but(*layout.columns.values())
-    for role in ("task", "worker", "label"):
-        if (copy := f"{layout[role][0]} (2)") in others:
-            readings = [layout, layout.but(columns={role: copy})]
-            raise Unclear(f"several columns are called {layout[role][0]!r}", readings)
-    if facts.distinct(unit) == len(facts) and facts.distinct(worker) > 1 and others:
-        if names.tokens(task[0]) == ("id",):
-            readings = [layout.but(columns={"task": name}) for name in (*task, *others[:3])]
-            raise Unclear(f"column {task[0]!r} never repeats, so it may only number the rows", readings)
-    elif not names.for_role(task, "task"):
-        again = items.repeats(facts, unit, worker) > 0.1 * len(facts)
-        if again or not worker:
-            raise Unclear(str(missing("task", facts.names)), [layout])
-    for name in others:
-        # Where each worker saw only one system, nothing but the votes shows that it is part of the item.
-        if names.noun(name) in names.PARTS and not facts.fix(unit, name):
-            if facts.agreement([*unit, name], label) > facts.agreement(unit, label) + 2 * SOME_AGREEMENT:
-                readings = [layout.but(columns={"task": [*task, name]}), layout]
-                raise Unclear(f"{name!r} may be part of the item, or may describe the worker", readings)
+def _no_worker(facts: Facts, readings: list[Layout]) -> Unclear:
+    return Unclear(
+        f"{missing('worker', facts.names)}, where @file is the file's name and @none nobody", readings
+    )

@@ -30,7 +30,9 @@ ANSWERS = {"label", *ANSWER_NAMES, *RATING_NAMES, "grade"}
 #: Worked out from the votes, or known beforehand.
 DERIVED = {*TRUTH_NAMES, *words("gold golden true correct majority maj majorityvote consensus final")}
 DERIVED |= _set("finallabel mean avg average median mode total sum count std stdev sd var variance entropy")
-DERIVED |= _set("agreement aggregate aggregated agg normalized adjudicated pct percent prob num unanimous")
+DERIVED |= _set(
+    "agreement aggregate aggregated agg normalized adjudicated pct percent prob num unanimous resolved reconciled"
+)
 REMARKS = _set("comment note feedback remark reason why explanation rationale justification")
 #: When and how a vote was cast. A second one is the same question asked again.
 OCCASIONS = _set("time timestamp date duration second elapsed rt created updated started submitted start end")
@@ -39,6 +41,7 @@ OCCASIONS |= _set("order position status confidence trust ip browser unnamed see
 #: What is asked about an item, and what an item is made of.
 ASPECTS = _set("aspect criterion criteria dimension metric attribute property facet trait measure variable")
 PARTS = _set("model system sys method algorithm variant engine generator condition candidate")
+PARTS |= _set("split subset dataset query")
 #: Columns of these names are questions. They agree with each other as workers would, so only the name tells.
 QUALITIES = _set("accuracy adequacy arousal clarity coherence consistency correctness dominance fluency")
 QUALITIES |= _set("grammaticality helpfulness informativeness naturalness quality relevance valence")
@@ -68,12 +71,21 @@ def is_derived(name: Hashable) -> bool:
     return mentions(name, DERIVED) or name == "n" or re.match("n_|n[A-Z]", str(name)) is not None
 
 
+def is_id(name: Hashable) -> bool:
+    return (tokens(name) or ("",))[-1] in IDS
+
+
 def is_count(name: Hashable) -> bool:
     return plain(name).rstrip("s") in COUNTS
 
 
 def is_bookkeeping(name: Hashable) -> bool:
-    return mentions(name, OCCASIONS | REMARKS) or is_derived(name)
+    return is_circumstance(name) or is_derived(name)
+
+
+def is_circumstance(name: Hashable) -> bool:
+    """A remark, or when and how a vote was cast. A "comment_id" is an item's."""
+    return mentions(name, OCCASIONS) or (mentions(name, REMARKS) and tokens(name)[-1] not in IDS)
 
 
 def for_role(names: Iterable[Hashable], role: str) -> list[Hashable]:
@@ -92,12 +104,16 @@ def is_usual(name: Hashable, role: str) -> bool:
 
 def _is_worker(name: Hashable) -> bool:
     own = tokens(name)
-    by = len(own) == 2 and own[1] == "by" or own[:1] == ("prolific",)
-    return by or (noun(name) in WORKERS and mentions(name, WORKERS) and not is_derived(name))
+    two_words = len(own) == 2 and (own[1] == "by" or (own[0] in WORKERS and own[1] in ("model", "llm")))
+    return (
+        two_words
+        or own[:1] == ("prolific",)
+        or (noun(name) in WORKERS and mentions(name, WORKERS) and not is_derived(name))
+    )
 
 
 def _is_task(name: Hashable) -> bool:
-    named = noun(name) in TASKS or (tokens(name) or ("",))[-1] in IDS
+    named = noun(name) in TASKS or is_id(name)
     return named and len(tokens(name)) <= 5 and not _is_worker(name) and not is_bookkeeping(name)
 
 
@@ -135,7 +151,7 @@ def families(names: Iterable[Hashable]) -> dict[str, list[Hashable]]:
 
 
 def crossings(names: Sequence[Hashable]) -> Iterator[dict[str, list[Hashable]]]:
-    """If the names join each of some beginnings to each of some ends: the families by end, then by beginning."""
+    """If the names join each of some beginnings to each of some ends: the families by either."""
     parts = [re.fullmatch(r"([^_ .*-]+)([_ .-]+)([^*]+)", str(name)) for name in names]
     if all(parts):
         for pattern in (r"*\2\3", r"\1\2*"):

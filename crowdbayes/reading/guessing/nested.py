@@ -3,16 +3,62 @@
 from collections.abc import Hashable
 from typing import Any
 
-from crowdbayes.reading.guessing import names
+from crowdbayes.reading.guessing import names, wide
 from crowdbayes.reading.guessing.facts import Facts
 from crowdbayes.reading.layout import Layout, Unclear
-from crowdbayes.reading.unpacking import entries, structure
+from crowdbayes.reading.rows import filtered, present
+from crowdbayes.reading.selectors import NOBODY, ROW, own
+from crowdbayes.reading.unpacking import entries, structure, unpacked
 from crowdbayes.tables.spelling import listed
+from crowdbayes.tables.synonyms import plain
 
+_UNFINISHED = ["discarded", "draft", "rejected", "skipped"]
 _VOTES = {*names.ANSWERS, *names.WORKERS, "assessment", "evaluation", "review", "result", "count", "counter"}
 
 
-def columns(facts: Facts, given: Layout, free: list[Hashable]) -> list[Hashable]:
+def unpack(facts: Facts, given: Layout) -> tuple[Facts, Layout]:
+    """The table with a row for each vote in its cells, and the roles that follow from how they were nested."""
+    inside = tuple(f"{name}." for name in given.unpack) or ""
+    fresh = [name for name in facts.names if str(name).startswith(inside)]
+    while lists := _columns(facts, given, fresh):
+        inner = unpacked(facts.frame, lists, facts.notes)
+        fresh = [name for name in own(inner) if name not in facts.names]
+        unwanted = {plain(name): _UNFINISHED for name in fresh if names.noun(name) == "status"}
+        drop = Layout(drop=present(inner, unwanted))
+        facts = Facts(filtered(inner, drop, facts.notes)[0], facts.notes)
+        given = given.but(unpack=[*given.unpack, *lists], drop=drop.drop)
+    return facts, _with_unpacked_roles(facts, given) if given.unpack else given
+
+
+def _with_unpacked_roles(facts: Facts, given: Layout) -> Layout:
+    """A list's row is its task, unless a column names it. An object's keys are workers, or else classes."""
+    last = given.unpack[-1]
+    roles: dict[str, Any] = {}
+    key, value = f"{given.unpack[0]}.key", f"{given.unpack[0]}.value"
+    if key in facts.names and value in facts.names:
+        if last == value:
+            roles = {"label": key, "worker": value}
+        elif names.mentions(given.unpack[0], ("count", "counter", "distribution", "tally")):
+            roles = {"label": key, "count": value, "worker": NOBODY}
+        else:
+            roles = {"worker": key, "label": value}
+    elif key in facts.names and not names.for_role(facts.names, "worker"):
+        roles = {"worker": key}
+    elif lists := [name for name in given.unpack if name in facts.names]:
+        workers = names.for_role(lists, "worker")[:1]
+        roles = {"label": [name for name in lists if name not in workers], "worker": workers}
+    inner = [name for name in facts.names if str(name).startswith(tuple(map(str, given.unpack)))]
+    outer = facts.but(inner)
+    by_worker = any(names.is_usual(name, "worker") for name in outer) and not names.for_role(inner, "worker")
+    if by_worker and roles.get("worker") == key:
+        roles = {"task": key, "label": value}
+    elif not by_worker and not given["task"]:
+        rows = Facts(facts.frame[[*outer, ROW]].drop_duplicates(ROW))
+        roles["task"] = wide.key(rows, outer, [], "task")
+    return given.over(Layout(roles))
+
+
+def _columns(facts: Facts, given: Layout, free: list[Hashable]) -> list[Hashable]:
     """The columns to unpack next, if any."""
     step = 1 + len(facts) // 200
     lists = {

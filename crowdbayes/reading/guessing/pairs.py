@@ -23,7 +23,7 @@ _SIDE_NUMBER = {"1": "left", "2": "right"}
 
 
 def guess(facts: Facts, given: Layout) -> Layout | None:
-    """The two sides and the outcome. None if the table has none, or if its pairs are only what a task shows."""
+    """The two sides and the outcome. None if there are no pairs, or they are only what a task shows."""
     if given.kind not in (None, *KINDS) or given.across in ("workers", "tasks", "counts"):
         return None
     said = {role: several[0] for role, several in given.columns.items() if role in SYNONYMS}
@@ -40,6 +40,7 @@ def guess(facts: Facts, given: Layout) -> Layout | None:
         many = [name for family in names.families(facts.names).values() if len(family) > 2 for name in family]
         sides = [pair for pair in sides if pair[0] not in many]
         sides += sorted(names.twins(facts.names), key=lambda pair: top.is_prose(pair[0]))
+        sides = [pair for pair in sides if not names.mentions(pair[0], names.NUMBERED_WORKERS | _WINS)]
     for left, right in sides:
         usual = {"left": left, "right": right}.items() <= found.items()
         free = facts.but([left, right], [found.get("worker"), found.get("task")], given["aspect"])
@@ -57,19 +58,28 @@ def _outcome(top: Facts, given: Layout, sides: Names, free: Names, usual: bool, 
     ticks = [name for name in free if names.tokens(name)[:1] == ("winner",) and names.tokens(name)[1:]]
     if len(ticks) > 1 and not given["label"] and "winner" not in map(plain, free):
         return Layout({"label": ticks}, "preferences", across="classes")
+    wins = [pair for pair in names.twins(free) if names.mentions(pair[0], _WINS)]
+    if wins and not given["label"]:
+        ties = [name for name in free if names.tokens(name) in (("tie",), ("draw",))]
+        return Layout(
+            {"label": [*wins[0], *ties]},
+            "preferences",
+            "counts",
+            codes={"left": wins[0][0], "right": wins[0][1]},
+        )
     named = given["label"] or list(dict.fromkeys(find(free, ["similar", "winner"]).values()))
     others = [name for name in free if name not in named and not names.is_bookkeeping(name)]
     strong = [name for name in named if plain(name) in (*WINNER_NAMES, *SIMILARITY_NAMES)]
     graded = [name for name in strong if top.numbers(name) is not None and top.distinct([name]) > 3]
     strong = [name for name in strong if name not in graded or names_a_side(top, sides, name)]
-    if usual and (strong or (plain(sides[0]) == "left" and named and not others)):
+    if strong or (usual and plain(sides[0]) == "left" and named and not others):
         return Layout({"label": (strong or named)[0]})
     borne = [name for name in (*named, *others * (not given["label"])) if names_a_side(top, sides, name)]
     if borne:
         return Layout({"label": borne[:1] if borne[0] in named else borne})
     alike = [name for name in named if set(fold(top.values(name))) <= ALIKE | UNLIKE]
     wide = plain(sides[0]) == "a" and not names.for_role(top.names, "worker")
-    # Under these names the pair is a contest whatever was written, so the table will name what it cannot read.
+    # Under these names the pair is a contest, so the table will name any winner that it cannot read.
     contest = plain(sides[0]).startswith(("left", "model", "system", "player", "team"))
     if usual and not wide and (chosen := alike or [n for n in named if n not in graded] * (sure or contest)):
         return Layout({"label": chosen[0]})

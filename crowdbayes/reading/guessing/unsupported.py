@@ -9,7 +9,7 @@ from crowdbayes.tables.synonyms import plain
 
 #: By the columns that give them away. Marks and spans may have a label too.
 _KINDS = {
-    "rankings of several items": [["rank"], ["ranking"], ["best", "worst"]],
+    "rankings of several items": [["rank"], ["ranking"], ["best", "worst"], ["bestitem", "worstitem"]],
     "triplets": [["anchor"]],
     "marks on pictures": [["x", "y"], ["x1", "y1"], ["xmin", "ymin"]],
     "spans": [["start", "end"]],

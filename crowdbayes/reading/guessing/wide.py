@@ -37,8 +37,8 @@ def guess(facts: Facts, given: Layout) -> Layout | None:
         return _with_task(facts, given.but(columns={"label": crossed, "worker": SLOT}))
     layout = _with_task(facts, _without_summaries(facts, given.but(across=given.across or "workers"), voting))
     enough = len(facts) >= 8 or (len(facts) > 2 and len(voting) >= 15)
-    if not given.across and not layout.missing and fit < SOME_AGREEMENT / 5 and enough:
-        _doubt(facts, layout, voting)
+    if not given.across and not layout.missing and enough and fit < SOME_AGREEMENT:
+        _doubt(facts, layout, voting, fit)
     return layout if given.across else _unless_a_fragment(facts, layout, free)
 
 
@@ -46,11 +46,11 @@ def _unless_a_fragment(facts: Facts, layout: Layout, free: Names) -> Layout:
     """Among many columns of numbers, a few will look like votes by chance."""
     chosen, top = set(layout["label"]), Facts(facts.frame.iloc[:200])
     others = [name for name in free if name not in chosen]
-    if len(others) > max(5, len(chosen)) and top.numbers(layout["label"][0]) is not None:
-        if sum(top.numbers(name) is not None for name in others) > max(5, len(chosen)):
-            raise Unclear(
-                f"only {listed(layout['label'], 4)} of many columns of numbers look like votes", [layout]
-            )
+    numbers = len(others) > max(5, len(chosen)) and top.numbers(layout["label"][0]) is not None
+    if numbers and sum(top.numbers(name) is not None for name in others) > max(5, len(chosen)):
+        raise Unclear(
+            f"only {listed(layout['label'], 4)} of many columns of numbers look like votes", [layout]
+        )
     return layout
 
 
@@ -158,7 +158,9 @@ def _with_task(facts: Facts, layout: Layout) -> Layout:
 
 def key(facts: Facts, free: Names, aspects: Names, role: str) -> list[Hashable]:
     usable = [name for name in free if not names.is_derived(name) and not facts.is_fractional(name)]
-    usable = [name for name in usable if facts.filled(name) > 0.9]
+    usable = [
+        n for n in usable if facts.filled(n) > 0.9 and not "".join(facts.some(n)[:1]).startswith(("{", "["))
+    ]
     named = names.for_role(usable, role)
     for name in (*named, *usable[:1]):
         if facts.distinct([*(found := items.with_twin(facts, [name])), *aspects]) == len(facts):
@@ -171,13 +173,19 @@ def key(facts: Facts, free: Names, aspects: Names, role: str) -> list[Hashable]:
             found.append(name)
         if facts.distinct([*found, *aspects]) == len(facts):
             return found
+    if named and found[1:] and found != items.with_twin(facts, named[:1]):
+        return [*found, ROW]  # the same word twice in a sentence
     return found if named or (found and facts.identify([*found, *aspects])) else [ROW]
 
 
-def _doubt(facts: Facts, layout: Layout, voting: Names) -> None:
+def _doubt(facts: Facts, layout: Layout, voting: Names, fit: float) -> None:
     """Workers agree on a row. Columns that do not may be items, or counts."""
+    if fit >= SOME_AGREEMENT / 5 and blocks.fit_down(facts, voting) < 3 * SOME_AGREEMENT:
+        return
     plain_layout = Layout({"label": layout["label"]}, unpack=layout.unpack)
     readings = [plain_layout.but(columns={"worker": layout["task"]}, across="tasks"), layout]
     if not np.isnan(number := blocks.sample(facts, voting).numbers()).any() and number.min() == 0:
         readings.append(plain_layout.but(columns={"task": layout["task"]}, across="counts"))
-    raise Unclear(f"the columns {listed(voting, 4)} agree no more than chance, as workers would", readings)
+    raise Unclear(
+        f"the columns {listed(voting, 4)} agree little more than chance, so they may not be workers", readings
+    )
