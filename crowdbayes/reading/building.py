@@ -41,7 +41,7 @@ def build(draft: Draft, gold: Any) -> tuple[Votes, Layout]:
         else:
             table = _about_one_item(draft, gold)
             if _gold_is_guessed(draft) and isinstance(table, Labels) and kinds.is_the_majority(table):
-                note = f"Left out {draft.titles['gold']!r} as only the votes' majority; name it as the gold if it is not."
+                note = f"Left out {draft.titles['gold']!r} as gold, since it is the votes' majority."
                 draft = draft.but(draft.frame.drop(columns="gold"), note)
                 draft.layout, table = draft.layout.but(columns={"gold": []}), _table(draft, Labels, gold)
     table.notes[:0] = draft.notes

@@ -109,7 +109,7 @@ def _pooled(drafts: dict[str, Draft]) -> Draft:
         for name in names.for_role(details.columns, "task"):
             if (texts := details[name].groupby(level=0).nunique()).max() > 1:
                 raise InputError(
-                    f"task {texts.idxmax()!r} has another {name!r} in each file: name that column as the task, or do not pool"
+                    f"task {texts.idxmax()!r} has another {name!r} in each file: name that as the task"
                 )
     return replace(first, frame=frame, notes=notes, details=details)
 

@@ -188,7 +188,8 @@ def test_a_column_that_is_always_the_majority_is_queried(save):
         ("task,worker,start,end,label\n1,a,0,4,cat\n1,a,5,6,dog", "spans"),
         ("image,cat,dog\na,0.2,0.8\nb,0.7,0.3\nc,0.5,0.5\nd,0.1,0.9", "shares"),
         (
-            '{"id": 1, "raters": ["a", "b"], "labels": ["x", "x"]}\n{"id": 2, "raters": ["a"], "labels": ["x", "y"]}',
+            '{"id": 1, "raters": ["a", "b"], "labels": ["x", "x"]}\n'
+            '{"id": 2, "raters": ["a"], "labels": ["x", "y"]}',
             "'raters'",
         ),
         ("item,cat,dog\na,0,90000000\nb,90000000,0\nc,0,90000000\nd,1,89999999", "limit"),

@@ -48,8 +48,7 @@ def about_the_task(facts: Facts, layout: Layout, first: Names, worker: Names) ->
         )
         if not part or facts.fix(unit, name) or facts.distinct(unit) == len(facts):
             continue
-        if fit([*task, name]) > fit(task) + _CLEARLY_MORE or (
-            facts.identify([*unit, name]) and fit(task) < SOME_AGREEMENT
-        ):
+        alone = facts.distinct([*unit, name]) > 0.7 * len(facts)
+        if fit(task) < SOME_AGREEMENT if alone else fit([*task, name]) > fit(task) + _CLEARLY_MORE:
             readings = [layout.but(columns={"task": [*task, name]}), layout]
             raise Unclear(f"{name!r} differs within a task, and may be part of the item", readings)

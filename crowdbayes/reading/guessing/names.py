@@ -30,9 +30,8 @@ ANSWERS = {"label", *ANSWER_NAMES, *RATING_NAMES, "grade"}
 #: Worked out from the votes, or known beforehand.
 DERIVED = {*TRUTH_NAMES, *words("gold golden true correct majority maj majorityvote consensus final")}
 DERIVED |= _set("finallabel mean avg average median mode total sum count std stdev sd var variance entropy")
-DERIVED |= _set(
-    "agreement aggregate aggregated agg normalized adjudicated pct percent prob num unanimous resolved reconciled"
-)
+DERIVED |= _set("agreement aggregate aggregated agg normalized adjudicated pct percent prob num")
+DERIVED |= _set("unanimous resolved reconciled")
 REMARKS = _set("comment note feedback remark reason why explanation rationale justification")
 #: When and how a vote was cast. A second one is the same question asked again.
 OCCASIONS = _set("time timestamp date duration second elapsed rt created updated started submitted start end")

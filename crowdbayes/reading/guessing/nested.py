@@ -17,7 +17,7 @@ _VOTES = {*names.ANSWERS, *names.WORKERS, "assessment", "evaluation", "review", 
 
 
 def unpack(facts: Facts, given: Layout) -> tuple[Facts, Layout]:
-    """The table with a row for each vote in its cells, and the roles that follow from how they were nested."""
+    """The table with a row for each vote in its cells, and the roles that their nesting shows."""
     inside = tuple(f"{name}." for name in given.unpack) or ""
     fresh = [name for name in facts.names if str(name).startswith(inside)]
     while lists := _columns(facts, given, fresh):
