@@ -42,7 +42,7 @@ class Cells(NamedTuple):
     def scales(self) -> dict[str, list[int]]:
         """The columns in groups that draw on the same values, as a column of text or of ages does not."""
         number = pd.Series(self.numbers()).groupby(self.column).agg(["min", "median", "max", "count", "size"])
-        numeric = number[number["count"] >= 0.9 * number["size"]]
+        numeric = number[number["count"] > number["size"] / 2]
         groups = self.take(~np.isin(self.column, numeric.index))._sharing_words()
         while len(numeric):
             low, high = (np.quantile(numeric[end], 0.5, method="lower") for end in ("min", "max"))

@@ -15,7 +15,7 @@ from crowdbayes.reading.selectors import NOBODY, ROW, SCALE, bare, short
 from crowdbayes.tables.factorize import shrink
 from crowdbayes.tables.files import limits
 from crowdbayes.tables.ids import Integers, distinct, encode, text
-from crowdbayes.tables.spelling import count, listed
+from crowdbayes.tables.spelling import count, encode_classes, listed
 
 
 @dataclass
@@ -135,7 +135,7 @@ def _by_aspect(draft: Draft) -> Iterator[tuple[str, Draft]]:
         yield "", draft
         return
     draft = draft.without(encode(draft.frame.aspect).codes < 0, f"with no {draft.titles.get('aspect')}")
-    aspect = encode(draft.frame.aspect)
+    aspect = encode_classes(draft.frame.aspect, draft.notes)
     limits.check(len(aspect.ids), limits.QUESTIONS, "questions")
     for code, rows in draft.frame.drop(columns="aspect").groupby(aspect.codes):
         name = str(aspect.ids[code])

@@ -14,7 +14,7 @@ from crowdbayes.errors import InputError
 from crowdbayes.reading.selectors import own, select
 from crowdbayes.tables.files import limits
 from crowdbayes.tables.files.records import as_table, decode
-from crowdbayes.tables.spelling import count, listed
+from crowdbayes.tables.spelling import brief, count, listed
 from crowdbayes.tables.synonyms import SYNONYMS, plain
 
 _ROLE_NAMES = {name for role in ("task", "worker", "label") for name in SYNONYMS[role]}
@@ -45,6 +45,8 @@ def entries(cell: Any) -> list[Any]:
         return list(found)
     if not isinstance(cell, str):
         return [] if pd.isna(cell) else [cell]
+    if cell.startswith(("{", "[{")):
+        raise InputError(f"{brief(cell)} is not valid JSON")
     return [part.strip() for part in re.split("[,;|]", cell.strip("[]"))] if cell else []
 
 

@@ -11,6 +11,7 @@ from crowdbayes.reading.exports.export import Export, by_question, column, has, 
 from crowdbayes.reading.layout import Layout
 from crowdbayes.reading.selectors import ROW, own
 from crowdbayes.reading.unpacking import entries, structure
+from crowdbayes.tables.synonyms import plain
 
 NAME = "Argilla"
 _USERS = ".responses.users"
@@ -25,7 +26,7 @@ def parse(frame: pd.DataFrame, notes: list[str]) -> Export:
     votes: dict[tuple[int, Any], dict[str, Any]] = defaultdict(dict)
     dropped: Counter[str] = Counter()
     for row, question, user, value, status in _responses(frame):
-        if status not in (None, "", "submitted"):
+        if status and plain(str(status)) != "submitted":
             dropped[f"{status} response"] += 1
         elif isinstance(value, dict) or objects(value):
             dropped["span or ranking"] += 1

@@ -30,7 +30,7 @@ def matches(frame: pd.DataFrame) -> bool:
 
 def parse(frame: pd.DataFrame, notes: list[str]) -> Export:
     top = frame[own(frame)].iloc[:2].apply(as_text)
-    has_ids = top.iloc[-1].str.contains("ImportId").all()  # a workbook has none
+    has_ids = top.iloc[-1].str.contains("ImportId").any()  # a workbook has none
     asked = [key for key in top if plain(key) not in _ITS_OWN]
     wording = {key: " ".join(top[key].iloc[0].split()) for key in asked}
     title = {key: key if wording[key] == key else f"{key}: {wording[key]}" for key in asked}

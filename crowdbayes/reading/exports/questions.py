@@ -74,8 +74,8 @@ def _questions(
 def _holds_json(column: pd.Series) -> bool:
     some = [cell for cell in column[column.notna() & (column != "")].iloc[:50] if not isinstance(cell, tuple)]
     found = [structure(cell) for cell in some]
-    return (
-        any(isinstance(x, dict) or (x and isinstance(x[0], dict | list)) for x in found) and None not in found
+    return 2 * sum(isinstance(x, dict) or bool(x and isinstance(x[0], dict | list)) for x in found) > len(
+        found
     )
 
 

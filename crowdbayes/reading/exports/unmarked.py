@@ -7,8 +7,12 @@ from crowdbayes.tables.spelling import listed
 
 
 def varying(facts: Facts, task: Names, columns: Names) -> list[Hashable]:
-    """The columns that differ between judgements of one item. Only an answer can."""
-    return [name for name in columns if not facts.fix(task, name)]
+    """The columns that differ between judgements of one item, as an answer does and an edited text hardly."""
+    n_tasks = facts.distinct(task)
+    changed = [name for name in columns if not facts.fix(task, name)]
+    own = (name for name in changed if facts.distinct([name]) >= max(0.9 * n_tasks, 10))
+    edited = [name for name in own if facts.distinct([*task, name]) < 1.1 * n_tasks]
+    return [name for name in changed if name not in edited]
 
 
 def repeating(facts: Facts, task: Names, columns: Names) -> list[Hashable]:

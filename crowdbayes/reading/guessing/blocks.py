@@ -37,7 +37,9 @@ def fit_down(facts: Facts, columns: Names) -> float:
 
 def _agreement(cells: Cells) -> float:
     number = cells.numbers()
-    return agreement(cells.row, cells.codes, None if np.isnan(number).any() else number)
+    if not len(number) or (known := np.isfinite(number)).mean() < NEARLY_ALL:
+        return agreement(cells.row, cells.codes)
+    return agreement(cells.row[known], cells.codes[known], number[known])
 
 
 def voting(facts: Facts, free: Names) -> tuple[list[Hashable], float]:
@@ -141,9 +143,7 @@ def counts(facts: Facts, free: Names, sure: bool) -> list[Hashable]:
             continue
         whole = (table[:, start:end] % 1 == 0).all()
         fixed = (
-            len(table) > 3
-            and np.median(total) > 0
-            and (abs(total - np.median(total)) < 0.02).mean() >= NEARLY_ALL
+            len(table) > 3 and np.median(total) > 0 and (abs(total - np.median(total)) < 0.02).mean() >= 0.75
         )
         stated = end - start < len(columns) and (table == total[:, None]).all(0).any()
         if fixed and not whole and round(float(np.median(total)), 1) in (1, 100):
@@ -160,7 +160,7 @@ def counts(facts: Facts, free: Names, sure: bool) -> list[Hashable]:
     ]
     block = table[:, whole]
     rivals = len(whole) > 1 and len(table) >= 8 and block.max() > 1 and _rivalry(block) > 0.5 / len(whole)
-    dense = not any(np.isnan(numbers[columns[j]]).any() for j in whole)
+    dense = all(np.isfinite(numbers[columns[j]]).mean() > 0.75 for j in whole)
     return [columns[j] for j in whole] if sure or (rivals and dense and (block == 0).mean() > 0.2) else []
 
 

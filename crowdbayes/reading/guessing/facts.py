@@ -12,7 +12,7 @@ from crowdbayes.reading.cells import Cells
 from crowdbayes.reading.guessing import names
 from crowdbayes.reading.selectors import own
 from crowdbayes.tables.ids import Coded, Floats, Integers, distinct
-from crowdbayes.tables.spelling import NO_NUMBER, as_numbers, fold
+from crowdbayes.tables.spelling import NO_NUMBER, as_numbers
 
 Names = Sequence[Hashable]
 #: Whatever holds for this share of rows is the table's design, and the rest is slips.
@@ -103,19 +103,22 @@ class Facts:
         return self._some[name]
 
     def numbers(self, name: Hashable) -> Floats | None:
-        """A column of numbers, with NaN where it is empty; else None."""
+        """A column that is mostly numbers, with NaN for the rest; else None. One slip must not disown it."""
         if name not in self._numbers:
             self._numbers[name] = None
-            if all(map(_NUMBER.fullmatch, self.some(name))):
+            if self._is_numeric(name):
                 cells = self.coded(name)
-                odd = np.isnan(number := as_numbers(cells.ids))
-                if not odd.all() and NO_NUMBER.issuperset(fold(cells.ids[odd][:20])):
-                    self._numbers[name] = cells.mapped(number, np.nan)
+                number = cells.mapped(as_numbers(cells.ids), np.nan)
+                if 4 * np.isfinite(number).sum() > (cells.codes >= 0).sum():
+                    self._numbers[name] = np.where(np.isfinite(number), number, np.nan)
         return self._numbers[name]
 
-    def is_fractional(self, name: Hashable) -> bool:
+    def _is_numeric(self, name: Hashable) -> bool:
         cells = self.some(name)
-        return all(map(_NUMBER.fullmatch, cells)) and any(map(_FRACTION.search, cells))
+        return sum(map(bool, map(_NUMBER.fullmatch, cells))) >= 0.75 * len(cells)
+
+    def is_fractional(self, name: Hashable) -> bool:
+        return self._is_numeric(name) and any(map(_FRACTION.search, self.some(name)))
 
     def is_time(self, name: Hashable) -> bool:
         return bool(cells := self.some(name)) and all(map(_MOMENT.match, cells))

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 
 from crowdbayes.reading.guessing import blocks, items, names
-from crowdbayes.reading.guessing.facts import SOME_AGREEMENT, Facts, Names
+from crowdbayes.reading.guessing.facts import NEARLY_ALL, SOME_AGREEMENT, Facts, Names
 from crowdbayes.reading.layout import Layout, Unclear
 from crowdbayes.reading.selectors import NOBODY, ROW, SLOT, matching
 from crowdbayes.tables.spelling import count, listed
@@ -125,7 +125,7 @@ def _without_summaries(facts: Facts, layout: Layout, voting: Names) -> Layout:
         reason = f"{voting[j]!r} always equals the other columns' majority, so it may not be a worker"
         raise Unclear(reason, [_with_task(facts, reading) for reading in readings])
     averaged = sums or any(names.mentions(name, ("mean", "avg", "average")) for name in facts.names)
-    if averaged and not np.isnan(cells.numbers()).any() and len(cells.ids) > 2:
+    if averaged and len(cells.ids) > 2 and np.isfinite(cells.numbers()).mean() > NEARLY_ALL:
         return layout.but(kind=layout.kind or "ratings")
     return layout
 
@@ -137,7 +137,12 @@ def _with_task(facts: Facts, layout: Layout) -> Layout:
     down = "worker" if layout.across == "tasks" else "task"
     if not layout[down]:
         tally = [name for name in free if names.is_count(name)]
-        if tally and len(free) == 1 and layout.across == "workers" and facts.identify(layout["label"]):
+        if (
+            tally
+            and not names.for_role(free, "task")
+            and layout.across == "workers"
+            and facts.identify(layout["label"])
+        ):
             facts.notes.append(f"Took {tally[0]!r} as the number of items that got each row's votes.")
             return layout.but(columns={"task": ROW, "count": tally})
         aspects = [

@@ -18,6 +18,7 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 def heading(top: Sequence[Sequence[str]], has_header: bool | None) -> tuple[Header, int]:
     """The header, and the number of rows above the first that holds data."""
     above = _find_header(top)
+    above += _heads_groups(top[above:])
     if has_header or (has_header is None and _names_a_role(top, above)):
         return top[above], above + 1
     rows = [[cell.strip() for cell in row] for row in top]
@@ -26,6 +27,14 @@ def heading(top: Sequence[Sequence[str]], has_header: bool | None) -> tuple[Head
         return top[above], above + 1
     first = next((i for i in range(above) if _is_data(rows[i], below)), above)
     return range(1, max(map(len, rows[first:])) + 1), first
+
+
+def _heads_groups(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the first row only names groups of columns, leaving gaps, above a row that names each."""
+    if len(rows) < 4 or all(rows[0][1:]) or names_votes(rows[0]) or not all(rows[1]):
+        return False
+    named = any(plain(cell) in _NAMES or plain(cell) in SYNONYMS["left"] for cell in rows[1])
+    return named and not any(set(rows[1]) & set(row) for row in rows[2:])
 
 
 def _names_a_role(top: Sequence[Sequence[str]], above: int) -> bool:
