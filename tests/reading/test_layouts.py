@@ -186,6 +186,7 @@ def test_a_column_that_is_always_the_majority_is_queried(save):
         ("task,worker,item,rank\n1,a,x,1\n1,a,y,2", "rankings"),
         ("task,worker,x,y,label\n1,a,3,4,cat\n1,a,5,6,dog", "marks"),
         ("task,worker,start,end,label\n1,a,0,4,cat\n1,a,5,6,dog", "spans"),
+        ("item,oak,elm,fir\na,1,2,3\nb,2,1,3\nc,1,3,2\nd,1,2,3", "rankings"),
         ("image,cat,dog\na,0.2,0.8\nb,0.7,0.3\nc,0.5,0.5\nd,0.1,0.9", "shares"),
         (
             '{"id": 1, "raters": ["a", "b"], "labels": ["x", "x"]}\n'

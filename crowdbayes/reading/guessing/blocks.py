@@ -1,18 +1,15 @@
-"""What a block of columns holds: votes, workers' ids, counts, or sums of the others."""
+"""What a block of columns holds: votes, workers' ids, or sums of the others."""
 
 from collections.abc import Hashable
 
 import numpy as np
 import pandas as pd
 
-from crowdbayes.errors import InputError
 from crowdbayes.reading.cells import Cells
 from crowdbayes.reading.guessing import names
 from crowdbayes.reading.guessing.facts import NEARLY_ALL, SOME_AGREEMENT, Facts, Names, agreement
-from crowdbayes.tables.spelling import listed
 
 _SAMPLE_ROWS = 2000
-_MOST_COLUMNS_SEARCHED = 60
 
 
 def sample(facts: Facts, columns: Names) -> Cells:
@@ -116,58 +113,6 @@ def are_ids(facts: Facts, family: Names) -> bool:
     cells = sample(facts, family)
     once = len(pd.unique(cells.row * len(cells.ids) + cells.codes)) >= 0.98 * len(cells.row)
     return once and not facts.is_fractional(family[0]) and not names.mentions(family[0], names.ANSWERS)
-
-
-def counts(facts: Facts, free: Names, sure: bool) -> list[Hashable]:
-    """Neighbours that count each class's votes: their total is fixed, or one gains as the others lose."""
-    top = Facts(facts.frame.iloc[:: 1 + len(facts) // _SAMPLE_ROWS])
-    if len(free) > _MOST_COLUMNS_SEARCHED and top.numbers(free[len(free) // 2]) is None:
-        return []
-    numbers = {name: number for name in free if (number := top.numbers(name)) is not None}
-    numbers = {name: number for name, number in numbers.items() if np.nanmin(number) >= 0}
-    columns = list(numbers)
-    if len(columns) < 2:
-        return []
-    table = np.nan_to_num(np.column_stack(list(numbers.values())))
-    running = np.c_[np.zeros(len(table)), table.cumsum(1)]
-    ends = range(len(columns) + 1) if len(columns) <= _MOST_COLUMNS_SEARCHED else (0, len(columns))
-    for start, end in sorted(
-        ((i, j) for i in ends for j in ends if j - i > 1), key=lambda run: run[0] - run[1]
-    ):
-        run, total = columns[start:end], running[:, end] - running[:, start]
-        if any(
-            names.mentions(name, names.DERIVED - {"count", "num", "prob", "pct"})
-            and len(names.tokens(name)) == 1
-            for name in run
-        ):
-            continue
-        whole = (table[:, start:end] % 1 == 0).all()
-        fixed = (
-            len(table) > 3 and np.median(total) > 0 and (abs(total - np.median(total)) < 0.02).mean() >= 0.75
-        )
-        stated = end - start < len(columns) and (table == total[:, None]).all(0).any()
-        if fixed and not whole and round(float(np.median(total)), 1) in (1, 100):
-            raise InputError(f"the columns {listed(run, 4)} hold shares of the votes: give their counts")
-        if (
-            whole
-            and (fixed or stated)
-            and (table[:, start:end] == 0).any()
-            and _rivalry(table[:, start:end]) > -SOME_AGREEMENT
-        ):
-            return run
-    whole = [
-        j for j, name in enumerate(columns) if (table[:, j] % 1 == 0).all() and not facts.is_bookkeeping(name)
-    ]
-    block = table[:, whole]
-    rivals = len(whole) > 1 and len(table) >= 8 and block.max() > 1 and _rivalry(block) > 0.5 / len(whole)
-    dense = all(np.isfinite(numbers[columns[j]]).mean() > 0.75 for j in whole)
-    return [columns[j] for j in whole] if sure or (rivals and dense and (block == 0).mean() > 0.2) else []
-
-
-def _rivalry(table: np.ndarray) -> float:
-    """The mean correlation of two columns, turned round."""
-    spread = table.var(0).sum()
-    return float((spread - table.sum(1).var()) / max(spread * (table.shape[1] - 1), 1e-9))
 
 
 def means_and_sums(cells: Cells) -> list[int]:

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from crowdbayes.reading.guessing import blocks, items, names
+from crowdbayes.reading.guessing import blocks, counts, items, names
 from crowdbayes.reading.guessing.facts import NEARLY_ALL, SOME_AGREEMENT, Facts, Names
 from crowdbayes.reading.layout import Layout, Unclear
 from crowdbayes.reading.selectors import NOBODY, ROW, SLOT, matching
@@ -27,8 +27,8 @@ def guess(facts: Facts, given: Layout) -> Layout | None:
     if not given.across and (names.for_role(free, "worker")[:1] or task) and _is_long(facts, free, task):
         return None
     free = [name for name in free if name not in task and not blocks.is_row_id(facts, name)]
-    if given.across != "workers" and (counts := blocks.counts(facts, free, sure=given.across == "counts")):
-        layout = _with_task(facts, given.but(columns={"label": counts, "worker": NOBODY}, across="counts"))
+    if given.across != "workers" and (tallies := counts.find(facts, free, sure=given.across == "counts")):
+        layout = _with_task(facts, given.but(columns={"label": tallies, "worker": NOBODY}, across="counts"))
         return layout if given.across else _unless_a_fragment(facts, layout, free)
     voting, fit = blocks.voting(facts, _could_vote(facts, free))
     if not voting:
