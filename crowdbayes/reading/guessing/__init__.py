@@ -29,7 +29,8 @@ def guess(frame: pd.DataFrame, given: Layout, notes: list[str]) -> tuple[pd.Data
             return facts.frame, layout
     if given.kind in pairs.KINDS or (len(facts.names) < 4 and "left" in map(plain, facts.names)):
         raise missing("label" if find(facts.names, ["left"]) or given["left"] else "left", facts.names)
-    return facts.frame, long.guess(facts, given)
+    layout = long.guess(facts, given)
+    return facts.with_codes(layout["task"]), layout
 
 
 def _only_the_usual(facts: Facts, given: Layout) -> dict[str, Hashable]:
@@ -42,11 +43,11 @@ def _only_the_usual(facts: Facts, given: Layout) -> dict[str, Hashable]:
 
 def _without_footer(facts: Facts, given: Layout) -> tuple[Facts, Layout]:
     """A sheet may end in rows such as "Mean" and "SD", with nothing else in them but numbers."""
-    footer = []
+    footer, summaries = [], (*names.DERIVED, "kappa", "alpha")
+    if plain(str(facts.frame.iat[-1, 0])) not in summaries:
+        return facts, given
     for first, *cells in facts.frame[facts.names].iloc[:-6:-1].to_numpy(object).tolist():
-        if plain(str(first)) not in (*names.DERIVED, "kappa", "alpha") or any(
-            map(str.isalpha, "".join(map(str, cells)))
-        ):
+        if plain(str(first)) not in summaries or any(map(str.isalpha, "".join(map(str, cells)))):
             break
         footer.append(first)
     if not footer or facts.frame[facts.names[0]].isin(footer).sum() > len(footer):

@@ -64,13 +64,20 @@ class Facts:
             self._coded[name] = cells
         return self._coded[name]
 
+    def with_codes(self, columns: Names) -> pd.DataFrame:
+        """The frame, with those of these columns that are already coded held as codes."""
+        frame = self.frame.copy(deep=False)
+        for name in set(columns) & self._coded.keys():
+            frame[name] = pd.Categorical.from_codes(*self._coded[name], validate=False)
+        return frame
+
     def key(self, columns: Names) -> Integers:
         """A code from 0 for each distinct row of these columns."""
         if (known := tuple(columns)) not in self._keys:
             codes = self.coded(known[-1]).codes.astype(np.int64) + 1 if known else np.zeros(len(self), int)
             if known[1:]:
                 codes += self.key(known[:-1]) * (len(self.coded(known[-1]).ids) + 1)
-            self._keys[known] = pd.factorize(codes)[0]
+            self._keys[known] = pd.factorize(codes)[0] if known[1:] else codes - codes.min(initial=1)
         return self._keys[known]
 
     def distinct(self, columns: Names) -> int:
@@ -98,8 +105,10 @@ class Facts:
     def some(self, name: Hashable) -> list[str]:
         """A few filled cells from all over a column, which is far quicker than coding it."""
         if name not in self._some:
-            cells = self.frame[name].array[:: 1 + len(self) // 100].tolist()
-            self._some[name] = [text for cell in cells if (text := str(cell)).casefold() not in _BLANK]
+            cells = np.asarray(self.frame[name].array[:: 1 + len(self) // 100], object)
+            self._some[name] = [
+                text for cell in cells if (text := str(cell)) and text.casefold() not in _BLANK
+            ]
         return self._some[name]
 
     def numbers(self, name: Hashable) -> Floats | None:

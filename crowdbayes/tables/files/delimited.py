@@ -26,7 +26,9 @@ def parse(data: bytes, notes: list[str], has_header: bool | None) -> pd.DataFram
             f"line {data.count(10, 0, data.index(0)) + 1} has a NUL byte: this is not a text table"
         )
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
-    separator = max(",;\t|", key=partial(_evenness, data[:_SAMPLE_BYTES]))
+    sample = data[:_SAMPLE_BYTES]
+    marks = [mark for mark in ",;\t|" if mark.encode() in sample] or [","]
+    separator = max(marks, key=partial(_evenness, sample)) if marks[1:] else marks[0]
     top = list(islice(_rows(data, separator), TOP_ROWS))
     header, skipped = heading(top, has_header)
     limits.check_shape(0, len(header))

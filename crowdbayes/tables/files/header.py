@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from statistics import median_low
 
 from crowdbayes.errors import InputError
@@ -73,13 +73,16 @@ def _is_like(cell: str, column: set[str]) -> bool | None:
 
 def _find_header(top: Sequence[Sequence[str]]) -> int:
     """Which of the first rows is the header: one that names the columns of votes, else the first full one."""
+    rows = list(islice((i for i, row in enumerate(top) if "".join(row).strip()), 30))
+    if not rows:
+        raise InputError("the file is empty")
+    if (named := next((i for i in rows if names_votes(top[i])), None)) is not None:
+        return named
+    if all(map(str.strip, top[0])) and len(top[0]) >= max(3, *map(len, top)):
+        return 0
     filled = {
         i: places for i, row in enumerate(top) if (places := [j for j, c in enumerate(row) if c.strip()])
     }
-    if not filled:
-        raise InputError("the file is empty")
-    if (named := next((i for i in list(filled)[:30] if names_votes(top[i])), None)) is not None:
-        return named
     body = list(filled.values())[len(filled) // 2 :]
     reach, least = median_low(places[-1] for places in body), min(2, median_low(map(len, body)))
     full = (i for i, places in filled.items() if places[-1] >= reach and len(places) >= least)
