@@ -1,6 +1,5 @@
-"""Whether the labels on single items are classes, ratings or tags, and which of them mean no vote."""
+"""Whether the labels on single items are classes or ratings, and which of them mean no vote."""
 
-import re
 from collections.abc import Hashable
 
 import numpy as np
@@ -8,8 +7,7 @@ import pandas as pd
 
 from crowdbayes.models.labels.votes import Labels
 from crowdbayes.reading.guessing import names
-from crowdbayes.reading.guessing.facts import Facts, alphas
-from crowdbayes.reading.unpacking import structure
+from crowdbayes.reading.guessing.facts import alphas
 from crowdbayes.tables.ids import text
 from crowdbayes.tables.spelling import NO_NUMBER, NOT_AVAILABLE, as_numbers, fold
 from crowdbayes.tables.synonyms import RATING_NAMES, plain
@@ -73,19 +71,6 @@ def look_like_ratings(votes: Labels) -> bool:
     )
 
 
-def codes_alike(values: pd.Index) -> list[str]:
-    """Two spellings of one fraction, as 1.1 and 1.10 are in a code book."""
-    spelled = set(text(values[:1000]))
-    return next(
-        (
-            [cell[:-1], cell]
-            for cell in sorted(spelled)
-            if re.fullmatch(r"\d+\.[1-9]0", cell) and cell[:-1] in spelled
-        ),
-        [],
-    )
-
-
 def is_the_majority(votes: Labels) -> bool:
     """Whether the gold is on every task and never departs from the votes, though they often disagree."""
     backing = np.bincount(votes.task, votes.label == votes.gold[votes.task]) / np.bincount(votes.task)
@@ -101,29 +86,3 @@ def miss_narrowly(votes: Labels) -> bool:
     value = as_numbers(votes.classes)
     nominal, interval = alphas(votes.task, votes.label, value[votes.label])
     return votes.n_classes > 3 and not np.isnan(interval) and 1 - interval < 0.7 * (1 - nominal)
-
-
-def tags_in_cells(classes: pd.Index) -> str | None:
-    """A class that is really several, as "a#b" is where "b#a", or "a" and "b", are classes too."""
-    said = text(classes[:2000]).tolist()
-    if lists := [cell for cell in said if isinstance(found := structure(cell), list) and len(found) > 1]:
-        return str(lists[0])
-    for mark in "#|;,":
-        split = {cell: [part.strip() for part in cell.split(mark)] for cell in said if mark in cell}
-        split = {cell: parts for cell, parts in split.items() if not re.fullmatch(r"[-\d.,]+", cell)}
-        first, later = (
-            {part for parts in split.values() for part in parts[at]} for at in (slice(1), slice(1, None))
-        )
-        free = set(said) | (first & later)
-        if 2 * sum(free.issuperset(parts) for parts in split.values()) > len(split):
-            return str(next(iter(split)))
-    return None
-
-
-def tags_in_rows(frame: pd.DataFrame) -> bool:
-    """Whether workers often give an item several labels, and hardly ever one twice, as a second try would."""
-    facts = Facts(frame)
-    facts = Facts(frame[facts.coded("worker").codes >= 0])
-    sizes = np.bincount(facts.key(["task", "worker"]))
-    copies = len(facts) - facts.distinct(["task", "worker", "label"])
-    return bool((sizes > 1).sum() >= max(5, 0.1 * len(sizes)) and copies <= 0.05 * (sizes - 1).sum())
