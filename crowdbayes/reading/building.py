@@ -86,11 +86,9 @@ def _without_missing(draft: Draft) -> Draft:
     return replace(draft, layout=layout.but(missing=marks))
 
 
-def _about_one_item(draft: Draft, gold: Any) -> Labels | Ratings:
-    table: Labels | Ratings
+def _about_one_item(draft: Draft, gold: Any) -> Any:
     if draft.kind is not None:
-        table = _table(draft, Ratings if draft.kind == "ratings" else Labels, gold)
-        return table
+        return _table(draft, Ratings if draft.kind == "ratings" else Labels, gold)
     values, title = draft.frame.label.cat.categories, draft.titles["label"]
     counted = draft.layout.across in ("counts", "classes") or draft.layout["count"]
     kind = kinds.numeric_kind(values[text(values) != ""], "" if counted else title)
