@@ -15,6 +15,7 @@ from .errors import ConvergenceWarning as ConvergenceWarning
 from .errors import InputError as InputError
 from .evaluation.compare_engines import compare_engines as compare_engines
 from .evaluation.compare_inference import compare_inference as compare_inference
+from .evaluation.compare_models import compare_models as compare_models
 from .evaluation.compare_planners import compare_planners as compare_planners
 from .inference import engines as engines
 from .inference.beliefs.belief import Belief as Belief

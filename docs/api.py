@@ -34,7 +34,7 @@ INTERNAL_MEMBERS = {
     "Network": "candidate_index question_index answer_index answer with_answer_table",
     "NoisyOR": "candidate_index question_index answer_index answer with_answer_table",
     "Result": "preview",
-    "Fit": "applied axes verdicts preview",
+    "Fit": "applied axes verdicts preview checker",
     "JointFit": "preview",
     "PreferencesFit": "precision bends errors",
     "Composite": "prefix priors_of run on",

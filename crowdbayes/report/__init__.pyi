@@ -7,4 +7,5 @@ from .items import plot_ranking as plot_ranking
 from .network import plot_inference_error as plot_inference_error
 from .network import plot_network as plot_network
 from .page import render as render
+from .replicates import plot_checks as plot_checks
 from .workers import plot_abilities as plot_abilities

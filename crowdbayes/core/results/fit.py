@@ -13,11 +13,17 @@ import pandas as pd
 from crowdbayes.core.calibration import Calibration, Calibrations
 from crowdbayes.core.composite import Composite
 from crowdbayes.core.kind import Kind
+from crowdbayes.core.links import Link
+from crowdbayes.core.results.checking import checks, pointwise
+from crowdbayes.core.results.checking.checker import Checker
+from crowdbayes.core.results.checking.predictive import NewVotes, new_votes
+from crowdbayes.core.results.checking.replay import Replay
 from crowdbayes.core.results.posterior import Diagnostics, Posterior
 from crowdbayes.core.task import TaskModel, VotesT
 from crowdbayes.core.workers import high_or_low
 from crowdbayes.core.workers.flags import ABILITY, FlaggedAbility, with_copies
 from crowdbayes.errors import InputError
+from crowdbayes.tables.spelling import listed
 from crowdbayes.tables.votes import singular
 
 if TYPE_CHECKING:
@@ -47,6 +53,68 @@ class Result:
         """Write the fit, its votes and its answers to one file of arrays and JSON, which `cb.load` opens."""
         resolve_name("crowdbayes.inference.saving:save")(self, path)
 
+    def check(
+        self, statistics: Mapping[str, Callable[[Any], Any]] | None = None, *, draws: int = 200, seed: int = 0
+    ) -> pd.DataFrame:
+        """Posterior predictive checks: statistics of the votes, against those of `draws` replicated tables.
+
+        A row has the `observed` and `expected` values, and `low` to `high` holds 99% of the replicates.
+        Outside that `p` is at most 0.01, and `alarm` is true. Where a statistic is taken for each worker,
+        pair or answer, the row shows the one furthest out, `where`, and allows for having looked at them all.
+        `statistics` adds your own, by name: functions from a table of votes to a number or a Series.
+
+            cb.report.plot_checks(fit.check())
+        """
+        checkers = self._with_draws._checkers
+        frames = checks.check(list(checkers.values()), statistics or {}, draws, seed)
+        return pd.concat(frames, keys=checkers, names=["task"]) if isinstance(self, Mapping) else frames[0]
+
+    def log_likelihood(self, by: str = "vote") -> "xarray.Dataset":
+        """The variable "votes": chain x draw x vote or task, with the ids as coordinates, for ArviZ.
+
+        Where a model sums a task's class out, a vote's term is given the other votes on its task, which is
+        what leaving it out needs. Densities are on the table's scale, and copies count in full.
+        """
+        return pointwise.log_likelihood(self._with_draws._checkers, by)
+
+    def to_arviz(self, by: str = "vote") -> Any:
+        """`to_xarray()` and `log_likelihood(by)` as one object of the installed ArviZ.
+
+        az.compare({"a": fit.to_arviz(), "b": other.to_arviz()})
+        """
+        import arviz
+        import xarray
+
+        groups = {"posterior": self._with_draws.to_xarray(), "log_likelihood": self.log_likelihood(by)}
+        is_old = arviz.__version__.startswith("0.")
+        return arviz.InferenceData(**groups) if is_old else xarray.DataTree.from_dict(groups)
+
+    def to_xarray(self) -> "xarray.Dataset":
+        raise NotImplementedError
+
+    @property
+    def _checkers(self) -> dict[str, Checker]:
+        raise NotImplementedError
+
+    @cached_property
+    def _with_draws(self) -> Any:
+        """This fit. But a file holds no draws of a mode's large sites, so then the mode is found again."""
+        self._require_program()
+        if self.posterior.has_draws:
+            return self
+        if not self.posterior.at_mode or type(self.composite.link) is Link:
+            raise InputError(
+                "the saved fit holds no draws of its largest sites: fit the model again for this"
+            )
+        again = resolve_name("crowdbayes:fit")(self.composite)
+        return again[name] if (name := getattr(self, "name", "")) else again
+
+    def _require_program(self) -> None:
+        if unsaved := self.composite.unsaved:
+            raise InputError(
+                f"{listed(unsaved)} could not be saved: pass it to cb.load to run the model again"
+            )
+
     def summary(self) -> str:
         raise NotImplementedError
 
@@ -70,6 +138,8 @@ class Fit(Result, Generic[VotesT]):
     calibrations: ClassVar[tuple[Calibration, ...]] = (FlaggedAbility(),)
     #: The quantities that it passes to `corrected`.
     correctable: ClassVar[tuple[str, ...]] = ("abilities", "answers")
+    #: What checks and predictions know of its kind's answers.
+    checker: ClassVar[type[Checker]] = Checker
     #: Outputs that have an entry for each worker and go in `workers`, with their meanings.
     traits: ClassVar[Mapping[str, str]] = {}
 
@@ -181,6 +251,33 @@ class Fit(Result, Generic[VotesT]):
     def verdicts(self) -> pd.DataFrame:
         """By worker, what the checks make of their votes alone."""
         return self._verdicts().set_axis(self.ids("workers"))
+
+    @cached_property
+    def predictive(self) -> pd.DataFrame:
+        """Question x answer: the chances of a new worker's vote, such as soft labels to train on.
+
+        The new worker is like the worker of a random vote. For a set, these are the chances that it holds
+        each id. Numbers that keep to no short scale get a `mean`, and `low` and `high` that hold 90% of them.
+        """
+        return self.corrected("predictive", self._new_votes.frame)
+
+    @cached_property
+    def _new_votes(self) -> NewVotes:
+        self._require_program()
+        checker = self._checker
+        if not self.posterior.at_mode or checker.options() is None:
+            checker = self._with_draws._checker
+        return new_votes(checker, self.model.voice)
+
+    @property
+    def _checker(self) -> Checker:
+        """That of its kind's result, even where this is a plain one."""
+        result = self.kind.load(self.kind.result) or Fit
+        return result.checker(Replay(self.composite, self.posterior, self.name))
+
+    @property
+    def _checkers(self) -> dict[str, Checker]:
+        return {self.name: self._checker}
 
     def _trait(self, site: str) -> np.ndarray:
         return self.mean(site)

@@ -10,6 +10,7 @@ import pandas as pd
 from crowdbayes.core.calibration import Calibration, Calibrations, Wanted, chosen
 from crowdbayes.core.composite import Composite
 from crowdbayes.core.kind import Kind
+from crowdbayes.core.results.checking.checker import Checker
 from crowdbayes.core.results.correlation import correlations
 from crowdbayes.core.results.fit import Fit, Result
 from crowdbayes.core.results.posterior import Posterior
@@ -128,6 +129,11 @@ class JointFit(Result, Mapping[str, Any]):
             raise InputError(f"the link {self.composite.link} learns no correlation: use link='learned'")
         return self._correlations
 
+    @property
+    def predictive(self) -> dict[str, pd.DataFrame]:
+        """Each task's chances of a new worker's vote, by name."""
+        return {name: fit.predictive for name, fit in self.items()}
+
     def to_xarray(self) -> "xarray.Dataset":
         """Posterior draws, as ArviZ takes them. A task's sites and dimensions carry its name."""
         import xarray
@@ -166,6 +172,10 @@ class JointFit(Result, Mapping[str, Any]):
 
     def preview(self) -> pd.DataFrame:
         return self.workers
+
+    @property
+    def _checkers(self) -> dict[str, Checker]:
+        return {name: fit._checker for name, fit in self.items()}
 
     @cached_property
     def _correlations(self) -> pd.DataFrame | None:

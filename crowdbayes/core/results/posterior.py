@@ -49,6 +49,11 @@ class Posterior(ABC):
     @abstractmethod
     def chains(self) -> int: ...
 
+    @property
+    def has_draws(self) -> bool:
+        """False if only the moments of some latent site were kept."""
+        return True
+
     @abstractmethod
     def visit(self, visitor: Callable[[Mapping[str, np.ndarray]], object], site: str | None = None) -> None:
         """Call `visitor` with each draw, of one site or of all, without keeping the draws."""

@@ -11,6 +11,7 @@ from crowdbayes.core.calibration import Calibration
 from crowdbayes.core.results.fit import Fit
 from crowdbayes.core.workers.flags import confusions, judge_workers
 from crowdbayes.models.labels.agreement import against_the_others, krippendorff_alpha
+from crowdbayes.models.labels.checking import VoteCounts
 from crowdbayes.models.labels.expected_errors import ExpectedErrors, expected_errors, prior_sample_size
 from crowdbayes.models.labels.gold_regression import GoldRegression
 from crowdbayes.models.labels.gold_temperature import GoldTemperature
@@ -35,8 +36,8 @@ class LabelsFit(Fit[Labels]):
     """Each task's most probable class and how sure it is, read from the model's output "label_logits"."""
 
     reads = "label_logits"
-    calibrations = (Ties(), GoldTemperature(), GoldRegression(), *Fit.calibrations)
-    correctable = ("abilities", "logits", "gaps", "temperature", "probabilities")
+    calibrations = (Ties(), GoldTemperature(), GoldRegression(), VoteCounts(), *Fit.calibrations)
+    correctable = ("abilities", "logits", "gaps", "temperature", "probabilities", "predictive")
     shown = ("probabilities", "expected_errors", "workers")
 
     @property

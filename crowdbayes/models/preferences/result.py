@@ -16,6 +16,7 @@ from crowdbayes.core.results.predictions import asked, like
 from crowdbayes.errors import InputError
 from crowdbayes.models.preferences import residuals, score_errors
 from crowdbayes.models.preferences.base import PreferenceTask
+from crowdbayes.models.preferences.checking import PreferenceChecker
 from crowdbayes.models.preferences.default import PreferenceModel
 from crowdbayes.models.preferences.votes import Preferences
 from crowdbayes.tables.pairs import times_shown
@@ -28,6 +29,7 @@ class PreferencesFit(Fit[Preferences]):
     calibrations = (score_errors.RelatedVotes(), *Fit.calibrations)
     traits: ClassVar = {"side": "their leaning to the left item", "tie": "their leaning to ties"}
     correctable = ("abilities", "scale", "errors")
+    checker = PreferenceChecker
     shown = ("scale", "scores", "ranking", "workers")
 
     @property

@@ -9,6 +9,7 @@ import pandas as pd
 from crowdbayes.core.results.fit import Fit
 from crowdbayes.core.workers import high_or_low
 from crowdbayes.models.ratings import intervals
+from crowdbayes.models.ratings.checking import RatingChecker
 from crowdbayes.models.ratings.model import RatingModel
 from crowdbayes.models.ratings.votes import Ratings
 
@@ -19,6 +20,7 @@ class RatingsFit(Fit[Ratings]):
     reads = "value"
     traits: ClassVar = {"bias": "how far above the crowd they rate", "noise": "the scatter of their ratings"}
     correctable = ("abilities", "values", "variance")
+    checker = RatingChecker
     shown = ("values", "ratings", "workers")
 
     @property

@@ -8,6 +8,7 @@ from scipy.special import softmax
 
 from crowdbayes.core.results.fit import Fit
 from crowdbayes.models.network.traits import NONE_OF_THESE
+from crowdbayes.models.responses.checking import ResponseChecker
 from crowdbayes.models.responses.model import ResponseModel
 from crowdbayes.models.responses.votes import Responses
 
@@ -17,6 +18,7 @@ class ResponsesFit(Fit[Responses]):
 
     reads = "candidate_logits"
     correctable = ("abilities", "logits")
+    checker = ResponseChecker
     shown = ("probabilities", "workers")
     model: ResponseModel
 

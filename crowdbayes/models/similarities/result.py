@@ -10,6 +10,7 @@ from crowdbayes.core.results.fit import Fit
 from crowdbayes.core.results.graphs import by_size
 from crowdbayes.core.results.predictions import asked, chances, like
 from crowdbayes.core.workers.flags import Checked, judge_workers
+from crowdbayes.models.similarities.checking import SimilarityChecker
 from crowdbayes.models.similarities.clustering import clusters, others_belief
 from crowdbayes.models.similarities.votes import Similarities
 
@@ -20,6 +21,7 @@ class SimilaritiesFit(Fit[Similarities]):
     reads = "embedding"
     traits: ClassVar = {"readiness": "their leaning to call items similar"}
     correctable = ("abilities",)
+    checker = SimilarityChecker
     shown = ("clusters", "workers")
 
     @property

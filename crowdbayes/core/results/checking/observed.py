@@ -1,0 +1,62 @@
+"""Finding the votes among the sites that a program observes."""
+
+from typing import Any
+
+import torch
+from pyro.distributions import Independent, Unit
+from torch import Tensor
+
+from crowdbayes.core.results.mixture import Mixture, taken_apart
+from crowdbayes.core.tensors.batch import Batch
+from crowdbayes.errors import InputError
+
+Message = dict[str, Any]
+
+
+def as_mixture(observed: list[Message], votes: Batch, model: str) -> Mixture:
+    """Sites that have no entry for each vote, such as gold or a penalty, are no part of it."""
+    terms = []
+    for site in observed:
+        term = taken_apart(_unwrapped(site["fn"]), site["value"])
+        if isinstance(term, Mixture):
+            return term
+        if (own := _by_vote(term, site, votes)) is not None:
+            terms.append(own)
+    if not terms:
+        raise InputError(f"{model} has no likelihood for each vote: observe them in pyro.plate('votes', ...)")
+    task = votes.task if hasattr(votes, "n_tasks") else torch.zeros(len(votes))
+    return Mixture.of(task, torch.zeros(getattr(votes, "n_tasks", 1), 1), torch.stack(terms, 1).sum(1, True))
+
+
+def log_slopes(before: list[Message], after: list[Message], step: Tensor, votes: Batch) -> Tensor:
+    """By vote, the log derivative of the numbers observed, from two runs whose answers differ by `step`."""
+    total = torch.zeros(len(votes))
+    for site, nudged in zip(before, after, strict=True):
+        fn, value = site["fn"], site["value"]
+        if not isinstance(fn, Unit) and value.is_floating_point() and not fn.support.is_discrete:
+            change = (nudged["value"] - value).abs().nan_to_num()
+            logs, moved = (
+                _by_vote(x, site, votes) for x in (change.log().nan_to_num(neginf=0), change.sign())
+            )
+            if logs is not None and moved is not None:
+                total += logs - moved * step.abs().log()
+    return total.round(decimals=6)
+
+
+def _unwrapped(fn: Any) -> Any:
+    return _unwrapped(fn.base_dist) if isinstance(fn, Independent) else fn
+
+
+def _by_vote(term: Tensor, site: Message, votes: Batch) -> Tensor | None:
+    """Each vote's total, from a site in a plate of votes, or in a matrix of tasks x workers."""
+    events = max(term.dim() - len(site["fn"].batch_shape), 0)
+    plates = {frame.name: frame.dim - events for frame in site["infer"]["plates"]}
+    if isinstance(mask := site["mask"], Tensor):
+        term = torch.where(mask[(..., *[None] * events)], term, 0.0)
+    if plates.keys() >= {"tasks", "workers"}:
+        term = term.movedim((plates["tasks"], plates["workers"]), (0, 1))[votes.task, votes.worker]
+    elif "votes" in plates and term.dim():
+        term = term.movedim(plates["votes"], 0)
+    elif plates.keys() & {"tasks", "workers", "items"}:
+        return None
+    return term.reshape(len(votes), -1).sum(1) if term.shape[:1] == (len(votes),) else None

@@ -1,0 +1,146 @@
+"""One task's program, run with its latent sites held at fitted values."""
+
+import copy
+import math
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+import numpy as np
+import torch
+from pyro.poutine.messenger import Messenger
+from pyro.poutine.util import site_is_subsample
+from torch import Tensor
+
+from crowdbayes.core.composite import Composite
+from crowdbayes.core.isolation import isolated
+from crowdbayes.core.results.checking.observed import Message, as_mixture, log_slopes
+from crowdbayes.core.results.mixture import Mixture
+from crowdbayes.core.results.posterior import Posterior
+from crowdbayes.core.task import TaskModel
+from crowdbayes.core.tensors.batch import BATCH_VOTES, Batch
+from crowdbayes.core.workers.copying import Rings
+from crowdbayes.errors import InputError
+from crowdbayes.tables.votes import Votes
+
+#: One point of a posterior, by site.
+Draw = Mapping[str, np.ndarray]
+#: About the most numbers that a batch holds for its votes' hidden states.
+BATCH_NUMBERS = 5_000_000
+
+
+def visit_some(posterior: Posterior, draws: int, *visitors: Callable[[Draw], object]) -> None:
+    """Call each visitor `draws` times, with draws that are evenly spaced and come again if they are few."""
+    times = np.bincount(np.arange(draws) * posterior.n_draws // draws, minlength=posterior.n_draws)
+    place = count()
+    posterior.visit(lambda draw: [visitor(draw) for _ in range(times[next(place)]) for visitor in visitors])
+
+
+class Replay:
+    """The task `name` of a fitted composite. Its votes all count in full, copies too."""
+
+    def __init__(
+        self, fitted: Composite, posterior: Posterior, name: str, model: TaskModel | None = None
+    ) -> None:
+        self.fitted, self.posterior, self.name = fitted, posterior, name
+        self.model = copy.copy(model or fitted.tasks[name])
+        self.table: Any = self.model.table
+        self.model.votes, self.model.rings = Batch(self.table), Rings.none(self.table.n_workers)
+        self.sites = {key: site for key, site in posterior.sites.items() if site.task == name}
+        self.alone = Composite({name: self.model}, "none")
+
+    def on(self, table: Votes, **attributes: Any) -> "Replay":
+        """The same fitted model, shown other votes over the same ids."""
+        model = copy.copy(self.model)
+        vars(model).update(attributes, table=table)
+        return Replay(self.fitted, self.posterior, self.name, model)
+
+    def mixtures(self, draw: Draw) -> Iterator[tuple[slice, Mixture]]:
+        """Each batch's rows and likelihood. Call it, and use what it gives, under `isolated`."""
+        for votes, observed in self._runs(draw):
+            yield votes.rows, as_mixture(observed, votes, type(self.model).__name__)
+
+    def by_vote(self, draw: Draw, weight: np.ndarray | None = None) -> np.ndarray:
+        """Each vote's log probability, given the other votes on its task, each counted for its `weight`."""
+        with isolated():
+            counted = torch.ones(len(self.table)) if weight is None else torch.tensor(weight).double()
+            return torch.cat([part.by_vote(counted[rows]) for rows, part in self.mixtures(draw)]).numpy()
+
+    def by_task(self, draw: Draw) -> np.ndarray:
+        with isolated():
+            return torch.cat([part.by_task() for _, part in self.mixtures(draw)]).numpy()
+
+    @cached_property
+    def log_slopes(self) -> np.ndarray:
+        """By vote, what puts a density on the table's scale, where the program observes another."""
+        table, numbers = (
+            self.table,
+            [name for name in self.table.outcome if not self.table.per_vote[name].ids],
+        )
+        if not numbers:
+            return np.zeros(len(table))
+        # In turn up and down, which leaves a mean or a spread of all the votes nearly as it was.
+        step = 1e-7 * (-1.0) ** np.arange(len(table)) * (np.nanmean(abs(getattr(table, numbers[0]))) or 1)
+        nudged = self.on(table.replace(**{name: (getattr(table, name).T + step).T for name in numbers}))
+        with isolated():
+            runs = zip(self._runs(self.posterior.mode), nudged._runs(self.posterior.mode), strict=True)
+            slopes = [
+                log_slopes(before, after, torch.tensor(step[votes.rows]), votes)
+                for (votes, before), (_, after) in runs
+            ]
+        return torch.cat(slopes).numpy()
+
+    def replicate(self, draw: Draw, seed: int, afresh: bool = True) -> Votes:
+        """New answers to the same questions. What the program sums out is drawn afresh."""
+        return self.alone.simulate(seed, self.own(draw)).table
+
+    def own(self, draw: Draw) -> dict[str, np.ndarray]:
+        own = {name: draw[name] for name, site in self.sites.items() if site.latent}
+        if self.model.has_ability:
+            own["ability"] = draw["ability"][self.fitted.worker_index.spans[self.name]]
+        return own
+
+    @cached_property
+    def _batches(self) -> list[Composite]:
+        table, mode = self.table, self.posterior.mode
+        by_task = (
+            mode[name].size / table.n_tasks for name, x in self.sites.items() if x.task_axis is not None
+        )
+        load = max(self.model.bulk / BATCH_VOTES, max(by_task, default=0) / BATCH_NUMBERS)
+        parts = min(math.ceil(len(table) * load), getattr(table, "n_tasks", len(table)))
+        split = Batch.split(table, parts, dealt=False) if parts > 1 else None
+        return [self.alone.on({self.name: batch}) for batch in split or [Batch(table)]]
+
+    def _runs(self, draw: Draw) -> Iterator[tuple[Batch, list[Message]]]:
+        values = {name: torch.tensor(value) for name, value in self.own(draw).items()}
+        for batch in self._batches:
+            parts = {
+                name: self.sites[name].part(x, batch) for name, x in values.items() if name in self.sites
+            }
+            with torch.no_grad(), _Held(values | parts) as run:
+                batch.run()
+            yield batch.tasks[self.name].votes, run.observed
+
+
+class _Held(Messenger):  # type: ignore[misc]
+    def __init__(self, values: Mapping[str, Tensor]) -> None:
+        super().__init__()
+        self.values = values
+        self.observed: list[Message] = []
+
+    def _pyro_recording(self, message: Message) -> None:
+        message["value"] = False
+
+    def _pyro_sample(self, message: Message) -> None:
+        if site_is_subsample(message) or message["infer"].get("_deterministic"):
+            return
+        if message["is_observed"]:
+            self.observed.append(message)
+        elif (value := self.values.get(message["name"])) is not None and value.shape == message["fn"].shape():
+            message["value"] = value
+        else:
+            raise InputError(
+                f"this fit has no value that suits the program's site {message['name']!r}: if the model has "
+                "changed since it was saved, fit it again"
+            )
