@@ -32,6 +32,9 @@ class Site:
     normal: bool = False
     pooled: bool = False  # normal, with a mean or scale that is learned
     hyper: bool = False  # sets the scale of a pooled site
+    interior: bool = False  # its own mode may lie on its support's edge, so MAP takes the unconstrained one
+    discrete: bool = False  # summed out, and recorded as its probabilities along one more axis
+    parameter: bool = False  # a pyro.param, which has a fitted value and no spread
 
     @property
     def task_axis(self) -> int | None:
@@ -61,10 +64,10 @@ def find_sites(model: Composite, sample_votes: int | None = None) -> tuple[dict[
         for name, task in model.tasks.items()
         for site, value in task.start().items()
     }
-    with _Finder(starts) as found:
+    with _Finder(starts, {name for name, task in model.tasks.items() if not task.is_built_in()}) as found:
         (model.on(few) if sample_votes else model).run()
     for name in (*model.priors, *starts):
-        if name not in found.start:
+        if name not in found.start and not (name in found.sites and found.sites[name].discrete):
             raise InputError(f"no latent site is called {name!r}: the sites are {', '.join(found.start)}")
     for name, task in model.tasks.items():
         for output in task.outputs or ():
@@ -90,9 +93,9 @@ def _flat(by_site: Mapping[str, Tensor]) -> Tensor:
 
 
 class _Finder(Messenger):  # type: ignore[misc]
-    def __init__(self, starts: Mapping[str, Tensor]) -> None:
+    def __init__(self, starts: Mapping[str, Tensor], users_tasks: set[str]) -> None:
         super().__init__()
-        self.starts = starts
+        self.starts, self.users_tasks = starts, users_tasks
         self.sites: dict[str, Site] = {}
         self.start: dict[str, Tensor] = {}
         self.precision: dict[str, Tensor] = {}
@@ -101,29 +104,40 @@ class _Finder(Messenger):  # type: ignore[misc]
 
     def _pyro_param(self, message: dict[str, Any]) -> None:
         raise InputError(
-            f"pyro.param({message['name']!r}) would not be fitted: give it a prior with pyro.sample"
+            f"pyro.param({message['name']!r}) is fitted only in a task's program: use pyro.sample here"
         )
 
     def _pyro_sample(self, message: dict[str, Any]) -> None:
         name, prior, notes = message["name"], message["fn"], message["infer"]
+        if site_is_subsample(message) and (prior.subsample_size or prior.size) < prior.size:
+            raise InputError(
+                f"the plate {name!r} takes a subsample, which would make the fit random: "
+                "leave subsample_size out, and for minibatches use cb.engines.SVI(batch_size=...)"
+            )
         if site_is_subsample(message) or (message["is_observed"] and not notes.get("_deterministic")):
             return
         if name in self.sites:
             raise InputError(f"the program has two sites called {name!r}")
         plates = {len(prior.batch_shape) + frame.dim: frame.name for frame in notes["plates"]}
-        self.sites[name] = site = Site(name, notes["local_name"], notes["task"], plates)
+        self.sites[name] = site = Site(
+            name, notes["local_name"], notes["task"], plates, **notes.get("role", {})
+        )
         if not message["is_observed"]:
             message["value"] = self._add_latent(site, prior)
 
     def _add_latent(self, site: Site, prior: Distribution) -> Tensor:
         if prior.support.is_discrete:
-            raise InputError(f"the latent site {site.name!r} is discrete: sum it out in the program")
+            raise InputError(
+                f"the discrete site {site.name!r} is summed out only in a task's program, by cb.fit"
+            )
         transform = biject_to(prior.support)
         mean, variance = (_moment(prior, which) for which in ("mean", "variance"))
         value = self.starts.get(site.name, mean)
         free = transform.inv(value.detach().double().expand(prior.shape())).nan_to_num(0.0, 0.0, 0.0)
-        if site.name not in self.starts and site.plates.get(0) == "items" and free.dim() > 1:
-            free = free + 0.1 * torch.randn_like(free)  # an embedding that starts at one point stays there
+        if self._may_be_saddle(site, free):
+            free = free + 0.1 * variance.detach().sqrt().nan_to_num(1.0).mean().clamp(
+                max=1
+            ) * torch.randn_like(free)
         self.start[site.name] = free = free.clone().requires_grad_()
 
         base = unwrapped(prior)
@@ -146,9 +160,23 @@ class _Finder(Messenger):  # type: ignore[misc]
             support=prior.support,
             normal=gaussian,
             pooled=pooled,
+            interior=site.task in self.users_tasks and _peaks_at_an_edge(base),
         )
         constrained: Tensor = transform(free)
         return constrained
+
+    def _may_be_saddle(self, site: Site, free: Tensor) -> bool:
+        """An embedding, a product or a mixture whose parts start alike has no slope that would part them."""
+        if site.task not in self.users_tasks:
+            return site.name not in self.starts and site.plates.get(0) == "items" and free.dim() > 1
+        return site.name not in self.starts or not free.any() or (free.numel() > 1 and not free.std())
+
+
+def _peaks_at_an_edge(prior: Distribution) -> bool:
+    """Under such a prior the mode makes a vote that was never seen impossible, or there is no mode at all."""
+    if isinstance(prior, torch.distributions.Beta):
+        return bool(torch.minimum(prior.concentration0, prior.concentration1).min() <= 1)
+    return isinstance(prior, torch.distributions.Dirichlet) and bool(prior.concentration.min() <= 1)
 
 
 def _moment(prior: Distribution, which: str) -> Tensor:

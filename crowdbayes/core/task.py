@@ -59,6 +59,8 @@ class TaskModel(Generic[VotesT]):
     scale: ClassVar[tuple[str, ...]] = ()
     #: Sites outside the plates of tasks and items that belong to one table. A new batch gets its own.
     particular: ClassVar[tuple[str, ...]] = ()
+    #: By site, the table's index along each of its last axes that no plate names: {"bias": ("workers",)}.
+    axes: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     #: About how many times the usual memory the program needs for each vote. Batches shrink to suit.
     bulk: float = 1.0
     table: VotesT
@@ -129,18 +131,10 @@ class TaskModel(Generic[VotesT]):
         columns = np.moveaxis(values, -1, 0) if outcome[1:] else [values]
         return self.table.replace(**dict(zip(outcome, columns, strict=True)))
 
-    def _simulated(self, observed: Tensor | None, drawn: Tensor | None) -> Votes:
-        """`with_outcome`, which by default needs a program that observes the table's own numbers."""
-        if observed is not None and drawn is not None:
-            again, table = self.with_outcome(observed), self.table
-            arrays = ((getattr(again, name), getattr(table, name)) for name in table.outcome)
-            same = (x.shape == y.shape and np.allclose(x, y, equal_nan=True) for x, y in arrays)
-            if type(self).with_outcome is not TaskModel.with_outcome or all(same):
-                return self.with_outcome(drawn)
-        raise InputError(
-            f"{type(self).__name__} cannot simulate: observe {', '.join(self.table.outcome)} as the table "
-            "has it, at one site or at sites named after the columns, or write with_outcome(drawn)"
-        )
+    @classmethod
+    def is_built_in(cls) -> bool:
+        """Such a model is in the engines' own form, and says where to start. A user's is examined first."""
+        return cls.__module__.startswith("crowdbayes.")
 
     def simulate(self, seed: int = 0, given: Mapping[str, Any] | None = None) -> Simulation:
         """Draw the latent sites that are not `given`, then new answers. See `Composite.simulate`."""

@@ -290,13 +290,13 @@ def test_a_class_that_is_defined_again_is_the_same_table():
 
 
 def test_a_model_that_observes_something_else_refuses_to_simulate():
-    class Halves(cb.TaskModel):
+    class Squares(cb.TaskModel):
         takes = cb.Ratings
 
         def program(self, ability):
             pyro.sample(
-                "half", Normal(0.0, 1.0).expand([len(self.votes)]).to_event(1), obs=self.votes.value / 2
+                "square", Normal(0.0, 1.0).expand([len(self.votes)]).to_event(1), obs=self.votes.value**2
             )
 
     with pytest.raises(cb.InputError, match="with_outcome"):
-        Halves(design().assign(label=3.0)).simulate()
+        Squares(design().assign(label=3.0)).simulate()

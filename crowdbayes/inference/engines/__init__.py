@@ -5,9 +5,10 @@ from crowdbayes.inference.engines.base import Engine
 from crowdbayes.inference.engines.laplace import Laplace
 from crowdbayes.inference.engines.map import MAP
 from crowdbayes.inference.engines.nuts import NUTS
+from crowdbayes.inference.engines.pyro_svi import PyroSVI
 from crowdbayes.inference.engines.svi import SVI
 
-__all__ = ["MAP", "NUTS", "SVI", "Engine", "Laplace", "as_engine"]
+__all__ = ["MAP", "NUTS", "SVI", "Engine", "Laplace", "PyroSVI", "as_engine"]
 
 ENGINES: dict[str, type[Engine]] = {"map": MAP, "svi": SVI, "laplace": Laplace, "nuts": NUTS}
 

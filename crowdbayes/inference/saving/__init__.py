@@ -27,6 +27,7 @@ from crowdbayes.inference.saving.stored import StoredPosterior, arrays_of
 from crowdbayes.tables.writing import replacing
 
 FORMAT, VERSION = "crowdbayes fit", 3
+ROLES = ("discrete", "parameter")
 
 
 def save(result: Result, path: str | PathLike[str]) -> None:
@@ -65,6 +66,7 @@ def save(result: Result, path: str | PathLike[str]) -> None:
         "sites": [
             {"name": name, "local_name": site.local_name, "task": site.task, "latent": site.latent}
             | {"plates": list(site.plates.items()), "arrays": arrays[name]}
+            | {role: True for role in ROLES if getattr(site, role)}
             for name, site in posterior.sites.items()
         ],
         "diagnostics": asdict(posterior.diagnostics),
@@ -127,7 +129,7 @@ def _described(name: str, model: TaskModel, weight: float) -> dict[str, Any]:
     return {
         "name": name,
         "model": type(model).__name__,
-        "built_in": type(model).__module__.startswith("crowdbayes."),
+        "built_in": model.is_built_in(),
         "scale": {name: getattr(model, name) for name in model.scale},
         "rings": model.rings,
         "weight": weight,
@@ -139,9 +141,7 @@ def _described(name: str, model: TaskModel, weight: float) -> dict[str, Any]:
 def _model_type(task: dict[str, Any], own: dict[str, type[TaskModel]]) -> type[TaskModel]:
     name = task["model"]
     named = (kind.model(key) for kind in kinds()[::-1] if kind.name == task["kind"] for key in kind.models)
-    fitting = (
-        x for x in named if x.__name__ == name and x.__module__.startswith("crowdbayes.") == task["built_in"]
-    )
+    fitting = (x for x in named if x.__name__ == name and x.is_built_in() == task["built_in"])
     if (model := own.get(name) or next(fitting, None)) is None:
         raise InputError(f"this is a fit of your own model: open it with models=[{name}]")
     return model
@@ -188,7 +188,12 @@ def _rebuilt(
         model.priors = composite.priors_of(name)
     sites = {
         site["name"]: Site(
-            site["name"], site["local_name"], site["task"], dict(site["plates"]), site["latent"]
+            site["name"],
+            site["local_name"],
+            site["task"],
+            dict(site["plates"]),
+            site["latent"],
+            **{role: site.get(role, False) for role in ROLES},
         )
         for site in contents["sites"]
     }

@@ -58,6 +58,10 @@ class StoredPosterior(Posterior):
     def chains(self) -> int:
         return self._chains
 
+    @property
+    def has_draws(self) -> bool:
+        return all("draws" in self.arrays[name] for name, site in self.sites.items() if site.latent)
+
     def visit(self, visitor: Callable[[Mapping[str, np.ndarray]], object], site: str | None = None) -> None:
         for draw in range(self.n_draws):
             visitor({name: self._draw(name, draw) for name in ([site] if site else self.arrays)})

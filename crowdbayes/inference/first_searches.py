@@ -1,0 +1,36 @@
+"""The searches that come before the engine's, for programs with discrete sites or parameters."""
+
+from torch.distributions import transform_to
+
+from crowdbayes.core.composite import Composite
+from crowdbayes.core.idioms.adapted import Adapted
+from crowdbayes.inference.engines.map import MAP
+from crowdbayes.inference.optimize.mode import Mode, Progress
+
+
+def settle(model: Composite, stand_ins: dict[str, Adapted], progress: Progress) -> Mode | None:
+    """Decides which state of a true answer is which, then fits the parameters and holds them there.
+
+    Gives the parameters' search, if there are any.
+    """
+
+    def search(engine: MAP, jacobian: bool) -> Mode:
+        mode = engine.mode(model, progress, jacobian)
+        values = mode.density.values(mode.z)
+        for name, task in stand_ins.items():
+            task.reached = {x.local_name: values[x.name] for x in mode.density.latents if x.task == name}
+        return mode
+
+    if any(task.truth for task in stand_ins.values()):
+        for task in stand_ins.values():
+            task.tilted = True
+        search(MAP(max_steps=15), jacobian=True)
+        for task in stand_ins.values():
+            task.tilted = False
+    if not any(task.survey.parameters for task in stand_ins.values()):
+        return None
+    mode = search(MAP(), jacobian=False)
+    for task in stand_ins.values():
+        declared = task.survey.parameters.items()
+        task.fixed = {name: transform_to(own.constraint)(task.reached[name]) for name, own in declared}
+    return mode
