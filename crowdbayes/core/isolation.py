@@ -24,6 +24,9 @@ def isolated(seed: int = 0, device: str = "cpu") -> Iterator[None]:
         stack.enter_context(torch.enable_grad())
         stack.enter_context(torch.random.fork_rng(devices=[target] if target.type == "cuda" else []))
         stack.callback(torch.set_default_dtype, torch.get_default_dtype())
+        # Threads that share an operation spin while they wait, which stalls a fit if any core is busy.
+        stack.callback(torch.set_num_threads, torch.get_num_threads())
+        torch.set_num_threads(1)
         # A caller's open plates would otherwise push ours to other dimensions.
         stack.callback(setattr, _DIM_ALLOCATOR, "_stack", _DIM_ALLOCATOR._stack)
         _DIM_ALLOCATOR._stack = []

@@ -25,6 +25,9 @@ class Scope(Messenger):  # type: ignore[misc]
         self.task, self.prefix, self.priors, self.weight = task, prefix, priors, weight
         self.voice, self.plates = voice, plates
 
+    def _pyro_param(self, message: dict[str, Any]) -> None:
+        message["infer"]["prefix"] = self.prefix
+
     def _pyro_sample(self, site: dict[str, Any]) -> None:
         if site_is_subsample(site):
             site["name"] = self.prefix + site["name"]

@@ -1,28 +1,45 @@
 """A composite's log density over one flat vector: the boundary between models and engines."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+import warnings
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import islice
-from typing import TypeVar
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
+from torch.utils._pytree import tree_map
 
 from crowdbayes.core.composite import Composite
 from crowdbayes.core.sites import find_sites
 from crowdbayes.core.task import TaskModel
 from crowdbayes.core.tensors.batch import BATCH_VOTES, Batch
+from crowdbayes.core.tensors.tape import Tapes
 from crowdbayes.inference.coordinates import Coordinates, coordinate_places
 from crowdbayes.inference.run import Reached, Run
+from crowdbayes.inference.whitening import LocalLikelihood
 
 Value = TypeVar("Value")
+
+#: One run takes as many points as have about this many votes and coordinates between them.
+NUMBERS_A_RUN = 100_000
+#: In posterior standard deviations: too short for curvature to change, and long enough for float32 to see.
+SHORT_STEP = 1e-4
 
 
 @dataclass(frozen=True)
 class Density(Coordinates):
-    """The potential, minus the log density, as a sum of one term for each batch of votes."""
+    """The potential, minus the log density, as a sum of one term for each batch of votes.
+
+    Several points share a run of the program under `torch.vmap`, and each kind of run is replayed from a
+    tape. A program that allows neither gives the same numbers, more slowly.
+    """
+
+    tapes: Tapes = field(default_factory=Tapes)
+    #: Those of the runs that `torch.vmap` has refused.
+    one_at_a_time: set[Hashable] = field(default_factory=set)
 
     @classmethod
     def of(cls, model: Composite) -> tuple["Density", Tensor]:
@@ -35,7 +52,7 @@ class Density(Coordinates):
 
     def in_minibatches(self, votes: int) -> "Density":
         """The same sum, over batches that each resemble the whole."""
-        return replace(self, batches=_batches(self.model, lambda _: votes, dealt=True))
+        return replace(self, batches=_batches(self.model, lambda _: votes, dealt=True), tapes=Tapes())
 
     def run(self, z: Tensor, batch: int) -> Run:
         return self._run(self.by_site(z * self.unit), self.batches[batch], None)
@@ -54,60 +71,123 @@ class Density(Coordinates):
             batch.run(only=until and self.sites[until].task)
         return run
 
-    def potential(self, z: Tensor, batch: int) -> Tensor:
-        return -torch.stack([self.run(point, batch).log_density() for point in self._points(z)]).mean()
+    def potential_and_gradient(self, z: Tensor) -> tuple[float, Tensor]:
+        points = [z + self._aside, z - self._aside] if self.averaged else [z]
+        potentials, gradients = zip(*(self.potentials(point[None]) for point in points), strict=True)
+        return sum(x.item() for x in potentials) / len(points), torch.cat(gradients).mean(0)
 
-    def _points(self, z: Tensor) -> list[Tensor]:
-        """Where the program is run for the potential at z."""
-        if not self.averaged:
-            return [z]
+    @cached_property
+    def _aside(self) -> Tensor:
+        """How far from z the program is run for the averaged potential."""
         step = torch.zeros_like(self.unit)
         for span in (self.sites[name].span for name in self.averaged):
             step[span] = self.signs[span]
-        return [z + step / self.unit, z - step / self.unit]
+        return step / self.unit
 
-    def potential_and_gradient(self, z: Tensor) -> tuple[float, Tensor]:
-        gradient = torch.zeros_like(z)
-        slopes = self.by_site(gradient)
+    def potentials(self, points: Tensor, batch: int | None = None) -> tuple[Tensor, Tensor]:
+        """The potential and its gradient at each row, with no averaging: one `batch`'s term, or the sum."""
+        free = points * self.unit
+        potentials, gradients = free.new_zeros(len(free)), torch.zeros_like(free)
+        for k in range(len(self.batches)) if batch is None else [batch]:
+            for rows, (log_density, *slopes) in self._in_runs(("slopes", k), partial(_slopes, k), free):
+                potentials[rows] -= log_density
+                for part, slope in zip(self._parts(gradients[rows], k), slopes, strict=True):
+                    part.sub_(slope)
+        return potentials, gradients.mul_(self.unit)
 
-        def term(run: Run) -> float:
-            log_density = run.log_density()
-            if log_density.requires_grad:
-                # By site, so that a batch's work does not grow with the other batches' tasks.
-                own = torch.autograd.grad(log_density, list(run.free.values()), materialize_grads=True)
-                for site, slope in zip(self.latents, own, strict=True):
-                    site.part(slopes[site.name], run.batch).sub_(slope)
-            return -log_density.item()
+    def _parts(self, rows: Tensor, batch: int) -> list[Tensor]:
+        """What a batch sees of the rows: by site, so that its work does not grow with the others' tasks."""
+        if not self.is_cut:
+            return [rows]
+        return [
+            site.part(self.by_site(rows[0])[site.name], self.batches[batch])[None] for site in self.latents
+        ]
 
-        points = self._points(z.detach())
-        total = sum(sum(self.each_run(point.requires_grad_(), term)) for point in points)
-        return total / len(points), gradient.mul_(self.unit).div_(len(points))
+    @property
+    def is_cut(self) -> bool:
+        return len(self.batches) > 1 and any(site.task_axis is not None for site in self.latents)
+
+    @cached_property
+    def points_a_run(self) -> int:
+        if len(self.batches) > 1:
+            return 1
+        sizes = [len(task.table) * task.bulk for task in self.model.tasks.values()]
+        return max(int(NUMBERS_A_RUN * len(sizes) / (sum(sizes) + len(self.unit))), 1)
+
+    def _in_runs(
+        self, kind: Hashable, work: Callable[["Density", Tensor], Sequence[Tensor]], free: Tensor
+    ) -> Iterator[tuple[slice, Sequence[Tensor]]]:
+        """`work` on a few rows at a time. The last run is filled up, so that one tape serves for all."""
+        most = 1 if kind in self.one_at_a_time else self.points_a_run
+        width = math.ceil(len(free) / math.ceil(len(free) / most))
+        for first in range(0, len(free), width):
+            rows = free[first : first + width]
+            filled = rows if len(rows) == width else torch.cat([rows, free[: width - len(rows)]])
+            try:
+                results = self.tapes.call(
+                    (kind, width, self.form), partial(self._with, work), filled, *self._settings
+                )
+            except Exception:
+                if width == 1 or first:
+                    raise
+                self.one_at_a_time.add(kind)
+                yield from self._in_runs(kind, work, free)
+                return
+            yield (
+                slice(first, first + width),
+                results if filled is rows else [x[: len(rows)] for x in results],
+            )
+
+    @cached_property
+    def _settings(self) -> list[Tensor]:
+        """The tensors that change between the rounds of a search: inputs, so that one tape serves all."""
+        ridges = [(ridge.weights, ridge.level) for ridge in self.ridges if ridge.weights is not None]
+        return [torch.as_tensor(x) for pair in (*self.evidence.values(), *ridges) for x in pair]
+
+    @cached_property
+    def form(self) -> str:
+        """What decides the operations of a run, beside the program."""
+        ridges = [(ridge.entries, ridge.levels, ridge.weights is None) for ridge in self.ridges]
+        return repr((self.jacobian, list(self.evidence), ridges))
+
+    def _with(self, work: Callable[["Density", Tensor], Value], free: Tensor, *settings: Tensor) -> Value:
+        given = iter(settings)
+        evidence = {name: LocalLikelihood(next(given), next(given)) for name in self.evidence}
+        ridges = tuple(
+            ridge if ridge.weights is None else replace(ridge, weights=next(given), level=next(given))
+            for ridge in self.ridges
+        )
+        return work(replace(self, evidence=evidence, ridges=ridges), free)
 
     def hessian_product(self, z: Tensor) -> Callable[[Tensor], Tensor]:
-        """v -> H v. The graph of a single batch is kept between calls."""
-        z = z.detach().requires_grad_()
+        """v -> H v, by the change in the gradient over a short step, which a tape makes cheap."""
+        gradient = self.potential_and_gradient(z)[1]
 
-        def gradients() -> Iterator[Tensor]:
-            for batch in range(len(self.batches)):
-                yield torch.autograd.grad(self.potential(z, batch), z, create_graph=True)[0]
+        def product(v: Tensor) -> Tensor:
+            step = SHORT_STEP / v.abs().max()
+            return (self.potential_and_gradient(z + step * v)[1] - gradient) / step
 
-        kept = list(gradients()) if len(self.batches) == 1 else None
-        return lambda v: sum(
-            (
-                torch.autograd.grad(gradient.dot(v), z, retain_graph=True)[0]
-                for gradient in kept or gradients()
-            ),
-            torch.zeros_like(z),
-        )
+        return product
 
     @torch.no_grad()
-    def values(self, z: Tensor, until: str | None = None) -> dict[str, Tensor]:
-        """The latent and deterministic sites at z. With `until`, only that one is sure to be there."""
-        whole = len(self.batches) == 1 or (until is not None and self.sites[until].task_axis is None)
-        return self.joined(islice(self.each_run(z, lambda run: run.values, until), 1 if whole else None))
+    def values(self, z: Tensor) -> dict[str, Tensor]:
+        """The latent and deterministic sites at z."""
+        return self.joined(self.each_run(z, lambda run: run.values))
 
-    def joined(self, by_batch: Iterator[Mapping[str, Tensor]]) -> dict[str, Tensor]:
-        """The whole sites, from the part that each batch sees."""
+    def values_at(self, points: Tensor, site: str | None = None) -> dict[str, Tensor]:
+        """One site or all, at each row: rows x the site's shape."""
+        names, free = list(self.sites) if site is None else [site], points * self.unit
+
+        def of_batch(batch: int) -> dict[str, Tensor]:
+            runs = self._in_runs(("values", batch, site), partial(_values, batch, names, site), free)
+            by_site = zip(*(values for _, values in runs), strict=True)
+            return {name: torch.cat(x) if x[1:] else x[0] for name, x in zip(names, by_site, strict=True)}
+
+        whole = site is not None and self.sites[site].task_axis is None
+        return self.joined(map(of_batch, range(1 if whole else len(self.batches))), leading=1)
+
+    def joined(self, by_batch: Iterator[Mapping[str, Tensor]], leading: int = 0) -> dict[str, Tensor]:
+        """The whole sites, from the part that each batch sees, behind any `leading` axes."""
         values = dict(next(by_batch))
         axes = {
             name: self.sites[name].task_axis for name in values if self.sites[name].tasks_in(self.batches[0])
@@ -116,7 +196,7 @@ class Density(Coordinates):
         for later in by_batch:
             for name in parts:
                 parts[name].append(later[name])
-        return values | {name: torch.cat(parts[name], axes[name] or 0) for name in parts}
+        return values | {name: torch.cat(parts[name], leading + (axes[name] or 0)) for name in parts}
 
     @torch.no_grad()
     def locate(self, values: Mapping[str, Tensor]) -> Tensor:
@@ -129,6 +209,40 @@ class Density(Coordinates):
             with Run(self, batch, free, last, locating=values), suppress(Reached):
                 batch.run()
         return z / self.unit
+
+
+def _slopes(batch: int, density: Density, free: Tensor) -> list[Tensor]:
+    """The log density at each row, then its slopes as `Density._parts` has them."""
+    free = free.detach().requires_grad_()
+    inputs, seen = [free], density.batches[batch]
+
+    def log_density(row: Tensor) -> Tensor:
+        run = density._run(density.by_site(row), seen, None)
+        if density.is_cut:
+            inputs[:] = run.free.values()
+        return run.log_density()
+
+    total = _each_row(log_density, free)
+    if not total.requires_grad:
+        return [total, *(torch.zeros_like(x) for x in inputs)]
+    return [total.detach(), *torch.autograd.grad(total.sum(), inputs, materialize_grads=True)]
+
+
+@torch.no_grad()
+def _values(batch: int, names: list[str], until: str | None, density: Density, free: Tensor) -> list[Tensor]:
+    def values(row: Tensor) -> list[Tensor]:
+        run = density._run(density.by_site(row), density.batches[batch], until)
+        return [run.values[name] for name in names]
+
+    return list(_each_row(values, free))
+
+
+def _each_row(function: Callable[[Tensor], Any], rows: Tensor) -> Any:
+    if len(rows) == 1:
+        return tree_map(lambda x: x[None], function(rows.view(-1)))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "There is a performance drop")  # vmap loops over a rare operation
+        return torch.vmap(function)(rows)
 
 
 def _batches(model: Composite, votes: Callable[[TaskModel], float], dealt: bool) -> list[Composite]:

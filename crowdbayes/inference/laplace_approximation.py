@@ -29,8 +29,15 @@ class Gaussian:
 
     def point(self, noise: Tensor) -> Tensor:
         """The point that standard normal `noise` stands for."""
-        noise = noise * self.scale
-        return self.centre + noise + (noise @ self.axes.T * (self.widths - 1)) @ self.axes
+        return self.centre + self.offset(noise)
+
+    def offset(self, noise: Tensor) -> Tensor:
+        return self.stretched(noise * torch.as_tensor(self.scale).to(noise))
+
+    def stretched(self, rows: Tensor) -> Tensor:
+        """Along the axes, by their widths. The map is symmetric, so it also carries a gradient back."""
+        along = rows.to(self.axes) @ self.axes.T * (self.widths - 1).to(self.axes)
+        return rows + (along @ self.axes).to(rows)
 
 
 def enough_rank(mode: Tensor, exact: int) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import torch
-from pyro.distributions import Distribution, Unit
+from pyro.distributions import Distribution, Normal, Unit
 from pyro.distributions.util import scale_and_mask
 from pyro.poutine.messenger import Messenger
 from pyro.poutine.util import site_is_subsample
@@ -12,10 +12,10 @@ from torch import Tensor
 from torch.distributions import biject_to
 
 from crowdbayes.core.composite import Composite
-from crowdbayes.core.sites import Site
+from crowdbayes.core.sites import Site, unwrapped
 from crowdbayes.errors import InputError
 from crowdbayes.inference.coordinates import Coordinates
-from crowdbayes.inference.whitening import LocalLikelihood, log_volume, whitened
+from crowdbayes.inference.whitening import LocalLikelihood, Whitened, WhitenedNormal, log_volume, whitened
 
 
 class Reached(Exception):
@@ -40,27 +40,32 @@ class Run(Messenger):  # type: ignore[misc]
         self.messages: dict[str, dict[str, Any]] = {}
         self.log_jacobians: dict[str, Tensor] = {}
         self.curvatures: dict[str, Tensor] = {}
+        self.frames: dict[str, Whitened] = {}
 
     def log_prob(self, name: str) -> Tensor:
         """One site's part of this batch's term. What every batch repeats is shared out among them."""
         message = self.messages[name]
-        total: Tensor = scale_and_mask(
-            message["fn"].log_prob(message["value"]), message["scale"], message["mask"]
-        ).sum()
-        if name in self.curvatures:
-            total = total + log_volume(message["fn"], self._curvature(name)).sum()
-        elif name in self.log_jacobians:
-            total = total + self.log_jacobians[name].sum()
+        prior, frame = message["fn"], self.frames.get(name)
+        if isinstance(frame, WhitenedNormal) and _is_plain(message):
+            total = frame.log_density(self._curvature(name))
+        else:
+            total = scale_and_mask(prior.log_prob(message["value"]), message["scale"], message["mask"])
+            total = total.sum() if total.dim() else total
+            if frame is not None:
+                total = total + log_volume(prior, self._curvature(name)).sum()
+            elif name in self.log_jacobians:
+                total = total + self.log_jacobians[name].sum()
         share = self.share(name)
         return total if share == 1 else total * share
 
     def _curvature(self, name: str) -> Tensor:
         if name != "ability" or not self.density.ridges:
             return self.curvatures[name]
-        growth = torch.ones_like(self.curvatures[name])
+        curvature = self.curvatures[name]
         for ridge in self.density.ridges:
-            growth[ridge.entries] = ridge.growth(self.values)
-        return self.curvatures[name] * growth
+            grown = curvature[ridge.entries] * ridge.growth(self.values)
+            curvature = curvature.slice_scatter(grown, 0, ridge.entries.start, ridge.entries.stop)
+        return curvature
 
     def share(self, name: str) -> float:
         message, count = self.messages[name], len(self.density.batches)
@@ -102,13 +107,13 @@ class Run(Messenger):  # type: ignore[misc]
         known = None if self.locating is None else site.part(self.locating[site.name], self.batch)
         if site.name in self.density.evidence:
             evidence = LocalLikelihood(*(site.part(x, self.batch) for x in self.density.evidence[site.name]))
-            frame = whitened(prior, evidence)
+            frame = self.frames[site.name] = whitened(prior, evidence)
             value = frame.value(free if known is None else free.copy_(frame.locate(known)))
             self.curvatures[site.name] = evidence.curvature
         else:
             transform = biject_to(prior.support)
             value = transform(free if known is None else free.copy_(transform.inv(known)))
-            if value is not free and (site.hyper or self.density.jacobian):
+            if value is not free and (site.hyper or site.interior or self.density.jacobian):
                 self.log_jacobians[site.name] = transform.log_abs_det_jacobian(free, value)
         if value.shape != prior.shape():
             raise InputError(
@@ -116,3 +121,9 @@ class Run(Messenger):  # type: ignore[misc]
                 "declare a latent of each task in pyro.plate('tasks', ...), and none for each vote"
             )
         return value
+
+
+def _is_plain(message: dict[str, Any]) -> bool:
+    """Whether the site's term is just that of its normal."""
+    unscaled = not isinstance(message["scale"], Tensor) and message["scale"] == 1
+    return unscaled and message["mask"] is None and type(unwrapped(message["fn"])) is Normal

@@ -6,9 +6,9 @@ hyperparameters chosen by marginal likelihood, where a joint mode would shrink e
 and samplers meet no funnel.
 """
 
+import math
 from typing import NamedTuple, Protocol
 
-import torch
 from pyro.distributions import Distribution, Normal
 from torch import Tensor
 
@@ -30,7 +30,7 @@ class Whitened(Protocol):
 
 def whitened(prior: Distribution, evidence: LocalLikelihood) -> Whitened:
     base = unwrapped(prior)
-    return _WhitenedNormal(base, evidence) if isinstance(base, Normal) else base.whitened(*evidence)
+    return WhitenedNormal(base, evidence) if isinstance(base, Normal) else base.whitened(*evidence)
 
 
 def log_volume(prior: Distribution, curvature: Tensor) -> Tensor:
@@ -42,15 +42,27 @@ def log_volume(prior: Distribution, curvature: Tensor) -> Tensor:
     return volume
 
 
-class _WhitenedNormal:
+class WhitenedNormal:
+    """Most sites are these, so it is written in the fewest operations, forward and back."""
+
     def __init__(self, prior: Normal, evidence: LocalLikelihood) -> None:
-        precision = prior.scale**-2
-        self.width = (precision + evidence.curvature).rsqrt()
-        self.pull = torch.addcmul(evidence.slope, prior.loc, precision)
+        self.loc: Tensor = prior.loc
+        self.scale: Tensor = prior.scale
+        self.evidence = evidence
+        self.variance = self.scale * self.scale
+        self.shrinking = (self.variance * evidence.curvature + 1).sqrt()
+        self.pull = (evidence.slope - evidence.curvature * self.loc) * self.scale / self.shrinking
 
     def value(self, z: Tensor) -> Tensor:
-        return torch.addcmul(z, self.pull, self.width).mul(self.width)
+        self.standard = (z + self.pull) / self.shrinking
+        return self.loc + self.scale * self.standard
 
     def locate(self, value: Tensor) -> Tensor:
-        z: Tensor = value / self.width - self.pull * self.width
-        return z
+        return (value - self.loc) / self.scale * self.shrinking - self.pull
+
+    def log_density(self, curvature: Tensor) -> Tensor:
+        """The prior's at the last value, with the log Jacobian of a whitening by this curvature."""
+        own = curvature is self.evidence.curvature
+        shrinking = self.shrinking if own else (self.variance * curvature + 1).sqrt()
+        standard = self.standard.flatten()
+        return (standard.dot(standard) + len(standard) * math.log(2 * math.pi)) * -0.5 - shrinking.log().sum()

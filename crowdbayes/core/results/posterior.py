@@ -55,8 +55,21 @@ class Posterior(ABC):
         return True
 
     @abstractmethod
-    def visit(self, visitor: Callable[[Mapping[str, np.ndarray]], object], site: str | None = None) -> None:
-        """Call `visitor` with each draw, of one site or of all, without keeping the draws."""
+    def visit(
+        self,
+        visitor: Callable[[Mapping[str, np.ndarray]], object],
+        site: str | None = None,
+        count: int | None = None,
+    ) -> None:
+        """Call `visitor` with each draw, of one site or of all, without keeping the draws.
+
+        With `count`, only that many, evenly spaced.
+        """
+
+    def rows(self, count: int | None) -> np.ndarray:
+        """The draws that a visit to `count` of them takes. They come again if there are fewer."""
+        count = count or self.n_draws
+        return np.arange(count) * self.n_draws // count
 
     def draws(self, site: str) -> np.ndarray:
         """Draws x the site's shape. Row k of every site belongs to the same draw."""

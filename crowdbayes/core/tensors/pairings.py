@@ -43,10 +43,15 @@ def squared_distances(differences: Sparse, points: Tensor) -> Tensor:
 class _SquaredLengths(torch.autograd.Function):
     """Of short rows, with one pass back over them where autograd would take four."""
 
+    generate_vmap_rule = True
+
     @staticmethod
-    def forward(context: Any, rows: Tensor) -> Tensor:
-        context.save_for_backward(rows)
-        return (rows * rows) @ rows.new_ones(rows.shape[-1])
+    def forward(rows: Tensor) -> Tensor:
+        return (rows * rows) @ torch.ones(rows.shape[-1], dtype=rows.dtype, device=rows.device)
+
+    @staticmethod
+    def setup_context(context: Any, inputs: tuple[Tensor], output: Tensor) -> None:
+        context.save_for_backward(*inputs)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> Tensor:

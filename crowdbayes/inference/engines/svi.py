@@ -16,6 +16,8 @@ from crowdbayes.inference.posterior import FittedPosterior
 
 WINDOW = 50
 HALVINGS = 3
+#: As many of these as one run of the program takes.
+PARTICLES = 8
 
 
 @dataclass(frozen=True)
@@ -43,20 +45,20 @@ class SVI:
         base = laplace(mode.density, mode.z, rank // len(mode.density.batches), probes=4).for_sampling()
         density = base.density.in_minibatches(self.batch_size) if self.batch_size else base.density
         passes = len(density.batches)
-        guide = torch.zeros(2, len(mode.z), requires_grad=True)  # the shift and log scale of the noise
+        guide = torch.zeros(2, len(mode.z))  # the shift and log scale of the noise
         adam = _Adam(guide)
 
         losses: list[float] = []
         window = passes * -(-WINDOW // passes)
         halvings, last = 0 if len(mode.z) else HALVINGS, None
-        average = guide.detach()
+        average = guide
         while halvings < HALVINGS and len(losses) < self.max_steps:
             average = torch.zeros_like(guide)
             for batch in torch.cat([torch.randperm(passes) for _ in range(window // passes)]).tolist():
-                loss = _negative_elbo(density, base, guide, batch)
-                adam.step(loss, self.learning_rate / 2**halvings)
-                losses.append(loss.item())
-                average += guide.detach() / window
+                loss, gradient = _negative_elbo(density, base, guide, batch)
+                adam.step(gradient, self.learning_rate / 2**halvings)
+                losses.append(loss)
+                average.add_(guide, alpha=1 / window)
             recent = np.array(losses[-window:]).reshape(-1, passes).mean(1)
             if last is not None and last.mean() - recent.mean() <= np.std(last - recent) / len(recent) ** 0.5:
                 halvings += 1
@@ -77,19 +79,21 @@ class _Adam:
         self.mean, self.square = torch.zeros(2, *guide.shape)
         self.steps = 0
 
-    def step(self, loss: Tensor, rate: float) -> None:
-        (gradient,) = torch.autograd.grad(loss, self.guide)
+    def step(self, gradient: Tensor, rate: float) -> None:
         if torch.isfinite(gradient.sum()):
             self.steps += 1
             mean = self.mean.lerp_(gradient, 0.1) / (1 - 0.9**self.steps)
             square = self.square.lerp_(gradient**2, 0.01) / (1 - 0.99**self.steps)
-            self.guide.data -= rate * mean / (square.sqrt() + 1e-8)
+            self.guide -= rate * mean / (square.sqrt() + 1e-8)
 
 
-def _negative_elbo(density: Density, base: Gaussian, guide: Tensor, batch: int) -> Tensor:
-    """One draw's estimate, up to a constant. Its gradient has no noise where the guide is exact."""
+def _negative_elbo(density: Density, base: Gaussian, guide: Tensor, batch: int) -> tuple[float, Tensor]:
+    """An estimate, up to a constant, and its gradient, which has no noise where the guide is exact."""
     shift, log_scale = guide
-    noise = shift + log_scale.exp() * torch.randn_like(shift)
-    log_guide = -(((noise - shift.detach()) / log_scale.detach().exp()) ** 2 / 2 + log_scale.detach()).sum()
-    estimate: Tensor = len(density.batches) * density.potential(base.point(noise), batch) + log_guide
-    return estimate
+    scale = log_scale.exp()
+    noise = torch.randn(min(density.points_a_run, PARTICLES), len(shift), dtype=torch.float32).to(shift)
+    potentials, gradients = density.potentials(base.point(torch.addcmul(shift, scale, noise)), batch)
+    passes = len(density.batches)
+    slopes = passes * base.stretched(gradients) - noise / scale
+    loss = passes * potentials.mean() - noise.square().sum() / (2 * len(noise)) - log_scale.sum()
+    return loss.item(), torch.stack([slopes.mean(0), (slopes * noise).mean(0) * scale])

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -58,12 +58,13 @@ def rewhitened(density: Density, z: Tensor, probes: int, memory: float = 0.0) ->
 
     def measure(run: Run) -> dict[str, Tensor]:
         inputs = [run.values[site.name] for site in sites]
-        slopes = torch.autograd.grad(run.log_density(), inputs, create_graph=True, materialize_grads=True)
-        for site, slope in zip(sites, slopes, strict=True):
-            site.part(evidence[site.name].slope, run.batch).add_(slope.detach())
+        found = torch.autograd.grad(run.log_density(), inputs, create_graph=True, materialize_grads=True)
+        slopes = dict(zip(evidence, found, strict=True))
+        for site in sites:
+            site.part(evidence[site.name].slope, run.batch).add_(slopes[site.name].detach())
             variance = run.messages[site.name]["fn"].variance.detach()
             site.part(precision[site.span].view(site.shape), run.batch).copy_(1 / variance)
-        for site, diagonal in _diagonals(run, sites, slopes, inputs, probes):
+        for site, diagonal in _diagonals(run, sites, slopes, probes):
             site.part(evidence[site.name].curvature, run.batch).sub_(diagonal)
         return {site.name: run.values[site.name].detach() for site in density.latents}
 
@@ -83,44 +84,49 @@ def rewhitened(density: Density, z: Tensor, probes: int, memory: float = 0.0) ->
 
 def rescaled(density: Density, z: Tensor, probes: int, sites: Sequence[Site]) -> tuple[Density, Tensor]:
     """Coordinates in which the potential has a curvature near 1 along each coordinate of these sites."""
-    curvatures = {site.name: torch.zeros(site.shape) for site in sites}
-
-    def measure(run: Run) -> None:
-        inputs = [run.free[site.name] for site in sites]
-        slopes = torch.autograd.grad(run.log_density(), inputs, create_graph=True, materialize_grads=True)
-        for site, diagonal in _diagonals(run, sites, slopes, inputs, probes):
-            site.part(curvatures[site.name], run.batch).sub_(diagonal)
-
-    if sites:
-        list(density.each_run(z.detach().requires_grad_(), measure))
-    unit = density.unit.clone()
+    product = replace(density, averaged=()).hessian_product(z) if sites else None
+    curvature, unit = torch.zeros_like(z), density.unit.clone()
+    for group in _alike(sites):
+        assert product is not None
+        own = torch.cat([torch.arange(site.span.start, site.span.stop) for site in group])
+        within = partial(_within, product, density.unit, own)
+        curvature[own] = _probed(within, density.signs[own], density.place[own], probes)
     for site in sites:
-        measured = curvatures[site.name].flatten().abs()
+        measured = curvature[site.span].abs()
         # The estimate is noisy and a prior may be flat, so none may seem far softer than the rest.
         floor = torch.maximum(density.prior_precision[site.span], 1e-3 * measured.mean() + 1e-12)
         unit[site.span] = torch.maximum(measured, floor).rsqrt()
     return replace(density, unit=unit), z * density.unit / unit
 
 
+def _within(product: Callable[[Tensor], Tensor], unit: Tensor, own: Tensor, probe: Tensor) -> Tensor:
+    """The product with one block of the Hessian, in the sites' own units."""
+    return (product(torch.zeros_like(unit).index_copy_(0, own, probe) / unit) / unit)[own]
+
+
+def _alike(sites: Sequence[Site]) -> Iterable[list[Site]]:
+    """Sites of one name in different tasks hardly interact, so one probe serves them all."""
+    groups = defaultdict(list)
+    for site in sites:
+        groups[site.local_name].append(site)
+    return groups.values()
+
+
 def _diagonals(
-    run: Run, sites: Sequence[Site], slopes: Sequence[Tensor], inputs: Sequence[Tensor], probes: int
+    run: Run, sites: Sequence[Site], slopes: Mapping[str, Tensor], probes: int
 ) -> Iterator[tuple[Site, Tensor]]:
-    """For each site, the derivative of each entry of its slope by the same entry of its input."""
-    # Sites of one name in different tasks hardly interact, so one probe serves them all.
-    alike = defaultdict(list)
-    for site, slope, value in zip(sites, slopes, inputs, strict=True):
-        alike[site.local_name].append((site, slope, value))
-    for group in alike.values():
-        slope = torch.cat([slope.flatten() for _, slope, _ in group])
-        values = [value for _, _, value in group]
+    """For each site, the derivative of each entry of its slope by the same entry of its value."""
+    for group in _alike(sites):
+        slope = torch.cat([slopes[site.name].flatten() for site in group])
+        values = [run.values[site.name] for site in group]
         signs, position = (
-            torch.cat(
-                [site.part(flat[site.span].view(site.shape), run.batch).flatten() for site, _, _ in group]
-            )
+            torch.cat([site.part(flat[site.span].view(site.shape), run.batch).flatten() for site in group])
             for flat in (run.density.signs, run.density.place)
         )
         diagonal = _probed(partial(_product, slope, values), signs, position, probes)
-        for (site, _, value), piece in zip(group, diagonal.split([v.numel() for v in values]), strict=True):
+        for site, value, piece in zip(
+            group, values, diagonal.split([v.numel() for v in values]), strict=True
+        ):
             yield site, piece.view_as(value)
 
 
@@ -140,6 +146,6 @@ def _probed(product: Callable[[Tensor], Tensor], signs: Tensor, position: Tensor
             if row >> bit & 1:
                 probe = probe * (1 - 2 * (position >> bit & 1))
         estimates.append(probe * product(probe))
-        if row == 1 and torch.allclose(estimates[0], estimates[1], rtol=1e-6, atol=1e-9):
+        if row == 1 and torch.allclose(estimates[0], estimates[1], rtol=1e-3, atol=1e-9):
             break  # the block is diagonal
     return torch.stack(estimates).mean(0)

@@ -68,6 +68,7 @@ def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, pro
     # Until there is evidence to go by, a learned scale would collapse.
     z, gradient = descend(max(tolerance, 0.1), FIRST_STEPS, hyper | _sliding(density))
 
+    density.tapes.close()
     density = replace(density, averaged=averaged)
     settled = False
     for turn in range(MOST_ROUNDS):
@@ -88,6 +89,7 @@ def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, pro
             break
         density, z = rescaled(density, z, 2 * PROBES, density.latents)
         memory = Memory()
+    density.tapes.close()
     return Mode(density, z, losses, settled and gradient <= tolerance)
 
 

@@ -62,8 +62,13 @@ class StoredPosterior(Posterior):
     def has_draws(self) -> bool:
         return all("draws" in self.arrays[name] for name, site in self.sites.items() if site.latent)
 
-    def visit(self, visitor: Callable[[Mapping[str, np.ndarray]], object], site: str | None = None) -> None:
-        for draw in range(self.n_draws):
+    def visit(
+        self,
+        visitor: Callable[[Mapping[str, np.ndarray]], object],
+        site: str | None = None,
+        count: int | None = None,
+    ) -> None:
+        for draw in self.rows(count).tolist():
             visitor({name: self._draw(name, draw) for name in ([site] if site else self.arrays)})
 
     def _draw(self, site: str, draw: int) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pyro
@@ -25,6 +25,13 @@ class LabelTask(TaskModel[Labels]):
 
     takes = Labels
     scale = ("is_checked", "shows_habits")
+    axes: ClassVar[Mapping[str, tuple[str, ...]]] = {
+        "label_logits": ("classes",),
+        "habit": ("classes",),
+        "bias": ("workers", "classes"),
+        "confusion": ("classes", "classes"),
+        "own_confusion": ("workers", "classes", "classes"),
+    }
 
     @property
     def outputs(self) -> tuple[str, ...]:

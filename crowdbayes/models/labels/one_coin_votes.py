@@ -35,7 +35,7 @@ class HitOrMissVotes(LatentClassVotes):
         start = matrix.by_task.along(miss).contiguous() + self.log_shares[:, None]
 
         with torch.no_grad():
-            top = torch.zeros_like(start).scatter_reduce_(-1, task.expand_as(support), support, "amax")
+            top = torch.zeros_like(start).scatter_reduce(-1, task.expand_as(support), support, "amax")
         # The floor stands in for the rounding error where every class got a vote.
         unvoted = (1 - _total(log_prior.exp(), task, n_tasks)).clamp(min=1e-15)
         voted_odds = (support + log_prior - top.gather(-1, task.expand_as(support))).exp()

@@ -1,0 +1,100 @@
+"""Repeating the recorded steps that lead from inputs to outputs, in the memory that they first used."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import torch
+from torch import Tag, Tensor
+
+from crowdbayes.core.tensors.tape.kernels import Call, Kernels
+from crowdbayes.core.tensors.tape.recorder import Step
+
+
+class Tape:
+    def __init__(self, calls: list[Call], inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> None:
+        self.calls, self.inputs, self.outputs = calls, inputs, outputs
+
+    @classmethod
+    def of(cls, steps: list[Step], inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> Self | None:
+        """None if other inputs might have led to other steps.
+
+        Tensors are known by their memory, so that a view counts as the tensor that it shows.
+        """
+        varying = set(_memory(inputs))
+        flows = []
+        for step in steps:
+            traits = _traits(step.operation)
+            reads = [] if traits.fills else _memory((*step.arguments, *step.options.values()))
+            writes = _memory(step.arguments[:1] if traits.in_place else [step.result])
+            if not varying.isdisjoint(reads):
+                if _steers(step, traits, varying):
+                    return None
+                varying.update(writes)
+            if traits.random:
+                return None
+            if traits.in_place or not set(writes) <= set(reads):  # or else it is a view in all but name
+                flows.append((step, reads, writes))
+
+        needed, kept = set(_memory(outputs)) & varying, []
+        for step, reads, writes in reversed(flows):
+            if not needed.isdisjoint(writes):
+                needed.update(varying.intersection(reads))
+                kept.append(step)
+        # NumPy has seen a tensor whose memory can no longer be resized, and what it did there is not on tape.
+        made = (step.result for step, _, writes in flows if not varying.isdisjoint(writes))
+        if not all(x.untyped_storage().resizable() for x in (*inputs, *made) if isinstance(x, Tensor)):
+            return None
+        kernels = Kernels()
+        with torch.no_grad():
+            calls = [kernels.call(step) for step in reversed(kept)]
+        return cls(calls, [x.detach() for x in inputs], [x.detach() for x in outputs])
+
+    def __call__(self, inputs: Sequence[Tensor]) -> list[Tensor]:
+        with torch.no_grad(), np.errstate(all="ignore"):
+            torch._foreach_copy_(list(self.inputs), list(inputs))
+            for kernel, arguments in self.calls:
+                kernel(*arguments)
+            return [value.clone() for value in self.outputs]
+
+
+class _Traits(NamedTuple):
+    fills: bool = False  # reads only the shape of its argument
+    in_place: bool = False
+    random: bool = False
+    shaped_by_values: bool = False
+
+
+@cache
+def _native_traits(operation: Any) -> _Traits:
+    name = operation.overloadpacket.__name__
+    return _Traits(
+        fills=name.endswith("_like") or name.startswith("new_"),
+        in_place=name.endswith("_"),
+        random=Tag.nondeterministic_seeded in operation.tags,
+        shaped_by_values=Tag.dynamic_output_shape in operation.tags,
+    )
+
+
+def _traits(operation: Any) -> _Traits:
+    return _native_traits(operation) if isinstance(operation, torch._ops.OpOverload) else _Traits()
+
+
+def _steers(step: Step, traits: _Traits, varying: set[int]) -> bool:
+    """Whether a value reaches Python, or decides a shape."""
+    if step.operation is torch.ops.aten.index.Tensor:
+        masks = [index for index in step.arguments[1] if index is not None and index.dtype == torch.bool]
+        return not varying.isdisjoint(_memory(masks))
+    return traits.shaped_by_values or isinstance(step.result, bool | int | float)
+
+
+def _memory(values: Iterable[Any]) -> list[int]:
+    places = []
+    for value in values:
+        if isinstance(value, Tensor):
+            if value.layout == torch.strided:
+                places.append(value.untyped_storage()._cdata)
+        elif isinstance(value, list | tuple):
+            places += _memory(value)
+    return places
