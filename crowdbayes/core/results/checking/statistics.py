@@ -98,11 +98,14 @@ def of_numbers(crowd: Crowd, column: str, of: str) -> Iterator[Check]:
         return
 
     def kurtosis(votes: Crowd) -> float:
-        square = votes.departures(column)[shared] ** 2
-        return float(np.mean(square**2) / (square.mean() ** 2 or 1))
+        """Within questions, so that it does not take a hard question for a wild vote."""
+        square = votes.departures(column) ** 2
+        variance = np.bincount(crowd.question, square)[crowd.question] / (crowd.others + 1)
+        return float(square @ square / (variance @ variance or 1))
 
     yield Check(f"scatter{of}", lambda votes: votes.departures(column)[shared].std())
-    yield Check(f"outliers{of}", kurtosis)
+    if crowd.others.max() > 2:  # the kurtosis of up to three numbers is always the same
+        yield Check(f"outliers{of}", kurtosis)
     yield from by_worker(f"worker bias{of}", crowd, shared, lambda votes: votes.departures(column))
     yield from by_worker(f"worker scatter{of}", crowd, shared, lambda votes: abs(votes.departures(column)))
 
@@ -113,20 +116,26 @@ def one_hot(code: np.ndarray, size: int) -> sparse.csr_array:
 
 
 def _of_pairs(crowd: Crowd) -> Iterator[Check]:
+    """How often two workers agree, counted as far as the rest differ: shared skill explains that least."""
     table = crowd.table
     busy = _most(np.bincount(table.worker, crowd.others > 0), MOST_WORKERS)
     by_worker = one_hot(table.worker, table.n_workers).T.tocsr()[busy]
 
-    def matches(code: np.ndarray) -> np.ndarray:
-        counts = by_worker @ one_hot(code, code.max() + 1)
+    def matches(code: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        counts = by_worker @ _incidence(code, code.max() + 1, np.sqrt(weight))
         return np.asarray((counts @ counts.T).toarray())
 
-    met = np.triu(matches(crowd.question), 1)
+    def against_the_rest(votes: Crowd) -> np.ndarray:
+        rest = crowd.others - 1
+        differ = np.where(rest > 0, (1 - votes.agreement) * crowd.others / rest.clip(min=1), 1).clip(max=1)
+        return np.asarray(matches(votes.cell, differ).flat[pairs] / met.flat[pairs])
+
+    met = np.triu(matches(crowd.question, np.ones(len(table))), 1)
     if len(pairs := _most(met.ravel(), MOST_ENTRIES)):
         first, second = (table.workers[busy[own]] for own in np.divmod(pairs, len(busy)))
         yield Check(
             "pairs of workers",
-            lambda votes: matches(votes.cell).flat[pairs] / met.flat[pairs],
+            against_the_rest,
             [f"{one} and {other}" for one, other in zip(first, second, strict=True)],
         )
 
