@@ -9,6 +9,7 @@ import pandas as pd
 from torch import Tensor
 
 from crowdbayes.core.composite import Composite
+from crowdbayes.core.isolation import isolated
 from crowdbayes.core.results.checking.replay import Draw, visit_some
 from crowdbayes.core.results.fit import Fit, Result
 from crowdbayes.core.task import TaskModel
@@ -134,7 +135,8 @@ def _made_anew(model: TaskModel, rows: np.ndarray) -> TaskModel:
     """From its first arguments, so that nothing that it read off the other votes is left in it."""
     given = TaskModel.given_arguments(model)
     arguments = {name: x[rows] if _is_by_vote(x, model.table) else x for name, x in given.items()}
-    return type(model)(model.table.take(rows), **arguments)
+    with isolated():  # the caller's random state is not spent on a module's first weights
+        return type(model)(model.table.take(rows), **arguments)
 
 
 def _is_by_vote(value: Any, table: Votes) -> bool:
@@ -149,13 +151,8 @@ class _Score:
     """Sums, over draws, the chances that a fit to the `kept` votes gives the others."""
 
     def __init__(self, fitted: Fit, whole: TaskModel, kept: np.ndarray) -> None:
-        part, own = fitted._checker, vars(fitted.model)
-        by_vote = {
-            name: x
-            for name, x in vars(whole).items()
-            if _is_by_vote(x, whole.table) and getattr(own.get(name), "shape", ())[:1] == (len(fitted.table),)
-        }
-        self.checker = type(part)(part.replay.on(whole.table, **by_vote))
+        part = fitted._checker
+        self.checker = type(part)(part.replay.on(whole.table, whole.given_arguments()))
         self.held, self.weight = ~kept, np.zeros(len(kept))
         self.weight[kept] = fitted.model.voice
         self.log_units = self.checker.log_units()[self.held]
@@ -166,7 +163,7 @@ class _Score:
         log_chance = checker.replay.by_vote(draw, self.weight)[self.held] + self.log_units
         self.log_total = np.logaddexp(self.log_total, log_chance)
         if isinstance(checker, PreferenceChecker) and _ties(checker.table).any():
-            self.decided += checker.chance_of_a_winner(draw)[self.held]
+            self.decided += checker.chance_of_a_winner(draw, self.weight)[self.held]
 
 
 def _ties(table: Any) -> np.ndarray:

@@ -167,7 +167,11 @@ class Fit(Result, Generic[VotesT]):
         if (declared := self.model.outputs) is None and self.reads is None:
             own = (site for site in self.posterior.sites.values() if site.task == self.name)
             return [site.local_name for site in own if {"tasks", "items"} & set(site.plates.values())]
-        return [site for site in ([str(self.reads)] if declared is None else declared) if site in self.sites]
+        wanted = [str(self.reads)] if declared is None else list(declared)
+        own = (site for site in self.posterior.sites.values() if site.task == self.name)
+        if self.reads not in wanted and any(site.discrete and site.local_name in wanted for site in own):
+            wanted.append(str(self.reads))  # which a summed-out truth yields
+        return [site for site in wanted if site in self.sites]
 
     @property
     def calibration(self) -> Calibrations:
@@ -208,8 +212,10 @@ class Fit(Result, Generic[VotesT]):
     def bounds(
         self, site: str, level: float = 0.9, of: Transform = unchanged
     ) -> tuple[np.ndarray, np.ndarray]:
+        """NaN for a parameter, which has no posterior."""
         name, part = self._locate(site)
-        return self.posterior.interval(name, level, lambda value: of(part(value)))
+        low, high = self.posterior.interval(name, level, lambda value: of(part(value)))
+        return (low * np.nan, high * np.nan) if self.posterior.sites[name].parameter else (low, high)
 
     def site(self, site: str, level: float = 0.9) -> pd.DataFrame:
         """Any site's estimate and interval, one row for each element, under the user's ids."""
@@ -219,14 +225,18 @@ class Fit(Result, Generic[VotesT]):
         return pd.DataFrame({site: estimate.ravel(), "low": low.ravel(), "high": high.ravel()}, index)
 
     def axes(self, site: str) -> list[pd.Index]:
-        """Ids for the axes in a plate named "tasks", "items" or the like; positions for the others."""
+        """Ids for the axes that a plate or the model's `axes` names after an index; positions for others."""
         plates = {0: "workers"} if site == "ability" else self.posterior.sites[self._locate(site)[0]].plates
-        return [
-            self.ids(plates[axis])
-            if plates.get(axis) in self.table.indexes
-            else pd.RangeIndex(size, name=f"{site}_{axis}")
-            for axis, size in enumerate(self.mode(site).shape)
-        ]
+        shape, declared = self.mode(site).shape, self.model.axes.get(site, ())
+        named = dict(enumerate(declared, len(shape) - len(declared)))
+        named |= {axis: plate for axis, plate in plates.items() if plate in self.table.indexes}
+        axes: list[pd.Index] = []
+        for axis, size in enumerate(shape):
+            ids = self.ids(named[axis]) if named.get(axis) in self.table.indexes else None
+            if ids is None or len(ids) != size:
+                ids = pd.RangeIndex(size, name=f"{site}_{axis}")
+            axes.append(ids.rename(f"other_{ids.name}") if any(x.name == ids.name for x in axes) else ids)
+        return axes
 
     def ids(self, index: str) -> pd.Index:
         """One of the table's indexes, named in the singular."""

@@ -146,8 +146,12 @@ class JointFit(Result, Mapping[str, Any]):
         shared = {}
         for site in self._link_values.keys() - {"ability"}:
             draws = self.posterior.draws(site)
-            dimensions = ["chain", "draw", *(f"{site}_{axis}" for axis in range(draws.ndim - 1))]
-            shared[site] = (dimensions, draws.reshape(self.posterior.chains, -1, *draws.shape[1:]))
+            axes = [self._link_axis(site, axis, draws.shape[1:]) for axis in range(draws.ndim - 1)]
+            shared[site] = xarray.DataArray(
+                draws.reshape(self.posterior.chains, -1, *draws.shape[1:]),
+                {ids.name: ids.to_numpy() for ids in axes},
+                ["chain", "draw", *(ids.name for ids in axes)],
+            )
         return xarray.merge(parts).assign(dict(sorted(shared.items())))
 
     def summary(self) -> str:
@@ -191,6 +195,15 @@ class JointFit(Result, Mapping[str, Any]):
         """By entry: ability and its interval as the task shows them, and whether it flags the worker."""
         frames = (self[task].workers for task in self.composite.worker_index.tasks)
         return pd.concat([own[ABILITY].assign(flagged=own.get("flag", "") != "") for own in frames])
+
+    def _link_axis(self, site: str, axis: int, shape: tuple[int, ...]) -> pd.Index:
+        """A link's arrays run over the workers, in a plate of that name, or end with the tables."""
+        worker_index = self.composite.worker_index
+        if self.posterior.sites[site].plates.get(axis) == "workers":
+            return worker_index.workers
+        if shape[axis:] == (len(worker_index.tasks),):
+            return pd.Index(worker_index.tasks, name="table")
+        return pd.RangeIndex(shape[axis], name=f"{site}_{axis}")
 
     def _by_task(self, column: str, between: str) -> np.ndarray:
         """Each worker's words in this column of all the tasks, as "task: words"."""

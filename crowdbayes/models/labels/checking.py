@@ -35,7 +35,7 @@ def _mixture(fn: LatentClassVotes, log_given: Tensor) -> Mixture:
     gold = fn.votes.checks[:, None, None]
     possible = (gold < 0) | (gold == torch.arange(fn.votes.n_classes))
     log_prior = torch.where(possible, fn.log_shares[:, None] + fn.log_prevalence, -math.inf)
-    return Mixture.of(fn.votes.task, log_prior.flatten(1), log_given.flatten(1))
+    return Mixture.of(fn.votes.task, log_prior.flatten(1).log_softmax(1), log_given.flatten(1))
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,8 @@ class VoteCounts(Calibration):
     def __call__(self, fit: Any, chances: pd.DataFrame) -> pd.DataFrame:
         from scipy.optimize import minimize
 
+        if fit._new_votes.left_out is None:
+            return chances
         table, counts = fit.table, tally(fit.table)
         votes, shares = counts.sum(1), (counts.sum(0) + 1 / table.n_classes) / (len(table) + 1)
         others = counts[table.task, table.label] - 1, votes[table.task] - 1

@@ -27,12 +27,14 @@ class PreferenceChecker(Checker):
 
     def options(self) -> dict[Any, Any]:
         """A model that counts a tie as half a win gives it no chance of its own."""
-        decided = self.chance_of_a_winner(self.replay.posterior.mode)
+        decided = self.chance_of_a_winner(self.replay.posterior.mode, np.zeros(len(self.table)))
         return {"left": 1.0, "right": 0.0} | ({} if np.allclose(decided, 1) else {"tie": 0.5})
 
-    def chance_of_a_winner(self, draw: Any) -> np.ndarray:
-        sides = (self.table.replace(left_won=np.full(len(self.table), won)) for won in (0.0, 1.0))
-        return np.asarray(np.exp([self.replay.on(table).by_vote(draw) for table in sides]).sum(0))
+    def chance_of_a_winner(self, draw: Any, weight: np.ndarray) -> np.ndarray:
+        """In each vote that has no `weight`."""
+        table = self.table
+        sides = (table.replace(left_won=np.where(weight, table.left_won, won)) for won in (0.0, 1.0))
+        return np.asarray(np.exp([self.replay.on(side).by_vote(draw, weight) for side in sides]).sum(0))
 
     def checks(self, crowd: Crowd) -> Iterator[Check]:
         yield from of_agreement(crowd)

@@ -9,10 +9,12 @@ import pandas as pd
 
 from crowdbayes.core.results.checking.checker import Checker
 from crowdbayes.core.results.checking.replay import Draw, visit_some
-from crowdbayes.core.results.checking.statistics import Check, Crowd
+from crowdbayes.core.results.checking.statistics import FEWEST, Check, Crowd
 from crowdbayes.errors import InputError
 
 ALARM = 0.01
+#: Of Anscombe's arcsine transform, for a share of the fewest votes that a check looks at.
+REACH = FEWEST / (FEWEST + 3 / 4)
 COLUMNS = ["observed", "expected", "low", "high", "p", "alarm", "where"]
 
 
@@ -69,13 +71,14 @@ def _verdict(check: Check, measured: list[Any]) -> list[Any]:
     values = np.ma.masked_invalid(np.array(measured, float).reshape(len(measured), -1))
     # On this scale a share scatters alike, near an end or not.
     is_share = bool((abs(values.compressed() - 0.5) <= 0.5).all())
-    even = np.ma.arcsin(values**0.5) if is_share else values
+    even = np.ma.arcsin(REACH * (2 * values - 1)) if is_share else values
     centre, spread = even.mean(0).filled(np.nan), even.std(0).filled(0)
-    distance = (abs(even - centre) / (spread + 1e-12)).filled(0).round(6) * (spread > 1e-9)
+    distance = ((even - centre) / (spread + 1e-12)).filled(0).round(6) * (spread > 1e-9)
+    distance = distance if check.only_high else abs(distance)
     entry, furthest = distance[0].argmax(), distance.max(1)
     p = float(np.mean(furthest >= furthest[0]))
     reach = np.sort(furthest)[-1 - int(ALARM * len(furthest))] * spread[entry]
-    ends = centre[entry] + np.array([-reach, reach])
-    low, high = np.sin(ends.clip(0, np.pi / 2)) ** 2 if is_share else ends
+    ends = centre[entry] + np.array([-np.inf if check.only_high else -reach, reach])
+    low, high = ((np.sin(ends.clip(-np.pi / 2, np.pi / 2)) / REACH + 1) / 2).clip(0, 1) if is_share else ends
     observed, expected = (x.filled(np.nan)[entry] for x in (values[0], values[1:].mean(0)))
     return [observed, expected, low, high, p, p <= ALARM, check.entries[entry]]

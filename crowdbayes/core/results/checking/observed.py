@@ -1,11 +1,13 @@
 """Finding the votes among the sites that a program observes."""
 
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import torch
 from pyro.distributions import Independent, Unit
 from torch import Tensor
 
+from crowdbayes.core.idioms.summing import REMOTE, SummedVotes
 from crowdbayes.core.results.mixture import Mixture, taken_apart
 from crowdbayes.core.tensors.batch import Batch
 from crowdbayes.errors import InputError
@@ -13,10 +15,34 @@ from crowdbayes.errors import InputError
 Message = dict[str, Any]
 
 
-def as_mixture(observed: list[Message], votes: Batch, model: str) -> Mixture:
+class Tangled(NamedTuple):
+    """The likelihood under discrete sites that tie tasks together, such as a type for each worker."""
+
+    summed: SummedVotes
+
+    def by_task(self) -> Tensor:
+        raise InputError("the model's discrete sites tie its tasks together: use by='vote'")
+
+    def by_vote(self, weight: Tensor) -> Tensor:
+        name, places = self.summed.plan.answers()
+        own = self.summed.unweighted[name].clamp(min=REMOTE)
+        counted = own * torch.ones(own.shape[-1]).scatter(0, places, weight)
+        others = self.summed._posteriors({name: counted}, [name])[0].log() - counted
+        return (others.flatten(0, -2).log_softmax(0) + own.flatten(0, -2)).logsumexp(0)[places]
+
+
+def as_mixture(observed: list[Message], votes: Batch, model: str) -> Mixture | Tangled:
     """Sites that have no entry for each vote, such as gold or a penalty, are no part of it."""
     terms = []
     for site in observed:
+        if isinstance(site["fn"], SummedVotes):
+            if not site[
+                "fn"
+            ].plan.cells:  # the discrete sites reach the votes through continuous ones, if at all
+                continue
+            with suppress(InputError):
+                return site["fn"].mixture()
+            return Tangled(site["fn"])
         term = taken_apart(_unwrapped(site["fn"]), site["value"])
         if isinstance(term, Mixture):
             return term
@@ -33,7 +59,11 @@ def log_slopes(before: list[Message], after: list[Message], step: Tensor, votes:
     total = torch.zeros(len(votes))
     for site, nudged in zip(before, after, strict=True):
         fn, value = site["fn"], site["value"]
-        if not isinstance(fn, Unit) and value.is_floating_point() and not fn.support.is_discrete:
+        if (
+            not isinstance(fn, Unit | SummedVotes)
+            and value.is_floating_point()
+            and not fn.support.is_discrete
+        ):
             change = (nudged["value"] - value).abs().nan_to_num()
             logs, moved = (
                 _by_vote(x, site, votes) for x in (change.log().nan_to_num(neginf=0), change.sign())

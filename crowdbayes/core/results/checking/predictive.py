@@ -11,6 +11,7 @@ from torch import Tensor
 
 from crowdbayes.core.isolation import isolated
 from crowdbayes.core.results.checking.checker import Checker
+from crowdbayes.core.results.checking.observed import Tangled
 from crowdbayes.core.results.checking.replay import Draw, Replay, visit_some
 from crowdbayes.core.results.checking.statistics import one_hot
 from crowdbayes.errors import InputError
@@ -35,8 +36,10 @@ def new_votes(checker: Checker, voice: np.ndarray) -> NewVotes:
     codes = pd.factorize(distinct_rows(0 * table.worker, *asked.values()))[0]
     first = np.unique(codes, return_index=True)[1]
     index = _index(table, {name: array[first] for name, array in asked.items()})
-    if (options := checker.options()) is None:
-        return NewVotes(_simulated(checker, codes).set_axis(index))
+    if (options := checker.options()) is None or _is_tangled(checker.replay):
+        frame = _simulated(checker, codes).set_axis(index)
+        named = {x: name for name, x in (options or {}).items() if isinstance(x, float)}
+        return NewVotes(frame.filter(items=named).rename(columns=named) if named else frame)
     chances, left_out = _exact(checker, options, first, voice)
     if not (chances.sum(1) < 1.001).all():
         raise InputError(
@@ -44,6 +47,11 @@ def new_votes(checker: Checker, voice: np.ndarray) -> NewVotes:
             "observe a discrete distribution, and read the answers from self.votes"
         )
     return NewVotes(pd.DataFrame(chances, index, pd.Index(options, tupleize_cols=False)), left_out)
+
+
+def _is_tangled(replay: Replay) -> bool:
+    with isolated():
+        return isinstance(next(replay.mixtures(replay.posterior.mode))[1], Tangled)
 
 
 def _index(table: Any, asked: Mapping[str, np.ndarray]) -> pd.Index:

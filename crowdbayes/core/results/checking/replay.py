@@ -4,7 +4,6 @@ import copy
 import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -14,9 +13,10 @@ from pyro.poutine.util import site_is_subsample
 from torch import Tensor
 
 from crowdbayes.core.composite import Composite
+from crowdbayes.core.idioms import as_fitted
+from crowdbayes.core.idioms.adapted import Adapted
 from crowdbayes.core.isolation import isolated
 from crowdbayes.core.results.checking.observed import Message, as_mixture, log_slopes
-from crowdbayes.core.results.mixture import Mixture
 from crowdbayes.core.results.posterior import Posterior
 from crowdbayes.core.task import TaskModel
 from crowdbayes.core.tensors.batch import BATCH_VOTES, Batch
@@ -31,32 +31,49 @@ BATCH_NUMBERS = 5_000_000
 
 
 def visit_some(posterior: Posterior, draws: int, *visitors: Callable[[Draw], object]) -> None:
-    """Call each visitor `draws` times, with draws that are evenly spaced and come again if they are few."""
-    times = np.bincount(np.arange(draws) * posterior.n_draws // draws, minlength=posterior.n_draws)
-    place = count()
-    posterior.visit(lambda draw: [visitor(draw) for _ in range(times[next(place)]) for visitor in visitors])
+    """Call each visitor with so many draws, from which to predict votes.
+
+    A normal at the mode cannot follow an embedding's rotations, and its draws have the distances far off.
+    So there an embedding stays at the mode.
+    """
+    embeddings = {
+        name: posterior.mode[name]
+        for name, site in posterior.sites.items()
+        if site.latent and site.plates.get(0) == "items" and posterior.mode[name].ndim > 1
+        if posterior.diagnostics.method in ("MAP", "Laplace")
+    }
+    posterior.visit(lambda draw: [visitor({**draw, **embeddings}) for visitor in visitors], count=draws)
 
 
 class Replay:
     """The task `name` of a fitted composite. Its votes all count in full, copies too."""
 
-    def __init__(
-        self, fitted: Composite, posterior: Posterior, name: str, model: TaskModel | None = None
-    ) -> None:
-        self.fitted, self.posterior, self.name = fitted, posterior, name
-        self.model = copy.copy(model or fitted.tasks[name])
-        self.table: Any = self.model.table
-        self.model.votes, self.model.rings = Batch(self.table), Rings.none(self.table.n_workers)
+    def __init__(self, fitted: Composite, posterior: Posterior, name: str) -> None:
+        self.posterior, self.name = posterior, name
         self.sites = {key: site for key, site in posterior.sites.items() if site.task == name}
-        self.alone = Composite({name: self.model}, "none")
+        self._entries = fitted.worker_index.spans.get(name)
+        self._show(fitted.tasks[name], fitted.tasks[name].table)
+        self._stand_in: Any = as_fitted(self.alone, posterior).tasks[name]
 
-    def on(self, table: Votes, **attributes: Any) -> "Replay":
+    def on(self, table: Votes, arguments: Mapping[str, Any] | None = None) -> "Replay":
         """The same fitted model, shown other votes over the same ids."""
-        model = copy.copy(self.model)
-        vars(model).update(attributes, table=table)
-        return Replay(self.fitted, self.posterior, self.name, model)
+        other, model = copy.copy(self), self.model
+        for cached in ("log_slopes", "_batches"):
+            vars(other).pop(cached, None)
+        if not type(model).__init__.__module__.startswith("crowdbayes."):  # it may keep the votes its own way
+            with isolated():
+                model = type(model)(table, **model.given_arguments() | dict(arguments or {}))
+            vars(model).update({name: getattr(self.model, name) for name in model.scale})
+        other._show(model, table)
+        return other
 
-    def mixtures(self, draw: Draw) -> Iterator[tuple[slice, Mixture]]:
+    def _show(self, model: TaskModel, table: Any) -> None:
+        self.model, self.table = copy.copy(model), table
+        self.model.table, self.model.votes = table, Batch(table)
+        self.model.rings = Rings.none(table.n_workers)
+        self.alone = Composite({self.name: self.model}, "none")
+
+    def mixtures(self, draw: Draw) -> Iterator[tuple[slice, Any]]:
         """Each batch's rows and likelihood. Call it, and use what it gives, under `isolated`."""
         for votes, observed in self._runs(draw):
             yield votes.rows, as_mixture(observed, votes, type(self.model).__name__)
@@ -92,14 +109,18 @@ class Replay:
         return torch.cat(slopes).numpy()
 
     def replicate(self, draw: Draw, seed: int, afresh: bool = True) -> Votes:
-        """New answers to the same questions. What the program sums out is drawn afresh."""
-        return self.alone.simulate(seed, self.own(draw)).table
+        """New answers to the same questions. With `afresh`, each task draws its discrete sites anew."""
+        kept = {"workers", "items", "classes", *["tasks"] * (not afresh)}
+        given = {
+            name: draw[name]
+            for name, site in self.sites.items()
+            if site.parameter or (site.discrete and kept.issuperset(site.plates.values()))
+        }
+        return self.alone.simulate(seed, given | self.own(draw)).table
 
     def own(self, draw: Draw) -> dict[str, np.ndarray]:
         own = {name: draw[name] for name, site in self.sites.items() if site.latent}
-        if self.model.has_ability:
-            own["ability"] = draw["ability"][self.fitted.worker_index.spans[self.name]]
-        return own
+        return own if self._entries is None else own | {"ability": draw["ability"][self._entries]}
 
     @cached_property
     def _batches(self) -> list[Composite]:
@@ -110,7 +131,12 @@ class Replay:
         load = max(self.model.bulk / BATCH_VOTES, max(by_task, default=0) / BATCH_NUMBERS)
         parts = min(math.ceil(len(table) * load), getattr(table, "n_tasks", len(table)))
         split = Batch.split(table, parts, dealt=False) if parts > 1 else None
-        return [self.alone.on({self.name: batch}) for batch in split or [Batch(table)]]
+        alone = copy.copy(self.alone)
+        if isinstance(self._stand_in, Adapted):
+            stand_in: Any = copy.copy(self._stand_in)
+            stand_in.model, alone.tasks = self.model, {self.name: stand_in}
+        batches = [alone.on({self.name: batch}) for batch in split or [Batch(table)]]
+        return batches[:1] if batches[0].tasks[self.name].votes.rows == slice(None) else batches
 
     def _runs(self, draw: Draw) -> Iterator[tuple[Batch, list[Message]]]:
         values = {name: torch.tensor(value) for name, value in self.own(draw).items()}

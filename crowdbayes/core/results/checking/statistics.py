@@ -48,6 +48,8 @@ class Check(NamedTuple):
     name: str
     measure: Callable[[Crowd], Any]
     entries: Sequence[str] = ("",)
+    #: Whether a low value is no misfit of the kind that it looks for.
+    only_high: bool = False
 
 
 def of_agreement(crowd: Crowd) -> Iterator[Check]:
@@ -137,6 +139,7 @@ def _of_pairs(crowd: Crowd) -> Iterator[Check]:
             "pairs of workers",
             against_the_rest,
             [f"{one} and {other}" for one, other in zip(first, second, strict=True)],
+            only_high=True,
         )
 
 
