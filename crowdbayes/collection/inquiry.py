@@ -15,6 +15,7 @@ from crowdbayes.models.network.checks import Floats, Mask
 from crowdbayes.models.network.from_table import as_key
 from crowdbayes.planners.information_gain import InformationGain
 from crowdbayes.planners.turn import STOP, Planner, Response, Turn, consult
+from crowdbayes.seeds import checked_seed
 
 NO_WORKERS, NO_QUESTIONS = "its workers have no more to give", "no question is left"
 
@@ -61,13 +62,14 @@ class Inquiry:
     ) -> None:
         if not 0 < confidence <= 1:
             raise InputError(f"confidence is a probability above 0, such as 0.98; got {confidence}")
+        seed = seed if seed is None else checked_seed(seed)
         if workers is not None and not workers >= 1:
             raise InputError(f"workers must be 1 or more; got {workers}")
         self.net, self.threshold, self._most_workers = as_key(net), confidence, workers or np.inf
         self.planner = terms.as_strategy(planner, InformationGain, "a planner", "choose")
         maker = belief or getattr(self.planner, "start_belief", "exact")
         self.state = start_belief(maker, self.net, noise, exactly_one)
-        self.supports = [self.state.support()]  # before any response, and after each
+        self._supports = [self.state.support()]  # at the start, and after each answer
         self.prices, self.budget = terms.price_list(self.net, costs), terms.as_budget(budget)
         self.ledger = Ledger(len(self.prices))
         self._questions: list[Hashable] = self.net.questions.tolist()
@@ -114,10 +116,10 @@ class Inquiry:
                 self.state.update(worker, index, option)
             except InputError as error:
                 raise InputError(f"{answer!r} to {question!r}: {error}") from None
+            self._supports.append(self.state.support())
         self.ledger.record(Response(worker, index, option))
         (self._skips if option is None else self._told)[index] += 1
         self._spent += float(self.prices[index])
-        self.supports.append(self.state.support())
         self._offers, self._sent_away = {}, set()
         return True
 
@@ -156,14 +158,20 @@ class Inquiry:
         return self._ended or (results.OPEN if self.ledger.responses else results.NOT_STARTED)
 
     @property
+    def supports(self) -> Floats:
+        """The belief's `support` (columns) before any response and after each (rows)."""
+        answered = [response.answer is not None for response in self.ledger.responses]
+        return self.state.retraced(self._supports)[np.cumsum([0, *answered])]
+
+    @property
     def confidence(self) -> float:
         """The belief in the leader, which the BiO-HMC paper calls the highest support rate."""
-        return float(self.supports[-1].max())
+        return float(self._supports[-1].max())
 
     @property
     def leader(self) -> Hashable:
         """The best guess so far. Candidates that no question separates come as one tuple."""
-        return self.state.name(int(self.supports[-1].argmax()))
+        return self.state.name(int(self._supports[-1].argmax()))
 
     @property
     def answer(self) -> Hashable | None:
@@ -206,7 +214,7 @@ class Inquiry:
         """The belief in each candidate or group (columns) after each number of responses (rows)."""
         heads = np.unique(self.state.groups)
         names = results.candidate_index(map(self.state.name, heads))
-        return pd.DataFrame(np.array(self.supports)[:, heads], columns=names).rename_axis("responses")
+        return pd.DataFrame(self.supports[:, heads], columns=names).rename_axis("responses")
 
     def explain(self, worker: Hashable = None) -> Explanation:
         """Which responses moved the belief, and why the question on offer to `worker` is next."""
@@ -215,7 +223,7 @@ class Inquiry:
         return explain(
             self.state,
             self.responses,
-            np.array(self.supports),
+            self.supports,
             costs,
             askable,
             worker,

@@ -1,5 +1,7 @@
 """Pictures of a network, and of inference on it."""
 
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,39 +12,84 @@ from matplotlib.ticker import PercentFormatter
 
 from crowdbayes.errors import InputError
 from crowdbayes.inference.network.query import infer
+from crowdbayes.inference.network.responses import observations
 from crowdbayes.models.network.checks import Floats
 from crowdbayes.models.network.noisy_or import NoisyOR, as_network
 from crowdbayes.report.axes import MOST_NAMES, new_axes, plain
 from crowdbayes.report.style import BLUE, GREY, ORANGE
+from crowdbayes.tables.spelling import count
 
 MOST_NODES = 30
+#: The most nodes of one layer that are drawn because there is evidence on them.
+MOST_OBSERVED = 150
 
 
 def plot_network(net: Any, evidence: Any = None, ax: Axes | None = None, exactly_one: bool = False) -> Axes:
     """Candidates and questions, joined by lines as heavy as their links; a large network is drawn as its key.
 
-    With `evidence`, a dict of answers, questions show their answers and candidates their posterior.
+    With `evidence`, as `infer` takes it, questions show their answers and candidates their posterior. A large
+    network then shows the part that the evidence touches, and a caption counts whatever is left out.
     """
     net = as_network(net)
-    belief = net.prior
+    evidence = list(evidence) if isinstance(evidence, Iterator) else evidence
+    seen, belief = observations(net, evidence), net.prior
     candidates, questions = plain(net.candidates), plain(net.questions)
-    colours = [GREY] * len(questions)
-    if evidence is not None:
-        evidence = dict(evidence)
-        belief = infer(net, evidence, exactly_one=exactly_one).marginals.to_numpy()
-        candidates = [f"{name}  {p:.0%}" for name, p in zip(candidates, belief, strict=True)]
-        for question, answer in pd.Series(evidence.values(), evidence.keys(), dtype=object).dropna().items():
-            m, answer = net.question_index(question), net.answer(question, answer)
-            questions[m] += ": " + (("no", "yes")[answer] if isinstance(answer, bool) else plain([answer])[0])
-            colours[m] = ORANGE if answer is False else BLUE
-    n_candidates, n_questions = net.link.shape
-    if max(n_candidates, n_questions) <= MOST_NODES:
-        ax = ax or new_axes(7, 1 + 0.3 * max(n_candidates, n_questions, 5))
-        _graph(ax, net, candidates, questions, belief, colours)
-    else:
-        ax = ax or new_axes(*(3 + 0.13 * (n if n <= MOST_NAMES else 35) for n in (n_questions, n_candidates)))
+    if max(net.link.shape) > MOST_NODES and not seen:
+        ax = ax or new_axes(*(3 + 0.13 * (n if n <= MOST_NAMES else 35) for n in net.link.shape[::-1]))
         _key(ax, net, candidates, questions)
+        return ax
+    known = {x.node: x.answer for x in seen if x.on_cause}
+    answers: dict[int, list[int]] = {}
+    for m, answer, _ in (x for x in seen if not x.on_cause):
+        answers.setdefault(m, []).append(answer)
+    if evidence is not None:
+        belief = infer(net, evidence, exactly_one=exactly_one).marginals.to_numpy()
+        shown = (("absent", "present")[known[k]] if k in known else f"{p:.0%}" for k, p in enumerate(belief))
+        candidates = [f"{name}  {state}" for name, state in zip(candidates, shown, strict=True)]
+    colours = [GREY] * len(questions)
+    for m, own in answers.items():
+        options = ["no", "yes"] if net.questions[m] not in net.choices else plain(net.all_options[m])
+        questions[m] += ": " + ", ".join(options[a] + f" x{n}" * (n > 1) for a, n in Counter(own).items())
+        colours[m] = BLUE if any(own) or net.questions[m] in net.choices else ORANGE
+
+    rows, columns, caption = _touched(net, known, answers, belief)
+    ax = ax or new_axes(7, 1 + max(0.3 * min(n := max(len(rows), len(columns), 5), MOST_NODES), 0.17 * n))
+    names = (
+        [own[k] for k in kept] for own, kept in ((candidates, rows), (questions, columns), (colours, columns))
+    )
+    _graph(ax, net.link[np.ix_(rows, columns)], belief[rows], *names)
+    ax.set_xlabel(caption, fontsize="small")
     return ax
+
+
+def _touched(
+    net: NoisyOR, known: dict[int, int], answers: dict[int, list[int]], belief: Floats
+) -> tuple[list[int], list[int], str]:
+    """The candidates and questions to draw, and a caption. The observed come first, and yeses before noes."""
+    link, (n_candidates, n_questions) = net.link, net.link.shape
+    if max(link.shape) <= MOST_NODES:
+        return list(range(n_candidates)), list(range(n_questions)), ""
+    causes = sorted(known, key=lambda k: -known[k])[:MOST_OBSERVED]
+    answered = sorted(answers, key=lambda m: not any(answers[m]))[:MOST_OBSERVED]
+    parents = [
+        k for k in np.argsort(-belief, kind="stable").tolist() if k not in known and link[k, [*answers]].any()
+    ]
+    strength = link[[*known]].max(axis=0, initial=0)
+    children = [m for m in np.argsort(-strength, kind="stable").tolist() if m not in answers and strength[m]]
+    rows = causes + parents[: max(max(len(answered), MOST_NODES) - len(causes), 0)]
+    columns = answered + children[: max(MOST_NODES - len(answered), 0)]
+    whole = f"{count(n_candidates, 'candidate')} and {count(n_questions, 'question')}"
+    lines = [f"The part that the evidence touches, of {whole}."]
+    left_out = {
+        "less likely candidate": len(parents) + len(causes) - len(rows),
+        "unanswered question": len(children) + len(answered) - len(columns),
+        "answered question": len(answers) - len(answered),
+        "known candidate": len(known) - len(causes),
+    }
+    if any(left_out.values()):
+        lines.append(f"Not drawn: {', '.join(count(n, what) for what, n in left_out.items() if n)}.")
+        lines.append("The percentages use all the evidence.")
+    return sorted(rows, key=lambda k: -belief[k]), columns, "\n".join(lines)
 
 
 def plot_inference_error(comparison: pd.DataFrame, ax: Axes | None = None) -> Axes:
@@ -65,14 +112,8 @@ def plot_inference_error(comparison: pd.DataFrame, ax: Axes | None = None) -> Ax
 
 
 def _graph(
-    ax: Axes,
-    net: NoisyOR,
-    candidates: list[str],
-    questions: list[str],
-    belief: Floats,
-    colours: list[str],
+    ax: Axes, link: Floats, belief: Floats, candidates: list[str], questions: list[str], colours: list[str]
 ) -> None:
-    link = net.link
     left = (np.arange(len(link)) + 0.5) / len(link)
     # Each question sits near its parents, so that fewer lines cross.
     middle = (left @ link + 1e-9) / (link.sum(axis=0) + 1e-9)

@@ -56,6 +56,13 @@ class Belief(ABC):
         """(H,) the belief in each group, held by its first member. An inquiry stops on the largest."""
         return np.bincount(self.groups, self.probabilities, minlength=len(self.groups)).astype(float)
 
+    def retraced(self, supports: Sequence[Floats]) -> Floats:
+        """(updates + 1, H) the `support` at the start and after each update, given what it was at the time.
+
+        Only a belief whose hypotheses change has to work it out again, for those that it has now.
+        """
+        return np.array(supports)
+
     def chances(self, worker: Hashable) -> Floats:
         """(M, A) P(the worker's answer | responses so far)."""
         weights = self.probabilities

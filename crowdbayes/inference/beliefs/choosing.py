@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from crowdbayes.errors import InputError
 from crowdbayes.inference.beliefs.belief import Belief
-from crowdbayes.inference.beliefs.cause_sets import CauseSets
+from crowdbayes.inference.beliefs.cause_sets import independent_causes
 from crowdbayes.inference.beliefs.exact import ExactBelief
 from crowdbayes.inference.beliefs.gradient import GradientBelief
 from crowdbayes.models.network.noisy_or import NoisyOR
@@ -22,7 +22,7 @@ def start_belief(
         return maker(net, noise)
     if maker == "exact":
         if net.independent if exactly_one is None else not exactly_one:
-            return CauseSets(net, noise)
+            return independent_causes(net, noise)
         return ExactBelief(net.replace(independent=False) if net.independent else net, noise)
     if maker == "gradient":
         return GradientBelief(net, noise)

@@ -4,11 +4,20 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from crowdbayes.models.network.checks import Floats, Ints
 from crowdbayes.models.network.noisy_or import NoisyOR
+
+
+class Observation(NamedTuple):
+    """By position: a question and its answer, or a cause and whether it is present."""
+
+    node: int
+    answer: int
+    on_cause: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,16 +57,16 @@ class Evidence:
 
     prior: Floats
     log_silent: Floats
-    """By candidate: log P(it causes none of the negative responses)."""
+    """By candidate: log P(it causes none of the negative responses), or of 0 if it is ruled out."""
     log_no_leak: float
+    """With the log prior of the causes that are known to be present, whose `prior` here is 1."""
     link: Floats
     leak: Floats
     count: Ints
 
     @classmethod
-    def of(cls, net: NoisyOR, responses: Sequence[tuple[int, int]]) -> "Evidence":
-        """From the positions of each question and its answer."""
-        counts = Counter(responses)
+    def of(cls, net: NoisyOR, observations: Sequence[Observation], exactly_one: bool = False) -> "Evidence":
+        counts = Counter((m, a) for m, a, on_cause in observations if not on_cause)
         choices = {net.question_index(question): c for question, c in net.choices.items()}
         no, yes = ([m for m, a in counts if a == answer and m not in choices] for answer in (0, 1))
         no_count = np.array([counts[m, 0] for m in no], dtype=float)
@@ -76,8 +85,16 @@ class Evidence:
                     links.append(chance[:-1, None])
                     leaks.append(chance[-1:])
                     count.append(counts[m, a])
+            prior = net.prior.copy()
+            for k, present in ((k, a) for k, a, on_cause in observations if on_cause):
+                if not present:
+                    log_silent[k] = -np.inf
+                elif exactly_one:
+                    log_silent[np.arange(len(prior)) != k] = -np.inf
+                else:
+                    log_no_leak, prior[k] = log_no_leak + np.log(prior[k]), 1
         link, leak = np.hstack(links), np.concatenate(leaks)
-        return cls(net.prior, log_silent, log_no_leak, link, leak, np.array(count, dtype=np.int64))
+        return cls(prior, log_silent, log_no_leak, link, leak, np.array(count, dtype=np.int64))
 
     def log_joint_alone(self) -> Floats:
         """By candidate: log P(it is the one true candidate, and the responses)."""

@@ -12,6 +12,7 @@ from crowdbayes.inference.network.findings import Findings
 from crowdbayes.inference.network.posterior import NetworkPosterior
 from crowdbayes.inference.network.responses import read_evidence
 from crowdbayes.models.network.noisy_or import as_network
+from crowdbayes.seeds import checked_seed
 
 PATIENCE = 10.0
 """The seconds, as the engines estimate them, that "auto" will spend to get a better kind of answer."""
@@ -30,8 +31,9 @@ def infer(
     """Each candidate's probability given the evidence, and the evidence's own (Pan et al. 2026, Eq. 4).
 
     `net` is a `NoisyOR` or a pgmpy network. `evidence` maps questions to answers, or lists
-    (question, answer) pairs, in which a question may repeat. Candidates are independent causes unless
-    `exactly_one`; that reading has a closed form and needs no engine.
+    (question, answer) pairs, in which a question may repeat. A candidate's name with True or False says that
+    it is known to be present or absent. Candidates are independent causes unless `exactly_one`; that
+    reading has a closed form and needs no engine.
 
     `method` is an engine object, or "enumeration", "recursion", "inclusion-exclusion",
     "variable-elimination", "importance", "gibbs" or "variational". "auto" takes the cheapest exact engine
@@ -42,7 +44,7 @@ def infer(
     >>> infer(net, {"spots": True}).marginals.round(2).to_dict()
     {'leopard': 0.91, 'lion': 0.01}
     """
-    net = as_network(net)
+    net, seed = as_network(net), checked_seed(seed)
     named = None if method == "auto" else as_engine(method, samples)
     seen = read_evidence(net, evidence, exactly_one)
     error = np.zeros(len(net.candidates))

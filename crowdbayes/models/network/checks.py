@@ -31,6 +31,9 @@ class Positions:
         self.exact = {name: position for position, name in enumerate(names)}
         self.as_text = {str(name): position for name, position in self.exact.items()}
 
+    def __contains__(self, name: Any) -> bool:
+        return (isinstance(name, Hashable) and name in self.exact) or str(name) in self.as_text
+
     def __call__(self, name: Any) -> int:
         if isinstance(name, Hashable) and name in self.exact:
             return self.exact[name]
