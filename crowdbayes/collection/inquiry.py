@@ -161,7 +161,7 @@ class Inquiry:
     def supports(self) -> Floats:
         """The belief's `support` (columns) before any response and after each (rows)."""
         answered = [response.answer is not None for response in self.ledger.responses]
-        return self.state.retraced(self._supports)[np.cumsum([0, *answered])]
+        return self.state.retraced(self._supports).take(np.cumsum([0, *answered]), axis=0)
 
     @property
     def confidence(self) -> float:

@@ -15,6 +15,12 @@ from torch.distributions import biject_to, constraints
 from crowdbayes.core.composite import Composite
 from crowdbayes.core.tensors.batch import Batch
 from crowdbayes.errors import InputError
+from crowdbayes.tables.votes import Votes
+
+#: Other usual names for a plate over one of a table's indexes.
+PLATE_NAMES = {"class": "classes"} | {
+    name + ending: "workers" for name in ("worker", "annotator", "rater", "judge") for ending in ("", "s")
+}
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,9 @@ def find_sites(model: Composite, sample_votes: int | None = None) -> tuple[dict[
         for name, task in model.tasks.items()
         for site, value in task.start().items()
     }
-    with _Finder(starts, {name for name, task in model.tasks.items() if not task.is_built_in()}) as found:
+    with _Finder(
+        starts, {name: task.table for name, task in model.tasks.items() if not task.is_built_in()}
+    ) as found:
         (model.on(few) if sample_votes else model).run()
     for name in (*model.priors, *starts):
         if name not in found.start and not (name in found.sites and found.sites[name].discrete):
@@ -93,7 +101,7 @@ def _flat(by_site: Mapping[str, Tensor]) -> Tensor:
 
 
 class _Finder(Messenger):  # type: ignore[misc]
-    def __init__(self, starts: Mapping[str, Tensor], users_tasks: set[str]) -> None:
+    def __init__(self, starts: Mapping[str, Tensor], users_tasks: Mapping[str, Votes]) -> None:
         super().__init__()
         self.starts, self.users_tasks = starts, users_tasks
         self.sites: dict[str, Site] = {}
@@ -118,7 +126,12 @@ class _Finder(Messenger):  # type: ignore[misc]
             return
         if name in self.sites:
             raise InputError(f"the program has two sites called {name!r}")
-        plates = {len(prior.batch_shape) + frame.dim: frame.name for frame in notes["plates"]}
+        table = self.users_tasks.get(notes["task"])
+        plates = {
+            len(prior.batch_shape) + frame.dim: _plate_name(frame, table)
+            for frame in notes["plates"]
+            if frame.vectorized
+        }
         self.sites[name] = site = Site(
             name, notes["local_name"], notes["task"], plates, **notes.get("role", {})
         )
@@ -170,6 +183,11 @@ class _Finder(Messenger):  # type: ignore[misc]
         if site.task not in self.users_tasks:
             return site.name not in self.starts and site.plates.get(0) == "items" and free.dim() > 1
         return site.name not in self.starts or not free.any() or (free.numel() > 1 and not free.std())
+
+
+def _plate_name(plate: Any, table: Votes | None) -> str:
+    index = PLATE_NAMES.get(plate.name)
+    return str(index if index and getattr(table, f"n_{index}", None) == plate.size else plate.name)
 
 
 def _peaks_at_an_edge(prior: Distribution) -> bool:

@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Mapping
 from functools import cached_property
 from pkgutil import resolve_name
+from types import MappingProxyType
 from typing import Any, ClassVar, Generic, Self
 
 import numpy as np
@@ -63,6 +64,8 @@ class TaskModel(Generic[VotesT]):
     axes: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     #: About how many times the usual memory the program needs for each vote. Batches shrink to suit.
     bulk: float = 1.0
+    #: Parameters that keep the values of an earlier fit, as they do when it scores a new batch.
+    held: Mapping[str, Tensor] = MappingProxyType({})
     table: VotesT
     _arguments: dict[str, Any]
 

@@ -27,10 +27,12 @@ def settle(model: Composite, stand_ins: dict[str, Adapted], progress: Progress) 
         search(MAP(max_steps=15), jacobian=True)
         for task in stand_ins.values():
             task.tilted = False
-    if not any(task.survey.parameters for task in stand_ins.values()):
+    if not any(task.survey.parameters.keys() - task.fixed for task in stand_ins.values()):
         return None
     mode = search(MAP(), jacobian=False)
     for task in stand_ins.values():
         declared = task.survey.parameters.items()
-        task.fixed = {name: transform_to(own.constraint)(task.reached[name]) for name, own in declared}
+        task.fixed |= {
+            x: transform_to(own.constraint)(task.reached[x]) for x, own in declared if x in task.reached
+        }
     return mode

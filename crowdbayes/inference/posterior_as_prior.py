@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.distributions import biject_to, constraints
 
 from crowdbayes.core.composite import Composite
+from crowdbayes.core.idioms import adapted
 from crowdbayes.core.isolation import isolated
 from crowdbayes.core.results.fit import Fit
 from crowdbayes.core.sites import Site, find_sites, unwrapped
@@ -51,16 +52,29 @@ def carried(fit: Fit, votes: Any, arguments: Mapping[str, Any]) -> Composite:
     model.rings = model.rings.after(fit.model.rings, known["workers"])
 
     old_priors, own = fit.composite.priors_of(fit.name), dict(arguments.get("priors") or {})
-    model.priors = {}
+    model.priors, parameters = {}, _parameters(fit, known)
+    model.held = {name: value for name, value in parameters.items() if value is not None}
     with isolated():
-        for site in find_sites(Composite.alone(model, link="none"), 1000)[0].values():
+        for site in find_sites(adapted(Composite.alone(model, link="none"))[0], 1000)[0].values():
             particular = {"tasks", "items"} & set(site.plates.values()) or site.name in model.particular
-            if site.latent and not particular and site.name in fit.sites:
+            if site.latent and not particular and site.name in fit.sites and site.name not in parameters:
                 model.priors |= _posterior(fit, site, known)
             if site.name in old_priors and site.name not in model.priors | own:
                 model.priors[site.name] = _same_prior(old_priors[site.name], site, known)
     model.priors |= own
     return Composite.alone(model, link="none")
+
+
+def _parameters(fit: Fit, known: Mapping[str, np.ndarray]) -> dict[str, Tensor | None]:
+    """Their fitted values; None if `particular`, or with an entry for each task, item or worker."""
+    lengths = {len(getattr(fit.table, index)) for index in {"tasks", "items", "workers"} & known.keys()}
+    own = (
+        site.local_name for site in fit.posterior.sites.values() if site.parameter and site.task == fit.name
+    )
+    values = {name: torch.tensor(fit.mode(name)) for name in own}
+    # A module's weights go by "module.weight", and belong to no id whatever their shape.
+    by_id = {name for name, value in values.items() if "." not in name and lengths & {*value.shape}}
+    return {name: None if name in {*by_id, *fit.model.particular} else x for name, x in values.items()}
 
 
 def _known(new: Votes, old: Votes, index: str) -> np.ndarray:

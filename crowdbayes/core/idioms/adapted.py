@@ -27,7 +27,7 @@ class Adapted:
 
     def __init__(self, model: TaskModel, survey: Survey, priors: Mapping[str, Distribution]) -> None:
         self.model, self.survey, self.own_priors = model, survey, priors
-        self.fixed: dict[str, Tensor] = {}
+        self.fixed = dict(model.held)
         self.stored: str | None = None
         #: Where an earlier search ended, by site.
         self.reached: dict[str, Tensor] = {}

@@ -121,9 +121,10 @@ class ManyCauses(Belief):
                 axis=1
             )
         offsets = np.random.default_rng(len(responses)).random(len(order))
-        tables = (np.ascontiguousarray(x) for x in (1 - link, rest, seen.quiet.T, seen.caused.T))
+        stay, rest, quiet, caused = map(np.ascontiguousarray, (1 - link, rest, seen.quiet.T, seen.caused.T))
+        scaled = np.exp(roots - max(roots.max(), -1e300))
         members, weights, log_total = likely_sets(
-            prior, *tables, np.exp(roots - max(roots.max(), -1e300)), offsets, self._branches
+            prior, stay, rest, quiet, caused, scaled, offsets, self._branches
         )
         if not len(weights):
             raise InputError(
@@ -138,8 +139,9 @@ class ManyCauses(Belief):
         _, first, which = np.unique(
             packed.view(f"V{packed.shape[1]}")[:, 0], return_index=True, return_inverse=True
         )
-        order = np.argsort(-(weights := np.bincount(which, weights)), kind="stable")
-        self._members, self._probabilities = members[first[order]], weights[order]
+        merged = np.bincount(which, weights).astype(float)
+        order = np.argsort(-merged, kind="stable")
+        self._members, self._probabilities = members[first[order]], merged[order]
         self._q = q = np.exp((sparse.csr_array(self._members) @ self._log_stay).toarray())
         rows = (q @ np.random.default_rng(0).random(q.shape[1])).round(9)
         _, first, which = np.unique(rows, return_index=True, return_inverse=True)
@@ -162,10 +164,11 @@ class ManyCauses(Belief):
         logs = xlogy(counts[asked, 1:], yes) + xlogy(counts[asked, :1], 1 - yes)
         scale = logs.max(axis=0)
         chances, departure = np.exp(logs - scale.clip(min=-1e300)), self._net.departure or 0
-        pairs = (x + departure * (x[::-1] - x) for x in (chances, chances * yes))
-        return Chances(
-            asked, *(x for pair in pairs for x in pair), np.log(self._noise.weights) + scale.sum(axis=0)
+        (quiet, caused), (quiet_yes, caused_yes) = (
+            x + departure * (x[::-1] - x) for x in (chances, chances * yes)
         )
+        log_levels = np.log(self._noise.weights) + scale.sum(axis=0)
+        return Chances(asked, quiet, caused, quiet_yes, caused_yes, log_levels)
 
     @cached_property
     def hypotheses(self) -> list[Hashable]:  # type: ignore[override]

@@ -163,6 +163,11 @@ class GuidedPosterior(Posterior):
     def chains(self) -> int:
         return 1
 
-    def visit(self, visitor: Callable[[Mapping[str, np.ndarray]], object], site: str | None = None) -> None:
-        for row in range(self.n_draws):
+    def visit(
+        self,
+        visitor: Callable[[Mapping[str, np.ndarray]], object],
+        site: str | None = None,
+        count: int | None = None,
+    ) -> None:
+        for row in self.rows(count):
             visitor({name: np.asarray(draws[row]) for name, draws in self._draws.items()})

@@ -44,7 +44,7 @@ def _node(net: NoisyOR, name: Any) -> tuple[int, bool]:
     for own in (name, str(name).removesuffix(CANDIDATE)):
         if own in net.candidate_index:
             return net.candidate_index(own), True
-    return Positions([*net.questions, *net.candidates], "question or candidate")(name), False  # which raises
+    return Positions([*net.questions, *net.candidates], "question")(name), False  # which raises
 
 
 def read_evidence(net: NoisyOR, evidence: Any, exactly_one: bool) -> Evidence:

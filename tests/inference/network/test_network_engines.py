@@ -285,3 +285,32 @@ def test_compare_inference_gives_error_and_time_and_keeps_refusals(make):
     for method in SAMPLERS:
         few, many = frame.loc[method, "error"]
         assert many < few
+
+
+@pytest.mark.parametrize("method", engines())
+def test_evidence_on_causes_agrees_with_pgmpy(method, make):
+    network, answers = make(1)
+    network = network.replace(link=0.9 * network.link)
+    evidence = answers | {"c0": True, "c2": False}
+    solver, states = VariableElimination(network.to_pgmpy()), {x: str(bool(y)) for x, y in evidence.items()}
+    others = [solver.query([c], states).get_value(**{c: "True"}) for c in ("c1", "c3", "c4")]
+    found = cb.infer(network, evidence, method, samples=4000)
+    assert found.marginals[["c0", "c2"]].tolist() == [1, 0]
+    assert (abs(found.marginals - np.insert(others, [0, 1], [1, 0])) <= 4 * found.error + 1e-9).all()
+    exact = np.log(solver.query(list(states)).get_value(**states))
+    assert abs(found.log_evidence - exact) <= 4 * found.log_evidence_error + 1e-9
+
+
+def test_evidence_on_one_of_several_candidates():
+    key = pd.DataFrame({"a": [1, 0.5, 0], "big": [0, 1, 1]}, ["a", "b", "c"])
+    net = cb.NoisyOR.from_table(key, prior=[0.2, 0.3, 0.5], leak=0)
+    assert cb.infer(net, {"a": True}, exactly_one=True).marginals["a"] == pytest.approx(0.2 / 0.35)
+    ruled_out = cb.infer(net, {"a": True, "a~candidate": False}, exactly_one=True)
+    assert ruled_out.marginals.tolist() == [0, 1, 0] and np.exp(ruled_out.log_evidence) == pytest.approx(0.15)
+    assert np.exp(cb.infer(net, {"c": "yes"}, exactly_one=True).log_evidence) == pytest.approx(0.5)
+    with pytest.raises(cb.InputError, match="zero to 'b' = True with 'c' = True"):
+        cb.infer(net, {"b": True, "c": True}, exactly_one=True)
+    with pytest.raises(cb.InputError, match="zero to 'c' = True with 'big' = False"):
+        cb.infer(net, {"c": True, "big": False})
+    with pytest.raises(cb.InputError, match="present or absent"):
+        cb.infer(net, {"c": "blue"})
