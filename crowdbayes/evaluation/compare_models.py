@@ -17,6 +17,7 @@ from crowdbayes.errors import ConvergenceWarning, InputError
 from crowdbayes.inference.engines import Engine
 from crowdbayes.inference.fitting import fit
 from crowdbayes.models.preferences.checking import PreferenceChecker
+from crowdbayes.seeds import checked_seed
 from crowdbayes.tables.votes import Votes
 
 
@@ -45,7 +46,7 @@ def compare_models(
         raise InputError(f"draws must be a whole number of 1 or more, not {draws!r}")
     scored = {name: _tasks_of(name, composite, tables) for name, composite in composites.items()}
     groups = [_groups(table) for table in tables]
-    random = np.random.default_rng(seed)
+    random = np.random.default_rng(checked_seed(seed))
     fold = [_folds(group, folds, random) for group in groups]
     chances, converged = {}, {}
     for name, composite in composites.items():

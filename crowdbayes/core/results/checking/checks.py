@@ -11,6 +11,7 @@ from crowdbayes.core.results.checking.checker import Checker
 from crowdbayes.core.results.checking.replay import Draw, visit_some
 from crowdbayes.core.results.checking.statistics import FEWEST, Check, Crowd
 from crowdbayes.errors import InputError
+from crowdbayes.seeds import checked_seed
 
 ALARM = 0.01
 #: Of Anscombe's arcsine transform, for a share of the fewest votes that a check looks at.
@@ -34,7 +35,7 @@ def check(
         for checker, crowd in zip(checkers, crowds, strict=True)
     ]
     values = [[[x.measure(crowd)] for x in listed] for listed, crowd in zip(checks, crowds, strict=True)]
-    seeds = count(seed * draws * len(checkers))
+    seeds = count(np.random.default_rng(checked_seed(seed)).integers(2**31).item())
 
     def replicate(draw: Draw) -> None:
         for checker, observed, listed, measured in zip(checkers, crowds, checks, values, strict=True):

@@ -20,7 +20,7 @@ from crowdbayes.tables.choices import distinct_rows
 #: So many workers stand for a larger crowd, and so many draws for a posterior.
 STAND_INS = 32
 #: Answers that cannot be listed are simulated this often, or until they come to so many numbers.
-SIMULATIONS, MOST_NUMBERS = 400, 20_000_000
+SIMULATIONS, MOST_NUMBERS = 200, 20_000_000
 
 
 class NewVotes(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from crowdbayes.tables.choices import joint
+from crowdbayes.tables.choices import distinct_rows, joint
 
 #: A worker, or a pair of them, is looked at with this many votes or questions in common.
 FEWEST = 10
@@ -21,10 +21,13 @@ class Crowd:
 
     def __init__(self, table: Any, observed: "Crowd | None" = None) -> None:
         self.table, self.observed = table, observed or self
-        choices = table.choices()
-        is_number = any(table.per_vote[name].ids is None for name in table.outcome)
-        self.question = choices.question
-        self.cell = joint(self.question, choices.rough if is_number else choices.answer)
+        self.question: np.ndarray = observed.question if observed else table.choices().question
+        columns = [getattr(table, name) for name in table.outcome]
+        if any(table.per_vote[name].ids is None for name in table.outcome):
+            answer = table.choices().rough
+        else:
+            answer = distinct_rows(*columns) if columns[1:] or columns[0].ndim > 1 else columns[0]
+        self.cell = joint(self.question, answer)
 
     @cached_property
     def others(self) -> np.ndarray:
