@@ -33,13 +33,14 @@ def plot_checks(checks: Any, ax: Axes | None = None) -> Axes:
         marker = "o" if abs(x) <= EDGE else ">" if x > 0 else "<"
         ax.plot(np.clip(x, -EDGE, EDGE), row, marker, color=ORANGE if alarm else BLUE)
     names = [": ".join(plain(key if isinstance(key, tuple) else [key])) for key in shown.index]
-    wheres = [f" ({where})" * bool(where) for where in plain(shown["where"])]
+    wheres = [f" ({where})" * bool(where) for where in plain(shown["where"].where(shown["alarm"], ""))]
     ax.set_yticks(rows, [name + where for name, where in zip(names, wheres, strict=True)])
     figures = [f"{row.observed:.3g} for {row.expected:.3g}" for row in shown.itertuples()]
     beside = ax.secondary_yaxis("right")
     beside.set_yticks(rows, figures, fontsize="small")
     beside.set_ylabel("observed for expected")
-    ax.set_xticks([-2, 0, 2], ["too low", "99% of replicates", "too high"])
+    ax.set_xticks([-2, 0, 2], ["too low", "99%", "too high"])
+    ax.set_xlabel("against the replicates")
     ax.set(xlim=(-EDGE - 0.2, EDGE + 0.2), ylim=(max(len(shown), 1) - 0.5, -0.5))
     if len(shown) < len(table):
         ax.set_title(f"{len(shown)} of {len(table):,} checks", loc="right", fontsize="small")
