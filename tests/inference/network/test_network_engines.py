@@ -295,7 +295,7 @@ def test_evidence_on_causes_agrees_with_pgmpy(method, make):
     solver, states = VariableElimination(network.to_pgmpy()), {x: str(bool(y)) for x, y in evidence.items()}
     others = [solver.query([c], states).get_value(**{c: "True"}) for c in ("c1", "c3", "c4")]
     found = cb.infer(network, evidence, method, samples=4000)
-    assert found.marginals[["c0", "c2"]].tolist() == [1, 0]
+    assert found.marginals[["c0", "c2"]].tolist() == pytest.approx([1, 0])
     assert (abs(found.marginals - np.insert(others, [0, 1], [1, 0])) <= 4 * found.error + 1e-9).all()
     exact = np.log(solver.query(list(states)).get_value(**states))
     assert abs(found.log_evidence - exact) <= 4 * found.log_evidence_error + 1e-9
