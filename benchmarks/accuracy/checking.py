@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -44,10 +45,10 @@ def own_simulations(seeds=(10,), method=("map",)) -> Iterator[dict]:
             }
 
 
-def copier(frame, random):
-    """One worker repeats another's answer on four in five of that one's tasks."""
+def copier(frame, random, share):
+    """One worker repeats another's answer on a share of that one's tasks."""
     own = frame[frame.worker == "w00"]
-    label = own.label.where(random.random(len(own)) < 0.8, random.permutation(own.label))
+    label = own.label.where(random.random(len(own)) < share, random.permutation(own.label))
     return pd.concat([frame, own.assign(worker="copier", label=label)])
 
 
@@ -75,7 +76,8 @@ def in_a_circle(frame, random):
 
 #: The model, what is done to its kind's simulated votes, and the check that should find it.
 PLANTED = {
-    "a copier": (cb.LabelModel, copier, "pairs of workers"),
+    "a copier": (cb.LabelModel, partial(copier, share=1), "pairs of workers"),
+    "a copier of 80%": (cb.LabelModel, partial(copier, share=0.8), "pairs of workers"),
     "a third of tasks are guessed": (cb.OneCoin, hard_tasks, "unanimous"),
     "a worker gives one class half the time": (
         cb.OneCoin, lambda f, r: changed(f, r, 0.5, "c0", f.worker == "w00"), "habits"),
@@ -190,4 +192,4 @@ def predictive(held=("votes", "workers")) -> Iterator[dict]:
             }
 
 
-SECTIONS = [own_simulations, planted, comparisons, predictive]
+SECTIONS = [planted, own_simulations, comparisons, predictive]

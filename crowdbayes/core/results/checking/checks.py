@@ -16,7 +16,7 @@ from crowdbayes.seeds import checked_seed
 ALARM = 0.01
 #: Of Anscombe's arcsine transform, for a share of the fewest votes that a check looks at.
 REACH = FEWEST / (FEWEST + 3 / 4)
-COLUMNS = ["observed", "expected", "low", "high", "p", "alarm", "where"]
+COLUMNS = dict.fromkeys(["observed", "expected", "low", "high", "p"], float) | {"alarm": bool, "where": str}
 
 
 def check(
@@ -44,12 +44,12 @@ def check(
                 kept.append(one.measure(crowd))
 
     visit_some(checkers[0].replay.posterior, draws, replicate)
-    return [
-        pd.DataFrame(
-            map(_verdict, listed, measured), pd.Index([x.name for x in listed], name="check"), COLUMNS
-        )
-        for listed, measured in zip(checks, values, strict=True)
-    ]
+    return [_table(listed, measured) for listed, measured in zip(checks, values, strict=True)]
+
+
+def _table(checks: list[Check], measured: list[list[Any]]) -> pd.DataFrame:
+    names = pd.Index([one.name for one in checks], name="check")
+    return pd.DataFrame(map(_verdict, checks, measured), names, list(COLUMNS)).astype(COLUMNS)
 
 
 def _users(name: str, statistic: Callable[[Any], Any], observed: Crowd) -> Check:
