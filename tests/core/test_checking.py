@@ -63,6 +63,21 @@ class Matrix(cb.TaskModel):
                 pyro.sample("label", Categorical(chances), obs=self.matrix.clamp(min=0))
 
 
+class ByHand(cb.TaskModel):
+    """The same model, with the class summed out in a factor."""
+
+    takes, has_ability = cb.Labels, False
+
+    def program(self, ability):
+        votes = self.votes
+        with pyro.plate("workers", votes.n_workers):
+            confusion = pyro.sample("confusion", Dirichlet(2 + 4 * torch.eye(3)).to_event(1))
+        by_vote = confusion[votes.worker, :, votes.label].log()
+        joint = torch.zeros(votes.n_tasks, 3).index_add(0, votes.task, by_vote) - np.log(3)
+        with pyro.plate("tasks", votes.n_tasks):
+            pyro.factor("votes", joint.logsumexp(-1))
+
+
 class Spammers(cb.TaskModel):
     takes, has_ability = cb.Preferences, False
 
@@ -114,7 +129,10 @@ def test_arviz_finds_the_exact_leave_one_out_density_and_compares_and_plots(leve
     assert loo.loo_i.worker.values.tolist() == RATINGS.frame.worker.tolist()
 
     shrunk = cb.fit(Levels(RATINGS, priors={"level": Normal(0.0, 0.01)}), cb.engines.Laplace(draws=40))
-    ranked = arviz.compare({"shrunk": shrunk.to_arviz(), "right": data})
+    rough = shrunk.to_arviz(replicates=True)
+    ranked = arviz.compare({"shrunk": rough, "right": data})
+    assert rough.posterior_predictive.votes.std() == pytest.approx(10, rel=0.05)
+    assert arviz.plot_ppc(rough, num_pp_samples=2).has_data()
     assert list(ranked.index) == ["right", "shrunk"]
     assert arviz.plot_compare(ranked).has_data() and arviz.plot_khat(loo).has_data()
     forest = arviz.plot_forest(data, coords={"task": ["t03", "t04"]})[0]
@@ -145,8 +163,10 @@ def test_batches_and_gold_leave_a_tasks_term_what_it_is(monkeypatch):
     np.testing.assert_allclose(fit.log_likelihood().votes[..., :4].sum("vote"), whole[..., 0])
 
 
-def test_an_enumerated_class_is_summed_out_of_terms_and_new_votes():
-    fit = cb.fit(Matrix(LABELS), FEW, calibration=None)
+@pytest.mark.parametrize("model_type", [Matrix, ByHand])
+def test_a_class_is_summed_out_of_terms_and_new_votes(model_type):
+    fit = cb.fit(model_type(LABELS), calibration=None)
+    fit.posterior.n_draws = 2
     confusion, rows = fit.draws("confusion"), LABELS.task == 0
     given = confusion[:, LABELS.worker[rows], :, LABELS.label[rows]]  # votes x draws x classes
     joint = given.prod(0) / 3
@@ -154,10 +174,10 @@ def test_an_enumerated_class_is_summed_out_of_terms_and_new_votes():
     np.testing.assert_allclose(
         fit.log_likelihood().votes[0, :, 0], np.log(joint.sum(1) / (joint / given[0]).sum(1))
     )
-    shares, belief = np.bincount(LABELS.worker) / len(LABELS), joint / joint.sum(1, keepdims=True)
-    np.testing.assert_allclose(
-        fit.predictive.loc["t00"], np.einsum("w,dt,dwtk->k", shares, belief, confusion) / 4
-    )
+    mode = fit.mode("confusion")
+    belief, shares = mode[LABELS.worker[rows], :, LABELS.label[rows]].prod(0), np.bincount(LABELS.worker)
+    chances = np.einsum("w,t,wtk->k", shares, belief, mode)
+    np.testing.assert_allclose(fit.predictive.loc["t00"], chances / chances.sum())
 
 
 def test_a_type_for_each_worker_is_summed_out_too():
@@ -286,7 +306,8 @@ def test_held_out_votes_get_their_exact_density():
     assert ranked.se.item() == pytest.approx(by_task.std(ddof=1) * np.sqrt(30), rel=0.15)
 
 
-def test_a_model_that_keeps_its_own_matrix_does_not_see_held_out_votes():
+def test_one_model_written_two_ways_has_one_score_and_none_from_noise():
+    """One keeps its own matrix of the votes, in which the held-out ones must be neither absent nor known."""
     noise = cb.Labels(LABELS.frame.assign(label=np.random.default_rng(0).integers(3, size=len(LABELS))))
-    losses = [cb.compare_models({"": Matrix(x)}, folds=2, draws=4).log_loss.item() for x in (LABELS, noise)]
-    assert losses[0] < np.log(3) - 0.1 and losses[1] > np.log(3)
+    losses = cb.compare_models({"matrix": Matrix(noise), "factor": ByHand(noise)}, folds=2, draws=4).log_loss
+    assert losses["matrix"] == pytest.approx(losses["factor"], abs=0.03) and losses.min() > np.log(3)

@@ -77,15 +77,19 @@ class Result:
         """
         return pointwise.log_likelihood(self._with_draws._checkers, by)
 
-    def to_arviz(self, by: str = "vote") -> Any:
+    def to_arviz(self, by: str = "vote", *, replicates: bool = False) -> Any:
         """`to_xarray()` and `log_likelihood(by)` as one object of the installed ArviZ.
 
-        az.compare({"a": fit.to_arviz(), "b": other.to_arviz()})
+        `replicates` adds the answers and a simulation of them at each draw, with ids as positions.
+
+            az.compare({"a": fit.to_arviz(), "b": other.to_arviz()})
         """
         import arviz
         import xarray
 
         groups = {"posterior": self._with_draws.to_xarray(), "log_likelihood": self.log_likelihood(by)}
+        if replicates:
+            groups |= pointwise.replicates(self._with_draws._checkers)
         is_old = arviz.__version__.startswith("0.")
         return arviz.InferenceData(**groups) if is_old else xarray.DataTree.from_dict(groups)
 

@@ -31,9 +31,18 @@ class Tangled(NamedTuple):
         return (others.flatten(0, -2).log_softmax(0) + own.flatten(0, -2)).logsumexp(0)[places]
 
 
-def as_mixture(observed: list[Message], votes: Batch, model: str) -> Mixture | Tangled:
-    """Sites that have no entry for each vote, such as gold or a penalty, are no part of it."""
-    terms = []
+class TaskTotals(NamedTuple):
+    """The likelihood of a program that sums each task's class out by itself, as in a `pyro.factor`."""
+
+    totals: Tensor
+
+    def by_task(self) -> Tensor:
+        return self.totals
+
+
+def likelihood(observed: list[Message], votes: Batch, model: str) -> Mixture | Tangled | TaskTotals:
+    """Beside sites with an entry for each vote, any other, such as gold or a penalty, is no part of it."""
+    terms, totals = [], []
     for site in observed:
         if isinstance(site["fn"], SummedVotes):
             if not site[
@@ -48,8 +57,12 @@ def as_mixture(observed: list[Message], votes: Batch, model: str) -> Mixture | T
             return term
         if (own := _by_vote(term, site, votes)) is not None:
             terms.append(own)
+        elif term.shape == (getattr(votes, "n_tasks", None),):
+            totals.append(term)
+    if totals and not terms:
+        return TaskTotals(torch.stack(totals).sum(0))
     if not terms:
-        raise InputError(f"{model} has no likelihood for each vote: observe them in pyro.plate('votes', ...)")
+        raise InputError(f"{model} has no term for each vote or task: observe the votes in a plate")
     task = votes.task if hasattr(votes, "n_tasks") else torch.zeros(len(votes))
     return Mixture.of(task, torch.zeros(getattr(votes, "n_tasks", 1), 1), torch.stack(terms, 1).sum(1, True))
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crowdbayes.core.results.checking.checker import Checker
-from crowdbayes.core.results.checking.replay import Draw
+from crowdbayes.core.results.checking.replay import Draw, visit_some
 from crowdbayes.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,8 +19,6 @@ MOST_NUMBERS = 500_000_000
 
 def log_likelihood(checkers: Mapping[str, Checker], by: str) -> "xarray.Dataset":
     """The tasks of a composite lie end to end, and the coordinate "table" has their names."""
-    import xarray
-
     if by not in ("vote", "task"):
         raise InputError(f"a log likelihood is by 'vote' or by 'task', not by {by!r}")
     if by == "task" and (bare := [x.table.kind for x in checkers.values() if "task" not in x.table.per_vote]):
@@ -47,9 +45,7 @@ def log_likelihood(checkers: Mapping[str, Checker], by: str) -> "xarray.Dataset"
             for x in checkers.values()
         ]
     )
-    by_chain = values.reshape(posterior.chains, -1, size)
-    places = {"chain": range(len(by_chain)), "draw": range(by_chain.shape[1])}
-    return xarray.Dataset({"votes": (("chain", "draw", by), by_chain)}, places | ids)
+    return _by_chain(values, posterior.chains, by, ids)
 
 
 def coordinates(checkers: Mapping[str, Checker], by: str) -> dict[str, Any]:
@@ -76,4 +72,36 @@ def _ids(table: Any) -> pd.DataFrame:
             for name in named
             if name not in (*table.outcome, "vote") and len(ids := getattr(table, table.per_vote[name].ids))
         }
+    )
+
+
+def replicates(checkers: Mapping[str, Checker]) -> dict[str, "xarray.Dataset"]:
+    """The answers, and a replicate of them for each draw, as ArviZ names its groups."""
+    import xarray
+
+    checker, *others = checkers.values()
+    column, *more = checker.table.outcome
+    if others or more or checker.table.per_vote[column].container:
+        raise InputError(
+            "ArviZ's replicates need one table, as in fit[name], whose answer is one number or id"
+        )
+    posterior, ids, drawn = checker.replay.posterior, coordinates(checkers, "vote"), list[np.ndarray]()
+    visit_some(
+        posterior,
+        posterior.n_draws,
+        lambda draw: drawn.append(getattr(checker.replicate(draw, len(drawn)), column)),
+    )
+    observed = xarray.Dataset({"votes": ("vote", getattr(checker.table, column))}, ids)
+    return {
+        "observed_data": observed,
+        "posterior_predictive": _by_chain(np.stack(drawn), posterior.chains, "vote", ids),
+    }
+
+
+def _by_chain(values: np.ndarray, chains: int, by: str, ids: Mapping[str, Any]) -> "xarray.Dataset":
+    import xarray
+
+    places = {"chain": range(chains), "draw": range(len(values) // chains)}
+    return xarray.Dataset(
+        {"votes": (("chain", "draw", by), values.reshape(chains, -1, values.shape[1]))}, places | dict(ids)
     )

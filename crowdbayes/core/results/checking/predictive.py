@@ -1,7 +1,7 @@
 """What a new worker would answer to each question in a table. They are like the worker of a random vote."""
 
-from collections.abc import Mapping
-from itertools import count
+from collections.abc import Callable, Mapping
+from itertools import count, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from torch import Tensor
 
 from crowdbayes.core.isolation import isolated
 from crowdbayes.core.results.checking.checker import Checker
-from crowdbayes.core.results.checking.observed import Tangled
+from crowdbayes.core.results.checking.observed import Tangled, TaskTotals
 from crowdbayes.core.results.checking.replay import Draw, Replay, visit_some
 from crowdbayes.core.results.checking.statistics import one_hot
 from crowdbayes.errors import InputError
@@ -21,6 +21,8 @@ from crowdbayes.tables.choices import distinct_rows
 STAND_INS = 32
 #: Answers that cannot be listed are simulated this often, or until they come to so many numbers.
 SIMULATIONS, MOST_NUMBERS = 200, 20_000_000
+#: Workers, each with their share of the votes.
+StandIns = list[tuple[int, float]]
 
 
 class NewVotes(NamedTuple):
@@ -36,22 +38,20 @@ def new_votes(checker: Checker, voice: np.ndarray) -> NewVotes:
     codes = pd.factorize(distinct_rows(0 * table.worker, *asked.values()))[0]
     first = np.unique(codes, return_index=True)[1]
     index = _index(table, {name: array[first] for name, array in asked.items()})
-    if (options := checker.options()) is None or _is_tangled(checker.replay):
+    if (options := checker.options()) is None or checker.replay.form is Tangled:
         frame = _simulated(checker, codes).set_axis(index)
         named = {x: name for name, x in (options or {}).items() if isinstance(x, float)}
         return NewVotes(frame.filter(items=named).rename(columns=named) if named else frame)
-    chances, left_out = _exact(checker, options, first, voice)
+    if checker.replay.form is TaskTotals:
+        chances, left_out = _by_difference(checker.replay, options, first), None
+    else:
+        chances, left_out = _exact(checker, options, first, voice)
     if not (chances.sum(1) < 1.001).all():
         raise InputError(
             f"{type(checker.replay.model).__name__} gives the answers chances that sum to more than 1: "
             "observe a discrete distribution, and read the answers from self.votes"
         )
     return NewVotes(pd.DataFrame(chances, index, pd.Index(options, tupleize_cols=False)), left_out)
-
-
-def _is_tangled(replay: Replay) -> bool:
-    with isolated():
-        return isinstance(next(replay.mixtures(replay.posterior.mode))[1], Tangled)
 
 
 def _index(table: Any, asked: Mapping[str, np.ndarray]) -> pd.Index:
@@ -73,14 +73,10 @@ def _exact(
     answer, posterior = getattr(table, table.outcome[0]), replay.posterior
     chances, left_out = np.zeros((len(first), len(options))), np.zeros(len(table))
     alike = checker.question == ["task"] and _tasks_are_alike(replay, next(iter(options.values())))
-    rounds = 1 if posterior.at_mode else STAND_INS
-    workers, shares = _stand_ins(replay)
-    turns = count()
 
-    def add(draw: Draw) -> None:
-        own = slice(next(turns), None, rounds)
+    def add(draw: Draw, crowd: StandIns) -> None:
         with isolated():
-            weight, parts = torch.tensor(voice), list(replay.mixtures(draw))
+            weight, parts = torch.tensor(voice), list(replay.likelihoods(draw))
             belief, doubt = (
                 torch.cat([x.belief(weight[rows], known).exp_() for rows, x in parts])
                 for known in (True, False)
@@ -89,18 +85,46 @@ def _exact(
             for column, option in enumerate(options.values()):
                 possible, chosen = np.broadcast_to(option, len(table)) >= 0, np.flatnonzero(answer == option)
                 if alike:
-                    given = _given_any_task(replay, draw, option) / rounds
+                    given = _given_any_task(replay, draw, option) / (1 if posterior.at_mode else STAND_INS)
                 else:
                     tried = np.where(possible, option, answer)
-                    crowd = zip(workers[own], shares[own], strict=True)
                     given = sum(
                         share * _given(replay, draw, worker=worker, answer=tried) for worker, share in crowd
                     )  # type: ignore[assignment]
                 chances[:, column] += possible[first] * _mixed(belief, given, first)
                 left_out[chosen] += _mixed(doubt[chosen], given, chosen)
 
-    add(posterior.mode) if posterior.at_mode else visit_some(posterior, rounds, add)
+    _in_rounds(replay, add)
     return chances, left_out
+
+
+def _by_difference(replay: Replay, options: Mapping[Any, Any], first: np.ndarray) -> np.ndarray:
+    """What one more vote on each task would add to that task's total."""
+    table = replay.table
+    if len(np.unique(table.task[first])) < len(first):
+        raise InputError("a task's total cannot predict several questions: observe the votes in a plate")
+    rows, new = np.sort(np.r_[np.arange(len(table)), first]), first + np.arange(len(first))
+    longer, chances = table.take(rows), np.zeros((len(first), len(options)))
+
+    def add(draw: Draw, crowd: StandIns) -> None:
+        before = replay.by_task(draw)
+        for (worker, share), (column, option) in product(crowd, enumerate(options.values())):
+            longer.worker[new] = worker
+            getattr(longer, table.outcome[0])[new] = np.broadcast_to(option, len(table))[first]
+            added = replay.on(longer.replace()).by_task(draw) - before
+            chances[:, column] += share * np.exp(added[table.task[first]])
+
+    _in_rounds(replay, add)
+    return chances
+
+
+def _in_rounds(replay: Replay, add: Callable[[Draw, StandIns], None]) -> None:
+    """The mode with all the stand-ins, or else a draw for each of them."""
+    crowd = list(zip(*_stand_ins(replay), strict=True))
+    if replay.posterior.at_mode:
+        add(replay.posterior.mode, crowd)
+    else:
+        visit_some(replay.posterior, len(crowd), lambda draw: add(draw, [crowd.pop()]))
 
 
 def _stand_ins(replay: Replay) -> tuple[np.ndarray, np.ndarray]:
@@ -120,7 +144,7 @@ def _given(replay: Replay, draw: Draw, worker: Any, answer: Any, table: Any = No
     table = replay.table if table is None else table
     columns = {"worker": worker, table.outcome[0]: answer}
     probe = replay.on(table.replace(**{name: np.full(len(table), x) for name, x in columns.items()}))
-    return torch.cat([part.log_given.exp() for _, part in probe.mixtures(draw)])
+    return torch.cat([part.log_given.exp() for _, part in probe.likelihoods(draw)])
 
 
 def _tasks_are_alike(replay: Replay, option: Any) -> bool:

@@ -16,7 +16,7 @@ from crowdbayes.core.composite import Composite
 from crowdbayes.core.idioms import as_fitted
 from crowdbayes.core.idioms.adapted import Adapted
 from crowdbayes.core.isolation import isolated
-from crowdbayes.core.results.checking.observed import Message, as_mixture, log_slopes
+from crowdbayes.core.results.checking.observed import Message, TaskTotals, likelihood, log_slopes
 from crowdbayes.core.results.posterior import Posterior
 from crowdbayes.core.task import TaskModel
 from crowdbayes.core.tensors.batch import BATCH_VOTES, Batch
@@ -73,20 +73,38 @@ class Replay:
         self.model.rings = Rings.none(table.n_workers)
         self.alone = Composite({self.name: self.model}, "none")
 
-    def mixtures(self, draw: Draw) -> Iterator[tuple[slice, Any]]:
+    def likelihoods(self, draw: Draw) -> Iterator[tuple[slice, Any]]:
         """Each batch's rows and likelihood. Call it, and use what it gives, under `isolated`."""
         for votes, observed in self._runs(draw):
-            yield votes.rows, as_mixture(observed, votes, type(self.model).__name__)
+            yield votes.rows, likelihood(observed, votes, type(self.model).__name__)
+
+    @cached_property
+    def form(self) -> type:
+        """The type of what `likelihoods` gives."""
+        with isolated():
+            return type(next(self.likelihoods(self.posterior.mode))[1])
 
     def by_vote(self, draw: Draw, weight: np.ndarray | None = None) -> np.ndarray:
         """Each vote's log probability, given the other votes on its task, each counted for its `weight`."""
+        weight = np.ones(len(self.table)) if weight is None else weight
+        if self.form is TaskTotals:
+            return self._by_difference(draw, weight > 0)
         with isolated():
-            counted = torch.ones(len(self.table)) if weight is None else torch.tensor(weight).double()
-            return torch.cat([part.by_vote(counted[rows]) for rows, part in self.mixtures(draw)]).numpy()
+            counted = torch.tensor(weight).double()
+            return torch.cat([part.by_vote(counted[rows]) for rows, part in self.likelihoods(draw)]).numpy()
+
+    def _by_difference(self, draw: Draw, counted: np.ndarray) -> np.ndarray:
+        """What a vote adds to its task's total, from runs with one vote of each task put in or taken out."""
+        task, terms = self.table.task, np.empty(len(self.table))
+        turn = np.arange(len(task)) - np.searchsorted(task, task)
+        totals = self.on(self.table.take(counted)).by_task(draw)
+        for rows in (turn == number for number in range(turn.max() + 1)):
+            terms[rows] = (self.on(self.table.take(counted ^ rows)).by_task(draw) - totals)[task[rows]]
+        return np.where(counted, -terms, terms)
 
     def by_task(self, draw: Draw) -> np.ndarray:
         with isolated():
-            return torch.cat([part.by_task() for _, part in self.mixtures(draw)]).numpy()
+            return torch.cat([part.by_task() for _, part in self.likelihoods(draw)]).numpy()
 
     @cached_property
     def log_slopes(self) -> np.ndarray:
