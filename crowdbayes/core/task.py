@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Generic, Self
 
 import numpy as np
 from pyro.distributions import Distribution
+from pyro.poutine.messenger import unwrap
 from torch import Tensor
 from typing_extensions import TypeVar
 
@@ -109,8 +110,8 @@ class TaskModel(Generic[VotesT]):
 
     def form(self) -> str:
         """The equation that is fitted to this table: by default the first line of `program`'s docstring."""
-        inherited = type(self).program is TaskModel.program
-        return "" if inherited else (self.program.__doc__ or "").strip().partition("\n")[0]
+        program = unwrap(type(self).program)  # from Pyro's decorators
+        return "" if program is TaskModel.program else (program.__doc__ or "").strip().partition("\n")[0]
 
     def given_arguments(self) -> dict[str, Any]:
         """What the model was made with, by name, but for its votes and priors."""

@@ -153,6 +153,12 @@ def test_a_tutorial_model_finds_the_labels_and_saves_and_simulates(program, tmp_
         pd.testing.assert_frame_equal(opened.answers, fit.answers)
 
 
+def test_a_decorated_program_prints_its_own_form():
+    assert (
+        type("Own", (cb.TaskModel,), {"program": matrix})(crowd(3)[0]).form().startswith("As in the tutorial")
+    )
+
+
 def test_gold_is_the_state_of_its_tasks():
     truth = crowd()[1]
     fit = cb.fit(model_of(long, crowd(gold=pd.Series((truth[:40] + 1) % 3))[0]), calibration=None)
@@ -171,7 +177,7 @@ def test_each_vote_is_predicted_from_the_others_in_either_layout():
         with isolated():
             own = as_fitted(cb.Composite.alone(model_of(program, table)), fit.posterior)
             votes = pyro.poutine.trace(pyro.condition(own.program, values)).get_trace().nodes[site]["fn"]
-            assert votes.by_vote().numpy() == pytest.approx(expected)
+            assert votes.by_vote(torch.ones(24)).numpy() == pytest.approx(expected)
             assert votes.mixture().by_vote(torch.ones(24)).numpy() == pytest.approx(expected)
 
 

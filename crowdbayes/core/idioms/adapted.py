@@ -75,7 +75,8 @@ class Adapted:
         )
         pyro.sample([*self.survey.layouts, "votes_summed"][0], summed, obs=torch.zeros(0))
         if recording():
-            self._record(summed, None if known is None else SummedVotes(plan, tables))
+            with torch.no_grad():
+                self._record(summed, None if known is None else SummedVotes(plan, tables))
 
     def _parameter(self, name: str) -> Tensor:
         initial, constraint = self.survey.parameters[name]

@@ -6,6 +6,7 @@ votes may depend on a plate of tasks, however many votes each task has.
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import torch
@@ -59,18 +60,29 @@ class Elimination:
 
     def total(self, factors: Sequence[Tensor]) -> Tensor:
         """The log of the sum, over all states, of the product of the factors' exponentials."""
-        tables, total = list(factors), torch.zeros(())
-        for name, used, left in self.steps:
-            joint = sum(self._gathered(tables[k], self.reads[k], [name, *left]) for k in used)
-            tables.append(torch.as_tensor(joint).logsumexp(0))
-            total = total if left else total + tables[-1].sum()
-        return total
+        ends = zip(self.steps, self._forwards(factors)[1][len(factors) :], strict=True)
+        return torch.cat([table for step, table in ends if not step.left]).sum()
 
-    def posteriors(self, factors: Sequence[Tensor], wanted: Sequence[int]) -> tuple[Tensor, ...]:
-        """The posterior of each wanted factor's states, which is the total's gradient by its table."""
-        with torch.enable_grad():
-            tables = [table.detach().requires_grad_(k in wanted) for k, table in enumerate(factors)]
-            return torch.autograd.grad(self.total(tables), [tables[k] for k in wanted])
+    def posteriors(self, factors: Sequence[Tensor]) -> list[Tensor]:
+        """For each factor, the joint posterior of the states that it reads, as a table like its own."""
+        joints, found = self._forwards(factors)[0], dict[int, Tensor]()
+        for place, (name, used, left) in reversed(list(enumerate(self.steps))):
+            joint, axes = joints[place].softmax(0) * found.get(len(factors) + place, 1.0), [name, *left]
+            for k in used:
+                own = joint.movedim([axes.index(x) for x in self.reads[k]], list(range(len(self.reads[k]))))
+                own = own.reshape(*own.shape[: len(self.reads[k])], -1, own.shape[-1]).sum(-2)
+                found[k] = own.index_select(-1, self.reads[k][name])
+        return [found[k] for k in range(len(factors))]
+
+    def _forwards(self, factors: Sequence[Tensor]) -> tuple[list[Tensor], list[Tensor]]:
+        """What each step adds up; and the factors, followed by those that the steps leave."""
+        joints, tables = [], list(factors)
+        for name, used, left in self.steps:
+            joints.append(
+                reduce(torch.add, (self._gathered(tables[k], self.reads[k], [name, *left]) for k in used))
+            )
+            tables.append(joints[-1].logsumexp(0))
+        return joints, tables
 
     def _gathered(self, table: Tensor, reads: Reads, axes: list[str]) -> Tensor:
         """A factor with these axes, added up by the elements of the first."""

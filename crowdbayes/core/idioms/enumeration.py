@@ -61,7 +61,9 @@ class Enumerated(EnumMessenger):  # type: ignore[misc]
         message.update(own_name=name, axes=self._param_dims.get(name, {}) | notes.get("_dim_to_id", {}))
 
     def _pyro_post_sample(self, message: Message) -> None:
-        super()._pyro_post_sample(message | {"name": message["own_name"]})
+        # Pyro wants only the shape, but reads it in a way that torch.vmap forbids.
+        shaped = torch.empty(()).expand(torch.as_tensor(message["value"]).shape)
+        super()._pyro_post_sample(message | {"name": message["own_name"], "value": shaped})
 
     def _enumerate(self, message: Message) -> None:
         name, notes, shape = message["name"], message["infer"], self.plate_shape(message["fn"].batch_shape)

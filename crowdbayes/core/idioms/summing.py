@@ -136,12 +136,13 @@ class SummedVotes(TorchDistribution):  # type: ignore[misc]
         given = joint(by_vote, shared + own)[..., places].reshape(len(prior), -1, len(places))
         return Mixture.of(plan.votes.task, prior.T, given.logsumexp(1).T)
 
-    def by_vote(self) -> Tensor:
-        """The log probability of each vote, given all the others."""
+    def by_vote(self, weight: Tensor) -> Tensor:
+        """The log probability of each vote given the others, of which each counts for its `weight`."""
         name, places = self.plan.answers()
-        table = self.tables[name].detach().clamp(min=REMOTE)
-        joint = self._posteriors({name: table}, [name])[0]
-        return -(joint.log() - table).flatten(0, -2).logsumexp(0)[places]
+        own = self.unweighted[name].clamp(min=REMOTE)
+        counted = own * torch.ones(own.shape[-1]).scatter(0, places, weight)
+        others = self._posteriors({name: counted}, [name])[0].log() - counted
+        return (others.flatten(0, -2).log_softmax(0) + own.flatten(0, -2)).logsumexp(0)[places]
 
     def marginals(self) -> dict[str, Tensor]:
         """By discrete site, its posterior as elements x states."""
@@ -151,9 +152,10 @@ class SummedVotes(TorchDistribution):  # type: ignore[misc]
             marginals[name] = own.reshape(-1, *own.shape[-2:]).sum(0)
         return marginals
 
-    def _posteriors(self, changed: Mapping[str, Tensor], names: list[str]) -> tuple[Tensor, ...]:
+    def _posteriors(self, changed: Mapping[str, Tensor], names: list[str]) -> list[Tensor]:
         tables = [changed.get(name, table) for name, table in self.tables.items()]
-        return self.plan.elimination.posteriors(tables, [self.plan.names.index(name) for name in names])
+        found = dict(zip(self.tables, self.plan.elimination.posteriors(tables), strict=True))
+        return [found[name] for name in names]
 
 
 def with_evidence(plan: Plan, tables: Mapping[str, Tensor], name: str, logits: Tensor) -> dict[str, Tensor]:
