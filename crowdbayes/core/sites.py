@@ -38,7 +38,7 @@ class Site:
     normal: bool = False
     pooled: bool = False  # normal, with a mean or scale that is learned
     hyper: bool = False  # sets the scale of a pooled site
-    interior: bool = False  # its own mode may lie on its support's edge, so MAP takes the unconstrained one
+    interior: float = 0.0  # the share of its log Jacobian that keeps its mode off its support's edge
     discrete: bool = False  # summed out, and recorded as its probabilities along one more axis
     parameter: bool = False  # a pyro.param, which has a fitted value and no spread
 
@@ -173,7 +173,7 @@ class _Finder(Messenger):  # type: ignore[misc]
             support=prior.support,
             normal=gaussian,
             pooled=pooled,
-            interior=site.task in self.users_tasks and _peaks_at_an_edge(base),
+            interior=_interior(base) if site.task in self.users_tasks else 0.0,
         )
         constrained: Tensor = transform(free)
         return constrained
@@ -190,11 +190,16 @@ def _plate_name(plate: Any, table: Votes | None) -> str:
     return str(index if index and getattr(table, f"n_{index}", None) == plate.size else plate.name)
 
 
-def _peaks_at_an_edge(prior: Distribution) -> bool:
-    """Under such a prior the mode makes a vote that was never seen impossible, or there is no mode at all."""
-    if isinstance(prior, torch.distributions.Beta):
-        return bool(torch.minimum(prior.concentration0, prior.concentration1).min() <= 1)
-    return isinstance(prior, torch.distributions.Dirichlet) and bool(prior.concentration.min() <= 1)
+def _interior(prior: Distribution) -> float:
+    """With a concentration of 1 or less, the mode makes an unseen vote impossible, or there is no mode.
+
+    The log Jacobian adds one to each count. This share of it spreads a flat prior's one imagined vote over
+    all the options, where a vote for each would swamp a worker's few among many classes.
+    """
+    if not isinstance(prior := getattr(prior, "_dirichlet", prior), torch.distributions.Dirichlet):
+        return 0.0
+    least = prior.concentration.detach().min().item()
+    return 1 - least + least / prior.event_shape[0] if least <= 1 else 0.0
 
 
 def _moment(prior: Distribution, which: str) -> Tensor:

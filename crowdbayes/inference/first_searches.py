@@ -14,8 +14,8 @@ def settle(model: Composite, stand_ins: dict[str, Adapted], progress: Progress) 
     Gives the parameters' search, if there are any.
     """
 
-    def search(engine: MAP, jacobian: bool) -> Mode:
-        mode = engine.mode(model, progress, jacobian)
+    def search(engine: MAP) -> Mode:
+        mode = engine.mode(model, progress, jacobian=False)
         values = mode.density.values(mode.z)
         for name, task in stand_ins.items():
             task.reached = {x.local_name: values[x.name] for x in mode.density.latents if x.task == name}
@@ -24,12 +24,12 @@ def settle(model: Composite, stand_ins: dict[str, Adapted], progress: Progress) 
     if any(task.truth for task in stand_ins.values()):
         for task in stand_ins.values():
             task.tilted = True
-        search(MAP(max_steps=15), jacobian=True)
+        search(MAP(max_steps=15))
         for task in stand_ins.values():
             task.tilted = False
     if not any(task.survey.parameters.keys() - task.fixed for task in stand_ins.values()):
         return None
-    mode = search(MAP(), jacobian=False)
+    mode = search(MAP())
     for task in stand_ins.values():
         declared = task.survey.parameters.items()
         task.fixed |= {
