@@ -1,10 +1,13 @@
 """Every notebook runs from the top in an empty folder, and is committed with its pictures."""
 
+import os
 import re
 from pathlib import Path
 
 import nbformat
 import pytest
+from jupyter_client import AsyncKernelManager
+from jupyter_core.utils import run_sync
 from nbclient import NotebookClient
 
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
@@ -40,10 +43,22 @@ def test_the_committed_copy_is_a_clean_run_with_pictures(path):
         assert not re.search(r"/(tmp|home|root|Users)/|site-packages|\.py:\d+: \w*Warning", text)
 
 
+@pytest.fixture(scope="module")
+def kernel():
+    """One for all the notebooks, since the imports take as long as most of them do."""
+    manager = AsyncKernelManager(kernel_name="python3")
+    # With no backend named, it draws inline, as it does for a reader.
+    run_sync(manager.start_kernel)(env={name: x for name, x in os.environ.items() if name != "MPLBACKEND"})
+    yield manager
+    run_sync(manager.shutdown_kernel)()
+
+
 @each_notebook
-def test_it_runs(path, tmp_path, monkeypatch):
-    monkeypatch.delenv("MPLBACKEND", raising=False)  # the kernel then draws inline, as it does for a reader
+def test_it_runs(path, kernel, tmp_path):
     notebook = nbformat.read(path, as_version=4)
     committed = pictures(notebook)
-    NotebookClient(notebook, timeout=600, kernel_name="python3").execute(cwd=str(tmp_path))
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(f"%reset -f\n%cd -q {tmp_path}"))
+    client = NotebookClient(notebook, kernel, timeout=600)
+    client.execute()
+    client.kc.stop_channels()
     assert pictures(notebook) == committed
