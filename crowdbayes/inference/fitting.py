@@ -1,5 +1,6 @@
 """`cb.fit`."""
 
+import inspect
 import time
 import warnings
 from collections.abc import Callable, Mapping
@@ -101,6 +102,8 @@ def fit(
         if not isinstance(method, str) or method.lower() != "svi":
             raise InputError('a guide goes with method="svi", or in cb.engines.PyroSVI(guide, ...)')
         engine = PyroSVI(guide)
+    if inspect.isfunction(model):
+        raise InputError("to fit a Pyro function, call it from program(self, ability) in a cb.TaskModel")
     if isinstance(model, Mapping):
         model = Composite(model)
     composite = model if isinstance(model, Composite) else Composite.alone(model)

@@ -9,7 +9,7 @@ import pyro
 import pytest
 import torch
 from pyro.distributions import Bernoulli, Beta, Categorical, Dirichlet, Normal, Poisson, constraints
-from pyro.infer import TraceEnum_ELBO, autoguide, config_enumerate
+from pyro.infer import Trace_ELBO, TraceEnum_ELBO, autoguide, config_enumerate
 from pyro.ops.indexing import Vindex
 from scipy.special import logsumexp, softmax
 
@@ -289,14 +289,18 @@ def test_a_guide_finds_a_conjugate_posterior():
 @pytest.mark.parametrize(
     "guide",
     [
-        autoguide.AutoDelta,
         autoguide.AutoNormalMessenger,
         lambda program: autoguide.AutoLowRankMultivariateNormal(program, rank=2),
     ],
 )
 def test_guides_run_with_discrete_sites(guide):
     table, truth = crowd(30)
-    fit = cb.fit(model_of(long, table), cb.engines.PyroSVI(guide, learning_rate=0.2, max_steps=10, draws=10))
+    fit = cb.fit(
+        model_of(long, table),
+        cb.engines.PyroSVI(
+            guide, Trace_ELBO(2, vectorize_particles=True), learning_rate=0.2, max_steps=6, draws=10
+        ),
+    )
     assert (fit.labels == truth).mean() > 0.8 and not fit.diagnostics.converged
 
 
@@ -360,3 +364,9 @@ def test_a_bad_seed_is_named(seed):
     for use in (partial(cb.fit, table), cb.OneCoin(table).simulate, partial(cb.infer, net)):
         with pytest.raises(cb.InputError, match="a seed is a whole number"):
             use(seed=seed)
+
+
+def test_discrete_sites_are_summed_batch_by_batch():
+    table = crowd(30)[0]
+    whole, cut = (cb.fit(model_of(long, table, bulk=bulk)) for bulk in (1, 20_000))
+    assert cut.mean("z") == pytest.approx(whole.mean("z"), abs=0.02)

@@ -17,6 +17,7 @@ from crowdbayes.core.idioms.enumeration import Enumerated, Message, is_discrete,
 from crowdbayes.core.observed import as_observed, cells, reading
 from crowdbayes.core.parameters import Parameter, Supplied, site_name
 from crowdbayes.core.task import TaskModel
+from crowdbayes.core.tensors.batch import BATCH_VOTES, Batch
 from crowdbayes.errors import InputError
 from crowdbayes.tables.spelling import listed
 
@@ -75,16 +76,17 @@ def surveyed(model: TaskModel, priors: Mapping[str, Distribution]) -> Survey:
             values[name] = transform(free + 0.1 * torch.randn_like(free))
         return values[name]
 
-    def run(inner: Messenger) -> _Trial:
+    def run(inner: Messenger, model: TaskModel = model) -> _Trial:
         trial = _Trial(values, priors)
         with torch.no_grad(), trial, inner, Supplied(supply):
             model.program(ability)
         return trial
 
-    trials = [run(Messenger())]
-    if not trials[0].assigned:
+    large = len(model.table) * model.bulk > BATCH_VOTES
+    if not run(Messenger(), model.on(Batch(model.table, slice(1000))) if large else model).assigned:
         return survey
-    trials += [run(Messenger()) for _ in range(TRIALS - 1)]
+    values = {name: values[name] for name in survey.parameters}
+    trials = [run(Messenger()) for _ in range(TRIALS)]
     first = trials[0]
     survey.depth = max(terms.dim() for terms in first.terms().values())
     for name in first.assigned:

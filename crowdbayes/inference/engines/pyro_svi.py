@@ -1,5 +1,6 @@
 """Pyro's own SVI, with any guide."""
 
+import copy
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -70,7 +71,10 @@ class PyroSVI:
         self, program: Program, guide: Program, stand_ins: list[Adapted], progress: Progress
     ) -> Diagnostics:
         optimizer = self.optimizer or pyro.optim.Adam({"lr": self.learning_rate, "betas": (0.9, 0.99)})
-        svi = infer.SVI(program, guide, optimizer, self.loss or infer.Trace_ELBO())
+        loss = copy.copy(self.loss) or infer.Trace_ELBO()
+        if any(task.survey.states for task in stand_ins):
+            loss.vectorize_particles = False  # their axis would be that of the states
+        svi = infer.SVI(program, guide, optimizer, loss)
         losses: list[float] = []
         halvings = 0
         while halvings < HALVINGS and len(losses) < self.max_steps:
