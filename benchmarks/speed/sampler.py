@@ -31,7 +31,7 @@ def ours(model: cb.TaskModel, seed: int) -> Draws:
 
 
 def peer(model: cb.TaskModel, seed: int) -> Draws:
-    """Four chains of 500 and 1,000 draws, in NumPyro's own float32. Its compilation is timed."""
+    """Two chains of 500 and 1,000 draws, in NumPyro's own float32. Its compilation is timed."""
     import jax
     from numpyro import infer
 
@@ -40,7 +40,7 @@ def peer(model: cb.TaskModel, seed: int) -> Draws:
     program = getattr(numpyro_models, MODELS[type(model).__name__])
     kernel = infer.NUTS(lambda: program(model), init_strategy=infer.init_to_median)
     sampler = infer.MCMC(
-        kernel, num_warmup=500, num_samples=1000, num_chains=4, chain_method="sequential", progress_bar=False
+        kernel, num_warmup=500, num_samples=1000, num_chains=2, chain_method="sequential", progress_bar=False
     )
     sampler.run(jax.random.key(seed))
     return {name: np.asarray(x) for name, x in sampler.get_samples(group_by_chain=True).items()}

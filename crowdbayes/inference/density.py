@@ -73,7 +73,9 @@ class Density(Coordinates):
 
     def potential_and_gradient(self, z: Tensor) -> tuple[float, Tensor]:
         points = [z + self._aside, z - self._aside] if self.averaged else [z]
-        potentials, gradients = zip(*(self.potentials(point[None]) for point in points), strict=True)
+        potentials, gradients = zip(
+            *(self.potentials(point[None], drawn=False) for point in points), strict=True
+        )
         return sum(x.item() for x in potentials) / len(points), torch.cat(gradients).mean(0)
 
     @cached_property
@@ -84,12 +86,19 @@ class Density(Coordinates):
             step[span] = self.signs[span]
         return step / self.unit
 
-    def potentials(self, points: Tensor, batch: int | None = None) -> tuple[Tensor, Tensor]:
-        """The potential and its gradient at each row, with no averaging: one `batch`'s term, or the sum."""
+    def potentials(
+        self, points: Tensor, batch: int | None = None, drawn: bool = True
+    ) -> tuple[Tensor, Tensor]:
+        """The potential and its gradient at each row, with no averaging: one `batch`'s term, or the sum.
+
+        Rows that were `drawn` at random need fewer digits than a search does.
+        """
         free = points * self.unit
         potentials, gradients = free.new_zeros(len(free)), torch.zeros_like(free)
         for k in range(len(self.batches)) if batch is None else [batch]:
-            for rows, (log_density, *slopes) in self._in_runs(("slopes", k), partial(_slopes, k), free):
+            for rows, (log_density, *slopes) in self._in_runs(
+                ("slopes", k), partial(_slopes, k), free, drawn
+            ):
                 potentials[rows] -= log_density
                 for part, slope in zip(self._parts(gradients[rows], k), slopes, strict=True):
                     part.sub_(slope)
@@ -115,7 +124,11 @@ class Density(Coordinates):
         return max(int(NUMBERS_A_RUN * len(sizes) / (sum(sizes) + len(self.unit))), 1)
 
     def _in_runs(
-        self, kind: Hashable, work: Callable[["Density", Tensor], Sequence[Tensor]], free: Tensor
+        self,
+        kind: Hashable,
+        work: Callable[["Density", Tensor], Sequence[Tensor]],
+        free: Tensor,
+        drawn: bool = True,
     ) -> Iterator[tuple[slice, Sequence[Tensor]]]:
         """`work` on a few rows at a time. The last run is filled up, so that one tape serves for all."""
         most = 1 if kind in self.one_at_a_time else self.points_a_run
@@ -125,13 +138,17 @@ class Density(Coordinates):
             filled = rows if len(rows) == width else torch.cat([rows, free[: width - len(rows)]])
             try:
                 results = self.tapes.call(
-                    (kind, width, self.form), partial(self._with, work), filled, *self._settings
+                    (kind, width, drawn, self.form),
+                    partial(self._with, work),
+                    filled,
+                    *self._settings,
+                    drawn=drawn,
                 )
             except Exception:
                 if width == 1 or first:
                     raise
                 self.one_at_a_time.add(kind)
-                yield from self._in_runs(kind, work, free)
+                yield from self._in_runs(kind, work, free, drawn)
                 return
             yield (
                 slice(first, first + width),

@@ -56,24 +56,26 @@ def laplace(density: Density, mode: Tensor, rank: int, probes: int = 16) -> Gaus
     rank = min(rank, len(mode), BASIS_LIMIT // max(len(mode), 1))
     if rank < len(mode):
         density, mode = rescaled(density, mode, probes, density.unwhitened)
-    basis, images = torch.zeros(2, rank, len(mode))
+    # Going through the directions is much of the work where they are long, and few digits of them count.
+    dtype = torch.float32 if rank < len(mode) else mode.dtype
+    basis, images = torch.zeros(2, rank, len(mode), dtype=dtype)
     product = density.hessian_product(mode) if rank else None
     # The softest directions run through the single numbers, such as levels and spreads, that all votes share.
-    vector = torch.zeros(len(mode))
+    vector = torch.zeros(len(mode), dtype=dtype)
     for site in density.latents:
         vector[site.span] = float(not site.shape)
     for k in range(rank):
         assert product is not None
-        vector = _orthogonal(vector, basis[:k])
-        if vector.norm() < 1e-6:
-            vector = _orthogonal(torch.randn(len(mode))[density.place], basis[:k])
+        length, vector = vector.norm(), _orthogonal(vector, basis[:k])
+        if vector.norm() <= 1e-5 * length:
+            vector = _orthogonal(torch.randn(len(mode))[density.place].to(dtype), basis[:k])
         basis[k] = vector / vector.norm()
-        vector = images[k] = product(basis[k])
-    projected = basis @ images.T
+        vector = images[k].copy_(product(basis[k].to(mode)))
+    projected = (basis @ images.T).to(mode)
     curvatures, rotation = torch.linalg.eigh((projected + projected.T) / 2)
-    axes = rotation.T @ basis
+    axes = rotation.T.to(dtype) @ basis
     # Along a ridge, such as the rotation of an embedding, the posterior is no wider than the prior.
-    floor = (axes**2 @ density.prior_curvature()).clamp(min=1e-6) / 2
+    floor = (axes**2 @ density.prior_curvature().to(dtype)).to(mode).clamp(min=1e-6) / 2
     return Gaussian(density, mode, axes, torch.maximum(curvatures.abs(), floor).rsqrt())
 
 

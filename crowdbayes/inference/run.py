@@ -1,21 +1,26 @@
 """One run of a program at a point: the handler that sets its latent sites and collects its terms."""
 
+import math
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
 import torch
-from pyro.distributions import Distribution, Normal, Unit
+from pyro.distributions import Distribution, LogNormal, Normal, Unit
 from pyro.distributions.util import scale_and_mask
 from pyro.poutine.messenger import Messenger
 from pyro.poutine.util import site_is_subsample
 from torch import Tensor
-from torch.distributions import biject_to
+from torch.distributions import Transform, biject_to
 
 from crowdbayes.core.composite import Composite
 from crowdbayes.core.sites import Site, unwrapped
 from crowdbayes.errors import InputError
 from crowdbayes.inference.coordinates import Coordinates
 from crowdbayes.inference.whitening import LocalLikelihood, Whitened, WhitenedNormal, log_volume, whitened
+
+SHORT = 4096
+LOG_ROOT_TAU = math.log(math.tau) / 2
 
 
 class Reached(Exception):
@@ -38,7 +43,7 @@ class Run(Messenger):  # type: ignore[misc]
         self.free = {site.name: site.part(free[site.name], batch) for site in density.latents}
         self.values: dict[str, Tensor] = {}
         self.messages: dict[str, dict[str, Any]] = {}
-        self.log_jacobians: dict[str, Tensor] = {}
+        self.transforms: dict[str, Transform] = {}  # those whose Jacobian counts
         self.curvatures: dict[str, Tensor] = {}
         self.frames: dict[str, Whitened] = {}
 
@@ -46,15 +51,15 @@ class Run(Messenger):  # type: ignore[misc]
         """One site's part of this batch's term. What every batch repeats is shared out among them."""
         message = self.messages[name]
         prior, frame = message["fn"], self.frames.get(name)
-        if isinstance(frame, WhitenedNormal) and _is_plain(message):
-            total = frame.log_density(self._curvature(name))
-        else:
-            total = scale_and_mask(prior.log_prob(message["value"]), message["scale"], message["mask"])
-            total = total.sum() if total.dim() else total
-            if frame is not None:
-                total = total + log_volume(prior, self._curvature(name)).sum()
-            elif name in self.log_jacobians:
-                total = total + self.log_jacobians[name].sum()
+        total: Tensor = scale_and_mask(
+            prior.log_prob(message["value"]), message["scale"], message["mask"]
+        ).sum()
+        if frame is not None:
+            total = total + log_volume(prior, self._curvature(name)).sum()
+        elif name in self.transforms:
+            total = (
+                total + self.transforms[name].log_abs_det_jacobian(self.free[name], message["value"]).sum()
+            )
         share = self.share(name)
         return total if share == 1 else total * share
 
@@ -79,7 +84,34 @@ class Run(Messenger):  # type: ignore[misc]
         )
 
     def log_density(self) -> Tensor:
-        return torch.stack([self.log_prob(name) for name in self.messages] or [torch.zeros(())]).sum()
+        """Most sites are normal and short. They are scored together, in the operations that one would take."""
+        terms, normals = [], defaultdict(list)
+        for name in self.messages:
+            if (normal := self._as_normal(name)) is None:
+                terms.append(self.log_prob(name))
+            else:
+                normals[self.share(name), name if normal[0].numel() > SHORT else None].append(normal)
+        for (share, _), group in normals.items():
+            standard, spread = (
+                torch.cat([x.flatten() for x in parts]) if group[1:] else parts[0]
+                for parts in zip(*group, strict=True)
+            )
+            total = (standard * standard).sum() / 2 + spread.log().sum() + standard.numel() * LOG_ROOT_TAU
+            terms.append(total * -share)
+        return torch.stack(terms or [torch.zeros(())]).sum()
+
+    def _as_normal(self, name: str) -> tuple[Tensor, Tensor] | None:
+        """A latent site's term as a standard normal's density over a spread, if it has that form."""
+        message = self.messages[name]
+        unscaled = not isinstance(message["scale"], Tensor) and message["scale"] == 1
+        if message["is_observed"] or not unscaled or message["mask"] is not None:
+            return None
+        prior = unwrapped(message["fn"])
+        if type(prior) is Normal and isinstance(frame := self.frames.get(name), WhitenedNormal):
+            return frame.standard, frame.shrinking_by(self._curvature(name))
+        if type(prior) is Normal or (type(prior) is LogNormal and name in self.transforms):
+            return (self.free[name] - prior.loc) / prior.scale, prior.scale
+        return None
 
     def _pyro_recording(self, message: dict[str, Any]) -> None:
         message["value"] = not torch.is_grad_enabled()
@@ -114,16 +146,10 @@ class Run(Messenger):  # type: ignore[misc]
             transform = biject_to(prior.support)
             value = transform(free if known is None else free.copy_(transform.inv(known)))
             if value is not free and (site.hyper or site.interior or self.density.jacobian):
-                self.log_jacobians[site.name] = transform.log_abs_det_jacobian(free, value)
+                self.transforms[site.name] = transform
         if value.shape != prior.shape():
             raise InputError(
                 f"the size of {site.name!r} changes from batch to batch: "
                 "declare a latent of each task in pyro.plate('tasks', ...), and none for each vote"
             )
         return value
-
-
-def _is_plain(message: dict[str, Any]) -> bool:
-    """Whether the site's term is just that of its normal."""
-    unscaled = not isinstance(message["scale"], Tensor) and message["scale"] == 1
-    return unscaled and message["mask"] is None and type(unwrapped(message["fn"])) is Normal

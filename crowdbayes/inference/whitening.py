@@ -6,7 +6,6 @@ hyperparameters chosen by marginal likelihood, where a joint mode would shrink e
 and samplers meet no funnel.
 """
 
-import math
 from typing import NamedTuple, Protocol
 
 from pyro.distributions import Distribution, Normal
@@ -60,9 +59,7 @@ class WhitenedNormal:
     def locate(self, value: Tensor) -> Tensor:
         return (value - self.loc) / self.scale * self.shrinking - self.pull
 
-    def log_density(self, curvature: Tensor) -> Tensor:
-        """The prior's at the last value, with the log Jacobian of a whitening by this curvature."""
+    def shrinking_by(self, curvature: Tensor) -> Tensor:
+        """The prior's width over the posterior's."""
         own = curvature is self.evidence.curvature
-        shrinking = self.shrinking if own else (self.variance * curvature + 1).sqrt()
-        standard = self.standard.flatten()
-        return (standard.dot(standard) + len(standard) * math.log(2 * math.pi)) * -0.5 - shrinking.log().sum()
+        return self.shrinking if own else (self.variance * curvature + 1).sqrt()

@@ -27,7 +27,7 @@ def checked_density(model):
 def test_every_model_shares_and_replays_its_runs(model_type, build):
     density = checked_density(build(model_type, 20, 5, ties=True))
     assert not density.one_at_a_time
-    assert density.tapes.replays((("slopes", 0), 2, density.form))
+    assert density.tapes.replays((("slopes", 0), 2, True, density.form))
 
 
 class Branching(cb.TaskModel):

@@ -40,7 +40,10 @@ def test_the_density_is_that_of_pyros_own_trace(link):
         values, run = density.values(z), density.run(z, 0)
         latents = {site.name: values[site.name] for site in density.latents}
         expected = pyro.poutine.trace(pyro.condition(model.program, latents)).get_trace().log_prob_sum()
-        jacobian = sum(value.sum() for value in run.log_jacobians.values())
+        jacobian = sum(
+            transform.log_abs_det_jacobian(run.free[name], values[name]).sum()
+            for name, transform in run.transforms.items()
+        )
         assert (run.log_density() - jacobian).item() == pytest.approx(expected.item(), abs=1e-9)
 
 

@@ -35,7 +35,7 @@ class NUTS:
     """
 
     draws: int | None = None
-    warmup: int = 150
+    warmup: int = 80
     chains: int = 8
     max_tree_depth: int = 8
 

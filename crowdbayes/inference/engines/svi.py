@@ -14,7 +14,8 @@ from crowdbayes.inference.laplace_approximation import Gaussian, enough_rank, la
 from crowdbayes.inference.optimize.mode import Progress
 from crowdbayes.inference.posterior import FittedPosterior
 
-WINDOW = 50
+#: Steps, when each sees all the votes and when it sees a noisier minibatch.
+WINDOW, MINIBATCH_WINDOW = 25, 50
 HALVINGS = 3
 #: As many of these as one run of the program takes.
 PARTICLES = 8
@@ -49,7 +50,7 @@ class SVI:
         adam = _Adam(guide)
 
         losses: list[float] = []
-        window = passes * -(-WINDOW // passes)
+        window = WINDOW if passes == 1 else passes * -(-MINIBATCH_WINDOW // passes)
         halvings, last = 0 if len(mode.z) else HALVINGS, None
         average = guide
         while halvings < HALVINGS and len(losses) < self.max_steps:
@@ -74,6 +75,9 @@ class SVI:
 class _Adam:
     """Written out because torch.optim imports torch's compiler, which takes longer than most fits."""
 
+    #: The curvature is near 1 here, so a small gradient means a small error. Plain Adam would blow it up.
+    SOFTENING = 0.25
+
     def __init__(self, guide: Tensor) -> None:
         self.guide = guide
         self.mean, self.square = torch.zeros(2, *guide.shape)
@@ -84,7 +88,7 @@ class _Adam:
             self.steps += 1
             mean = self.mean.lerp_(gradient, 0.1) / (1 - 0.9**self.steps)
             square = self.square.lerp_(gradient**2, 0.01) / (1 - 0.99**self.steps)
-            self.guide -= rate * mean / (square.sqrt() + 1e-8)
+            self.guide -= rate * mean / (square + self.SOFTENING).sqrt()
 
 
 def _negative_elbo(density: Density, base: Gaussian, guide: Tensor, batch: int) -> tuple[float, Tensor]:

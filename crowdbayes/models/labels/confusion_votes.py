@@ -26,7 +26,8 @@ class ConfusionVotes(LatentClassVotes):
         shares: tuple[float, ...] = (1.0,),
     ) -> None:
         super().__init__(logits.shape[:-4], votes, prevalence, shares)
-        self.log_confusion = logits.log_softmax(-3)
+        # With the workers last: torch is slow wherever the last axis is short.
+        self.log_confusion = logits.movedim(-4, -1).log_softmax(-4).movedim(-1, -4)
 
     def summed(self, label: Tensor) -> tuple[Tensor, Callable[[], Tensor]]:
         matrix = VoteMatrix.of(self.votes, label, "answer")

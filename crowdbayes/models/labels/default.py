@@ -90,8 +90,9 @@ class LabelModel(LabelTask):
                 + _short_of_truth(_beyond_ability(shared), own_strength)[..., None, :, :]
                 + _beyond_ability(own)
             )
-        logits = lean[..., None, :] + strength.mT[..., None, :, None] * torch.eye(n_classes)[:, None]
-        ConfusionVotes(logits, votes, self.prevalence(), SHARES).observe()
+        lean = lean.movedim(-3, -1).contiguous()[..., None, :, :]  # votes x states x truths x workers
+        logits = lean + strength[..., None, :, None, :] * torch.eye(n_classes)[:, None, :, None]
+        ConfusionVotes(logits.movedim(-1, -4), votes, self.prevalence(), SHARES).observe()
 
 
 def _beyond_ability(confusion: Tensor) -> Tensor:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -32,10 +33,12 @@ class HitOrMissVotes(LatentClassVotes):
         log_prevalence = self.log_prevalence[..., None, :]
         log_prior = gather(log_prevalence, voted)
         support = by_cell.along(strength).contiguous()
-        start = matrix.by_task.along(miss).contiguous() + self.log_shares[:, None]
+        start = cache(lambda: matrix.by_task.along(miss).contiguous() + self.log_shares[:, None])
 
         with torch.no_grad():
-            top = torch.zeros_like(start).scatter_reduce(-1, task.expand_as(support), support, "amax")
+            top = support.new_zeros(*support.shape[:-1], n_tasks).scatter_reduce(
+                -1, task.expand_as(support), support, "amax"
+            )
         # The floor stands in for the rounding error where every class got a vote.
         unvoted = (1 - _total(log_prior.exp(), task, n_tasks)).clamp(min=1e-15)
         voted_odds = (support + log_prior - top.gather(-1, task.expand_as(support))).exp()
@@ -45,12 +48,14 @@ class HitOrMissVotes(LatentClassVotes):
             by_state = by_state.index_copy(-1, gold, known + gather(log_prevalence, matrix.gold[gold]))
 
         def logits() -> Tensor:
-            logits = _over_states(start)[..., None] + log_prevalence
-            by_cell = _over_states(support + start.gather(-1, task.expand_as(support)))
+            logits = _over_states(start())[..., None] + log_prevalence
+            by_cell = _over_states(support + start().gather(-1, task.expand_as(support)))
             logits[..., task, voted] = by_cell + log_prior[..., 0, :]
             return logits
 
-        return _over_states(by_state + start).sum(-1), logits
+        if len(self.log_shares) == 1:  # then only the total of the misses counts
+            return by_state.sum((-2, -1)) + (miss * matrix.weights).sum((-2, -1)), logits
+        return (by_state + start()).logsumexp(-2).sum(-1), logits
 
 
 class OneCoinVotes(HitOrMissVotes):

@@ -18,7 +18,8 @@ def tally(table: Labels, weights: np.ndarray | None = None) -> np.ndarray:
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
-    odds = logits - logits.max(1, keepdims=True)
+    odds = np.array(logits, order="F" if len(logits) > logits.shape[1] else "C")  # short rows are slow
+    odds -= odds.max(1, keepdims=True)
     np.exp(odds, out=odds)
     odds /= odds.sum(1, keepdims=True)
     return np.asarray(odds)

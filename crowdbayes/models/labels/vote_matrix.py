@@ -47,6 +47,11 @@ class VoteMatrix:
         """Tasks x rows: the votes."""
         return self._counts(self.task, self.n_tasks)
 
+    @cached_property
+    def weights(self) -> Tensor:
+        """Each row's votes."""
+        return self.by_task.T @ torch.ones(self.n_tasks)
+
     def _counts(self, group: Tensor, n_groups: int) -> Sparse:
         if self.rows == "vote":
             return Sparse(group, torch.arange(len(group)), (n_groups, len(group)), self.voice)

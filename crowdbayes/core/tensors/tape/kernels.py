@@ -51,8 +51,10 @@ class Kernels:
         _, arguments, options, result = step
         if options or (name not in UFUNCS and name not in ("sum", "rsub")):
             return None
+        if result.dtype not in (torch.float32, torch.float64):
+            return None
         for x in (*arguments, result):
-            if isinstance(x, Tensor) and not (x.dtype == torch.float64 and x.is_cpu and x.numel() <= SHORT):
+            if isinstance(x, Tensor) and not (x.dtype == result.dtype and x.is_cpu and x.numel() <= SHORT):
                 return None
         if name == "sum":
             axes = tuple(arguments[1]) if arguments[1:] and arguments[1] and arguments[0].dim() else None
@@ -62,11 +64,11 @@ class Kernels:
             name, arguments = "sub", (*arguments[1::-1], *arguments[2:])
         if len(arguments) != UFUNCS[name].nin:
             return None
-        return UFUNCS[name], (*map(self._array, arguments), self._array(result))
+        out = self._array(result)
+        given = [self._array(x) if isinstance(x, Tensor) else np.array(x, out.dtype) for x in arguments]
+        return UFUNCS[name], (*given, out)
 
-    def _array(self, value: Tensor | float) -> np.ndarray:
-        if not isinstance(value, Tensor):
-            return np.array(value, dtype=float)
+    def _array(self, value: Tensor) -> np.ndarray:
         if (array := self._arrays.get(id(value))) is None:
             array = self._arrays[id(value)] = value.numpy()
         return array

@@ -8,13 +8,28 @@ import numpy as np
 import torch
 from torch import Tag, Tensor
 
-from crowdbayes.core.tensors.tape.kernels import Call, Kernels
+from crowdbayes.core.tensors.tape.kernels import Kernels
+from crowdbayes.core.tensors.tape.narrowing import Narrowing
 from crowdbayes.core.tensors.tape.recorder import Step
 
 
 class Tape:
-    def __init__(self, calls: list[Call], inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> None:
-        self.calls, self.inputs, self.outputs = calls, inputs, outputs
+    def __init__(self, steps: Sequence[Step], inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> None:
+        self.steps, self.inputs, self.outputs = (
+            steps,
+            [x.detach() for x in inputs],
+            [x.detach() for x in outputs],
+        )
+        self.types = [x.dtype for x in outputs]
+        with torch.no_grad():
+            self.calls = list(map(Kernels().call, steps))
+
+    @torch.no_grad()
+    def narrowed(self) -> "Tape":
+        """The same in float32, but for the types of its outputs."""
+        tape = Tape(*Narrowing()([self.steps, self.inputs, self.outputs]))
+        tape.types = self.types
+        return tape
 
     @classmethod
     def of(cls, steps: list[Step], inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> Self | None:
@@ -46,17 +61,14 @@ class Tape:
         made = (step.result for step, _, writes in flows if not varying.isdisjoint(writes))
         if not all(x.untyped_storage().resizable() for x in (*inputs, *made) if isinstance(x, Tensor)):
             return None
-        kernels = Kernels()
-        with torch.no_grad():
-            calls = [kernels.call(step) for step in reversed(kept)]
-        return cls(calls, [x.detach() for x in inputs], [x.detach() for x in outputs])
+        return cls(kept[::-1], inputs, outputs)
 
     def __call__(self, inputs: Sequence[Tensor]) -> list[Tensor]:
         with torch.no_grad(), np.errstate(all="ignore"):
             torch._foreach_copy_(list(self.inputs), list(inputs))
             for kernel, arguments in self.calls:
                 kernel(*arguments)
-            return [value.clone() for value in self.outputs]
+            return [value.to(dtype, copy=True) for value, dtype in zip(self.outputs, self.types, strict=True)]
 
 
 class _Traits(NamedTuple):
