@@ -23,7 +23,7 @@ from crowdbayes.inference.whitening import LocalLikelihood
 
 Value = TypeVar("Value")
 
-#: One run takes as many points as have about this many votes and coordinates between them.
+#: One run takes as many points as have about this many votes and coordinates a task between them.
 NUMBERS_A_RUN = 100_000
 #: In posterior standard deviations: too short for curvature to change, and long enough for float32 to see.
 SHORT_STEP = 1e-4
@@ -121,14 +121,14 @@ class Density(Coordinates):
         if len(self.batches) > 1:
             return 1
         sizes = [len(task.table) * task.bulk for task in self.model.tasks.values()]
-        return max(int(NUMBERS_A_RUN * len(sizes) / (sum(sizes) + len(self.unit))), 1)
+        return max(int(NUMBERS_A_RUN * min(len(sizes), 20) / (sum(sizes) + len(self.unit))), 1)
 
     def _in_runs(
         self,
         kind: Hashable,
         work: Callable[["Density", Tensor], Sequence[Tensor]],
         free: Tensor,
-        drawn: bool = True,
+        drawn: bool,
     ) -> Iterator[tuple[slice, Sequence[Tensor]]]:
         """`work` on a few rows at a time. The last run is filled up, so that one tape serves for all."""
         most = 1 if kind in self.one_at_a_time else self.points_a_run
@@ -194,9 +194,10 @@ class Density(Coordinates):
     def values_at(self, points: Tensor, site: str | None = None) -> dict[str, Tensor]:
         """One site or all, at each row: rows x the site's shape."""
         names, free = list(self.sites) if site is None else [site], points * self.unit
+        large = self.points_a_run < 10  # or else the runs are too few to repay a tape in float32
 
         def of_batch(batch: int) -> dict[str, Tensor]:
-            runs = self._in_runs(("values", batch, site), partial(_values, batch, names, site), free)
+            runs = self._in_runs(("values", batch, site), partial(_values, batch, names, site), free, large)
             by_site = zip(*(values for _, values in runs), strict=True)
             return {name: torch.cat(x) if x[1:] else x[0] for name, x in zip(names, by_site, strict=True)}
 

@@ -84,7 +84,7 @@ class Run(Messenger):  # type: ignore[misc]
         )
 
     def log_density(self) -> Tensor:
-        """Most sites are normal and short. They are scored together, in the operations that one would take."""
+        """Most sites are normal and short. They are scored together, in the operations that one takes."""
         terms, normals = [], defaultdict(list)
         for name in self.messages:
             if (normal := self._as_normal(name)) is None:

@@ -68,3 +68,17 @@ def test_a_run_that_would_take_too_much_memory_is_not_kept(monkeypatch):
     for size in (1.0, 2.0, 3.0):
         assert tapes.call("", lambda x: (x.repeat(99).sum(),), torch.tensor([size]))[0] == 99 * size
     assert not tapes.replays("")
+
+
+@pytest.mark.parametrize("level", [0.0, 1e9])
+def test_a_large_tape_of_drawn_points_is_in_float32_only_where_that_hardly_shows(level):
+    def function(x):
+        return (level + x.repeat(100_000).exp().mean().log()[None] + x,)
+
+    tapes = Tapes()
+    # The last overflows in float32.
+    for x in torch.tensor([[0.1, 0.3], [0.7, -1.1], [1.3, 0.9], [200.0, 1.0]], dtype=torch.float64):
+        (result,) = tapes.call("", function, x, drawn=True)
+        torch.testing.assert_close(result, function(x)[0], rtol=0, atol=1e-4)
+        if x[0] == 1.3:
+            assert torch.equal(result, result.float().double()) == (level == 0)

@@ -72,7 +72,7 @@ class NUTS:
     def _sample(self, chains: Chains, base: Gaussian, progress: Progress) -> Tensor:
         points, most = torch.empty(self.chains, 0, len(base.centre)), self.draws or MOST_DRAWS
         while (done := points.shape[1]) < most:
-            if done and not self.draws and (_r_hat(points) < MIXED or points.numel() > MOST_NUMBERS):
+            if done and not self.draws and (_r_hat(points) < MIXED or points.numel() >= MOST_NUMBERS):
                 break
             progress(f"draw {done + 1} of each chain")
             noise = torch.as_tensor(chains.sample(min(ROUND_DRAWS, most - done)))

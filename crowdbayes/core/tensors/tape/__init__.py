@@ -94,6 +94,6 @@ def _alike(replayed: Tensor, true: Tensor) -> bool:
 
 
 def _near(replayed: Tensor, true: Tensor, earlier: Tensor) -> bool:
-    if _alike(replayed, true) or not true.is_floating_point():
-        return _alike(replayed, true)
+    if not true.is_floating_point():
+        return torch.equal(replayed, true)
     return bool((replayed - true).norm() <= ROUNDING * (earlier - true).norm())
