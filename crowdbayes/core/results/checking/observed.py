@@ -7,7 +7,7 @@ import torch
 from pyro.distributions import Independent, Unit
 from torch import Tensor
 
-from crowdbayes.core.idioms.summing import REMOTE, SummedVotes
+from crowdbayes.core.idioms.summing import SummedVotes
 from crowdbayes.core.results.mixture import Mixture, taken_apart
 from crowdbayes.core.tensors.batch import Batch
 from crowdbayes.errors import InputError
@@ -24,11 +24,7 @@ class Tangled(NamedTuple):
         raise InputError("the model's discrete sites tie its tasks together: use by='vote'")
 
     def by_vote(self, weight: Tensor) -> Tensor:
-        name, places = self.summed.plan.answers()
-        own = self.summed.unweighted[name].clamp(min=REMOTE)
-        counted = own * torch.ones(own.shape[-1]).scatter(0, places, weight)
-        others = self.summed._posteriors({name: counted}, [name])[0].log() - counted
-        return (others.flatten(0, -2).log_softmax(0) + own.flatten(0, -2)).logsumexp(0)[places]
+        return self.summed.by_vote(weight)
 
 
 class TaskTotals(NamedTuple):
