@@ -35,8 +35,11 @@ def site_name(message: Mapping[str, Any]) -> str:
 
 
 class _Swapping(Messenger):  # type: ignore[misc]
+    #: An engine that follows exact gradients needs the same density at each run.
+    drops_out = False
+
     def __enter__(self) -> Self:
-        self.swap = _Swap()
+        self.swap = _Swap(self.drops_out)
         super().__enter__()
         return self
 
@@ -48,6 +51,8 @@ class _Swapping(Messenger):  # type: ignore[misc]
 
 class InPrecision(_Swapping):
     """Lets a module that Pyro trains work in the default precision, whatever its own."""
+
+    drops_out = True
 
     def _pyro_post_param(self, message: dict[str, Any]) -> None:
         own = message["args"][-1]
@@ -75,8 +80,9 @@ class Supplied(_Swapping):
 class _Swap(TorchFunctionMode):
     """Replaces some tensors in every torch call, and brings the call's other fractions to their precision."""
 
-    def __init__(self) -> None:
+    def __init__(self, drops_out: bool) -> None:
         super().__init__()
+        self.drops_out = drops_out
         self.values: dict[int, tuple[Tensor, Tensor]] = {}
 
     def add(self, own: Tensor, value: Tensor) -> None:
@@ -86,6 +92,8 @@ class _Swap(TorchFunctionMode):
         self.values[id(own)] = own, value
 
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if args and not self.drops_out and "dropout" in getattr(function, "__name__", ""):
+            return args[0]
         given = [list(args), list((kwargs or {}).values())]
         # A module leaves out the weights that need no gradient, and ours may not.
         if self._holds(given) and getattr(function, "__self__", None) is not Tensor.requires_grad:

@@ -12,6 +12,7 @@ from torch.distributions import biject_to, constraints
 from crowdbayes.core.composite import Composite
 from crowdbayes.core.idioms import adapted
 from crowdbayes.core.isolation import isolated
+from crowdbayes.core.parameters import Parameter
 from crowdbayes.core.results.fit import Fit
 from crowdbayes.core.sites import Site, find_sites, unwrapped
 from crowdbayes.errors import InputError
@@ -52,10 +53,12 @@ def carried(fit: Fit, votes: Any, arguments: Mapping[str, Any]) -> Composite:
     model.rings = model.rings.after(fit.model.rings, known["workers"])
 
     old_priors, own = fit.composite.priors_of(fit.name), dict(arguments.get("priors") or {})
-    model.priors, parameters = {}, _parameters(fit, known)
-    model.held = {name: value for name, value in parameters.items() if value is not None}
+    model.priors = {}
     with isolated():
-        for site in find_sites(adapted(Composite.alone(model, link="none"))[0], 1000)[0].values():
+        composite, stand_ins = adapted(Composite.alone(model, link="none"))
+        parameters = stand_ins[""].survey.parameters if stand_ins else {}
+        model.held = _held(fit, parameters, known)
+        for site in find_sites(composite, 1000)[0].values():
             particular = {"tasks", "items"} & set(site.plates.values()) or site.name in model.particular
             if site.latent and not particular and site.name in fit.sites and site.name not in parameters:
                 model.priors |= _posterior(fit, site, known)
@@ -65,16 +68,24 @@ def carried(fit: Fit, votes: Any, arguments: Mapping[str, Any]) -> Composite:
     return Composite.alone(model, link="none")
 
 
-def _parameters(fit: Fit, known: Mapping[str, np.ndarray]) -> dict[str, Tensor | None]:
-    """Their fitted values; None if `particular`, or with an entry for each task, item or worker."""
-    lengths = {len(getattr(fit.table, index)) for index in {"tasks", "items", "workers"} & known.keys()}
-    own = (
-        site.local_name for site in fit.posterior.sites.values() if site.parameter and site.task == fit.name
-    )
-    values = {name: torch.tensor(fit.mode(name)) for name in own}
-    # A module's weights go by "module.weight", and belong to no id whatever their shape.
-    by_id = {name for name, value in values.items() if "." not in name and lengths & {*value.shape}}
-    return {name: None if name in {*by_id, *fit.model.particular} else x for name, x in values.items()}
+def _held(fit: Fit, declared: Mapping[str, Parameter], known: Mapping[str, np.ndarray]) -> dict[str, Tensor]:
+    """The fitted parameters that are not the table's own. A newcomer gets the mean of the old workers'."""
+    held = {}
+    for name in (declared.keys() & {*fit.sites}) - {*fit.model.particular}:
+        value, shape = torch.tensor(fit.mode(name)), declared[name].initial.shape
+        sizes = list(zip(value.shape, shape, strict=False))
+        # An axis is an index's if it has that index's length in both tables.
+        along = {
+            index: sizes.index(both)
+            for index in {"workers", "tasks", "items"} & known.keys()
+            if (both := (len(getattr(fit.table, index)), len(known[index]))) in sizes
+        }
+        if (axis := along.get("workers")) is not None:
+            rows = value.movedim(axis, 0)
+            value = torch.cat([rows, rows.mean(0)[None]])[known["workers"]].movedim(0, axis)
+        if value.shape == shape and set(along.values()) <= {axis}:
+            held[name] = value
+    return held
 
 
 def _known(new: Votes, old: Votes, index: str) -> np.ndarray:

@@ -221,11 +221,11 @@ class Regression(cb.TaskModel):
 
     def __init__(self, votes, features):
         super().__init__(votes)
-        self.features, self.line = features, torch.nn.Linear(2, 1)
+        self.features, self.line, self.drop = features, torch.nn.Linear(2, 1), torch.nn.Dropout()
 
     def program(self, ability):
         spread = pyro.param("spread", torch.tensor(1.0), constraint=constraints.positive)
-        expected = pyro.module("line", self.line)(self.features)[:, 0]
+        expected = pyro.module("line", self.line)(self.drop(self.features))[:, 0]
         with pyro.plate("tasks", self.votes.n_tasks):
             value = pyro.sample("value", Normal(expected, spread))
         with pyro.plate("votes", len(self.votes)):
@@ -262,6 +262,18 @@ def test_a_parameter_is_held_while_another_engine_runs_and_when_a_batch_is_score
     fit = cb.load(tmp_path / "fit.npz", models=[type(model)])
     assert fit.draws("centre") == pytest.approx(np.full(10, 5.0), abs=0.02)
     assert fit.score(ratings([1.0, 3.0])).mean("value") == pytest.approx([3.0, 4.0], abs=0.02)
+
+
+def test_a_parameter_for_each_worker_follows_their_ids_to_a_new_batch():
+    def program(votes):
+        bias = pyro.param("bias", torch.zeros(votes.n_workers))
+        pyro.sample("rating", Normal(bias[votes.worker], 1.0).to_event(1), obs=votes.value)
+
+    old = pd.DataFrame({"task": 0, "worker": ["ann", "bo", "cy"], "label": [1.0, 2.0, 6.0]})
+    new = pd.DataFrame({"task": 0, "worker": ["cy", "di"], "label": 0.0})
+    assert cb.fit(model_of(program, cb.Ratings(old))).score(new).mean("bias") == pytest.approx(
+        [6, 3], abs=0.02
+    )
 
 
 def conjugate(votes):
