@@ -37,6 +37,7 @@ class Coordinates:
     jacobian: bool = True
     ridges: tuple[Ridge, ...] = ()
     averaged: tuple[str, ...] = ()
+    crossed: bool = False  # over four points, with the abilities' side chosen apart from the other sites'
 
     @cached_property
     def latents(self) -> list[Site]:

@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
@@ -72,19 +72,21 @@ class Density(Coordinates):
         return run
 
     def potential_and_gradient(self, z: Tensor) -> tuple[float, Tensor]:
-        points = [z + self._aside, z - self._aside] if self.averaged else [z]
+        points = [z + sign * step for step in self._asides for sign in (1, -1)] if self.averaged else [z]
         potentials, gradients = zip(
             *(self.potentials(point[None], drawn=False) for point in points), strict=True
         )
         return sum(x.item() for x in potentials) / len(points), torch.cat(gradients).mean(0)
 
     @cached_property
-    def _aside(self) -> Tensor:
-        """How far from z the program is run for the averaged potential."""
-        step = torch.zeros_like(self.unit)
-        for span in (self.sites[name].span for name in self.averaged):
-            step[span] = self.signs[span]
-        return step / self.unit
+    def _asides(self) -> list[Tensor]:
+        """How far to either side of z the program is run for the averaged potential."""
+        steps = torch.zeros(1 + self.crossed, len(self.unit))
+        for site in (self.sites[name] for name in self.averaged):
+            steps[:, site.span] = self.signs[site.span]
+            if site.task is None:
+                steps[1:, site.span] *= -1
+        return list(steps / self.unit)
 
     def potentials(
         self, points: Tensor, batch: int | None = None, drawn: bool = True
@@ -136,17 +138,13 @@ class Density(Coordinates):
         for first in range(0, len(free), width):
             rows = free[first : first + width]
             filled = rows if len(rows) == width else torch.cat([rows, free[: width - len(rows)]])
-            try:
+            key, results = (kind, width, drawn, self.form), None
+            with suppress(Exception) if width > 1 and not first else nullcontext():
                 results = self.tapes.call(
-                    (kind, width, drawn, self.form),
-                    partial(self._with, work),
-                    filled,
-                    *self._settings,
-                    drawn=drawn,
+                    key, partial(self._with, work), filled, *self._settings, drawn=drawn
                 )
-            except Exception:
-                if width == 1 or first:
-                    raise
+            # Under vmap, a program that catches one row's error would take that branch for all of them.
+            if results is None or (width > 1 and key in self.tapes.fallible):
                 self.one_at_a_time.add(kind)
                 yield from self._in_runs(kind, work, free, drawn)
                 return

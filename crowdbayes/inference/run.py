@@ -57,11 +57,13 @@ class Run(Messenger):  # type: ignore[misc]
         if frame is not None:
             total = total + log_volume(prior, self._curvature(name)).sum()
         elif name in self.transforms:
-            total = (
-                total + self.transforms[name].log_abs_det_jacobian(self.free[name], message["value"]).sum()
-            )
+            log_jacobian = self.transforms[name].log_abs_det_jacobian(self.free[name], message["value"]).sum()
+            total = total + self._jacobian_share(self.density.sites[name]) * log_jacobian
         share = self.share(name)
         return total if share == 1 else total * share
+
+    def _jacobian_share(self, site: Site) -> float:
+        return 1.0 if site.hyper or self.density.jacobian else site.interior
 
     def _curvature(self, name: str) -> Tensor:
         if name != "ability" or not self.density.ridges:
@@ -109,7 +111,9 @@ class Run(Messenger):  # type: ignore[misc]
         prior = unwrapped(message["fn"])
         if type(prior) is Normal and isinstance(frame := self.frames.get(name), WhitenedNormal):
             return frame.standard, frame.shrinking_by(self._curvature(name))
-        if type(prior) is Normal or (type(prior) is LogNormal and name in self.transforms):
+        if type(prior) is Normal or (
+            type(prior) is LogNormal and self._jacobian_share(self.density.sites[name]) == 1
+        ):
             return (self.free[name] - prior.loc) / prior.scale, prior.scale
         return None
 
@@ -145,7 +149,7 @@ class Run(Messenger):  # type: ignore[misc]
         else:
             transform = biject_to(prior.support)
             value = transform(free if known is None else free.copy_(transform.inv(known)))
-            if value is not free and (site.hyper or site.interior or self.density.jacobian):
+            if value is not free and self._jacobian_share(site):
                 self.transforms[site.name] = transform
         if value.shape != prior.shape():
             raise InputError(

@@ -33,18 +33,31 @@ def test_every_model_shares_and_replays_its_runs(model_type, build):
 class Branching(cb.TaskModel):
     takes, has_ability = cb.Preferences, False
 
+    def slope(self, total):
+        return 1.0 if total > 0 else 1.001
+
     def program(self, ability):
         with pyro.plate("items", self.votes.n_items):
             score = pyro.sample("score", Normal(0.0, 1.0))
-        slope = 1.0 if score.sum() > 0 else 1.001
+        slope = self.slope(score.sum())
         with pyro.plate("votes", len(self.votes)):
             margin = slope * (score[self.votes.left] - score[self.votes.right])
             pyro.sample("won", Bernoulli(logits=margin), obs=self.votes.left_won)
 
 
-def test_a_program_that_branches_on_a_latent_runs_point_by_point():
+class Catching(Branching):
+    def slope(self, total):
+        try:
+            torch.linalg.cholesky(total.detach().view(1, 1))
+        except torch.linalg.LinAlgError:
+            return 1.001
+        return 1.0
+
+
+@pytest.mark.parametrize("model", [Branching, Catching])
+def test_a_program_that_branches_on_a_latent_runs_point_by_point(model):
     votes = simulated.preferences(simulated.abilities(5)[0], 5, 60).votes
-    assert checked_density(Branching(votes)).one_at_a_time
+    assert checked_density(model(votes)).one_at_a_time
 
 
 def test_a_fit_leaves_the_number_of_threads_as_it_was(request: pytest.FixtureRequest):

@@ -177,3 +177,10 @@ def test_svi_from_few_directions_matches_a_normal_posterior(batch_size):
     precision = 5 + 1 / 4
     np.testing.assert_allclose(effect.effect, np.bincount(ratings.task, ratings.value) / precision, atol=0.15)
     assert (effect.high - effect.low).mean() == pytest.approx(2 * 1.645 / precision**0.5, rel=0.1)
+
+
+@pytest.mark.parametrize("model", [cb.HBTL, cb.PreferenceModel])
+@pytest.mark.parametrize(("workers", "items", "votes"), [(1, 3, 4), (3, 5, 30), (12, 8, 200)])
+def test_ties_alone_give_equal_scores(model, workers, items, votes):
+    frame = simulated.preferences(simulated.abilities(workers)[0], items, votes).votes.frame
+    assert np.ptp(cb.fit(model(frame.assign(label=None))).mode("score")) < 0.02

@@ -12,6 +12,8 @@ from crowdbayes.inference.density import Density
 
 #: A worker, task or item with this many votes is well measured.
 PLENTY = 50
+#: In a task with fewer workers than this, weighed by their votes, their signs do not cancel.
+FEW_WORKERS = 20
 
 
 def averaged_sites(density: Density) -> tuple[str, ...]:
@@ -28,6 +30,13 @@ def averaged_sites(density: Density) -> tuple[str, ...]:
         return site.plates.get(0) in ("tasks", "workers") and not site.pooled and is_thin(site, density)
 
     return tuple(site.name for site in density.latents if site.normal and misleads(site))
+
+
+def needs_crossing(density: Density) -> bool:
+    """Whether two points would leave a false tie between the errors of abilities and scores."""
+    index = density.model.worker_index
+    votes = (index.vote_counts[index.spans[task]].astype(float) for task in scaled_tasks(density))
+    return any(own.sum() ** 2 < FEW_WORKERS * (own @ own) for own in votes)
 
 
 def scaled_tasks(density: Density) -> set[str]:

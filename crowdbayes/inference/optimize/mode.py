@@ -10,7 +10,7 @@ from torch import Tensor
 
 from crowdbayes.errors import InputError
 from crowdbayes.inference.density import Density
-from crowdbayes.inference.optimize.averaging import averaged_sites, scaled_tasks
+from crowdbayes.inference.optimize.averaging import averaged_sites, needs_crossing, scaled_tasks
 from crowdbayes.inference.optimize.curvature import rescaled, rewhitened, with_ridges
 from crowdbayes.inference.optimize.lbfgs import Memory, Objective, minimise
 
@@ -69,7 +69,7 @@ def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, pro
     z, gradient = descend(max(tolerance, 0.1), FIRST_STEPS, hyper | _sliding(density))
 
     density.tapes.close()
-    density = replace(density, averaged=averaged)
+    density = replace(density, averaged=averaged, crossed=needs_crossing(density))
     settled = False
     for turn in range(MOST_ROUNDS):
         density, z = rewhitened(density, z, PROBES, memory=max(turn - 2, 0) / (turn + 1))

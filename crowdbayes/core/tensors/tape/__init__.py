@@ -36,6 +36,7 @@ class Tapes:
         self._unchecked: dict[Hashable, tuple[Tape, int]] = {}
         self._checked: dict[Hashable, Tape | None] = {}
         self._narrowed: set[Hashable] = set()
+        self.fallible: set[Hashable] = set()
         self._room = MOST_BYTES
 
     def __reduce__(self) -> tuple[type["Tapes"], tuple[()]]:
@@ -66,6 +67,8 @@ class Tapes:
         own = [value.detach().clone() for value in inputs]
         with Recorder(self._room) as recorder:
             outputs = function(*own)
+        if recorder.fallible:
+            self.fallible.add(key)
         if recorder.steps is None or (tape := Tape.of(recorder.steps, own, outputs)) is None:
             self._checked[key] = None
             return outputs

@@ -23,6 +23,8 @@ class Recorder(TorchDispatchMode):
         super().__init__()  # type: ignore[no-untyped-call]
         self.steps: list[Step] | None = []
         self.room = room
+        #: Whether it met an operation that raises on some values, which the program may catch to branch.
+        self.fallible = False
 
     @classmethod
     def _should_skip_dynamo(cls) -> bool:
@@ -31,6 +33,8 @@ class Recorder(TorchDispatchMode):
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         options = kwargs or {}
+        if func is torch.ops.aten._linalg_check_errors.default:
+            self.fallible, self.steps = True, None
         if func.is_view or self.steps is None:  # a view of a kept tensor stays true by itself
             return func(*args, **options)
         if func in _RESHAPING:
