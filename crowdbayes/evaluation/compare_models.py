@@ -9,7 +9,7 @@ import pandas as pd
 from torch import Tensor
 
 from crowdbayes.core.composite import Composite
-from crowdbayes.core.isolation import isolated
+from crowdbayes.core.results.checking.remaking import remade, set_later
 from crowdbayes.core.results.checking.replay import Draw, visit_some
 from crowdbayes.core.results.fit import Fit, Result
 from crowdbayes.core.task import TaskModel
@@ -113,10 +113,12 @@ def _held_out(
 ) -> tuple[np.ndarray, bool]:
     """For each vote, from the fit without its fold: its log chance, and the chance that it is no tie."""
     results, converged = {task: np.empty((2, len(own))) for task, own in fold.items()}, True
+    later = {task: set_later(composite.tasks[task]) for task in fold}
     for number in range(folds):
         kept = {task: own != number for task, own in fold.items()}
         tasks = {
-            task: _made_anew(x, kept[task]) if task in kept else x for task, x in composite.tasks.items()
+            task: _made_anew(x, kept[task], later[task]) if task in kept else x
+            for task, x in composite.tasks.items()
         }
         part = Composite(tasks, composite.link, weights=composite.weights, priors=composite.priors)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
@@ -132,12 +134,11 @@ def _held_out(
     return np.concatenate(list(results.values()), axis=1), converged
 
 
-def _made_anew(model: TaskModel, rows: np.ndarray) -> TaskModel:
+def _made_anew(model: TaskModel, rows: np.ndarray, later: Mapping[str, Any]) -> TaskModel:
     """From its first arguments, so that nothing that it read off the other votes is left in it."""
     given = TaskModel.given_arguments(model)
     arguments = {name: x[rows] if _is_by_vote(x, model.table) else x for name, x in given.items()}
-    with isolated():  # the caller's random state is not spent on a module's first weights
-        return type(model)(model.table.take(rows), **arguments)
+    return remade(model, model.table.take(rows), arguments, later)
 
 
 def _is_by_vote(value: Any, table: Votes) -> bool:
@@ -154,6 +155,7 @@ class _Score:
     def __init__(self, fitted: Fit, whole: TaskModel, kept: np.ndarray) -> None:
         part = fitted._checker
         self.checker = type(part)(part.replay.on(whole.table, whole.given_arguments()))
+        self.checker.replay.require_every_vote()
         self.held, self.weight = ~kept, np.zeros(len(kept))
         self.weight[kept] = fitted.model.voice
         self.log_units = self.checker.log_units()[self.held]

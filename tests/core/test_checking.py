@@ -311,3 +311,41 @@ def test_one_model_written_two_ways_has_one_score_and_none_from_noise():
     noise = cb.Labels(LABELS.frame.assign(label=np.random.default_rng(0).integers(3, size=len(LABELS))))
     losses = cb.compare_models({"matrix": Matrix(noise), "factor": ByHand(noise)}, folds=2, draws=4).log_loss
     assert losses["matrix"] == pytest.approx(losses["factor"], abs=0.03) and losses.min() > np.log(3)
+
+
+def test_masked_votes_are_refused_and_parameters_are_not_passed_off_as_left_out():
+    class Fixed(cb.TaskModel):
+        takes, has_ability = cb.Preferences, False
+
+        def __init__(self, votes, ignored=-1):
+            super().__init__(votes)
+            self.ignored = ignored
+
+        def program(self, ability):
+            votes = self.votes
+            lean = pyro.param("lean", torch.zeros(())) + pyro.sample("shift", Normal(0.0, 1.0))
+            with pyro.plate("votes", len(votes)), pyro.poutine.mask(mask=votes.worker != self.ignored):
+                pyro.sample("won", Bernoulli(logits=lean), obs=votes.left_won)
+
+    with pytest.warns(UserWarning, match="lean.*flatter"):
+        cb.fit(Fixed(DUELS), FEW).log_likelihood()
+    with pytest.raises(cb.InputError, match=f"masks {np.sum(DUELS.worker == 0)} of the votes"):
+        cb.compare_models({"masked": Fixed(DUELS, ignored=0)})
+
+
+def test_an_attribute_that_is_set_afterwards_goes_into_every_fold():
+    class Noisy(Levels):
+        def __init__(self, votes, noise=10.0):
+            super().__init__(votes)
+            self.noise = noise
+
+        def program(self, ability):
+            mean = pyro.sample("mean", Normal(0.0, 1.0))
+            with pyro.plate("votes", len(self.votes)):
+                pyro.sample("value", Normal(mean, self.noise), obs=self.votes.value)
+
+    changed = Noisy(RATINGS)
+    changed.noise = 50.0
+    models = {"narrow": Noisy(RATINGS), "wide": Noisy(RATINGS, 50.0), "changed": changed}
+    losses = cb.compare_models(models, folds=2, draws=2).log_loss
+    assert losses["changed"] == losses["wide"] > losses["narrow"]

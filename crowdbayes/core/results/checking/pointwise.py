@@ -1,5 +1,6 @@
 """The log likelihood of each vote or task at each draw, as ArviZ takes it."""
 
+import warnings
 from collections.abc import Mapping
 from itertools import count
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,7 @@ import pandas as pd
 from crowdbayes.core.results.checking.checker import Checker
 from crowdbayes.core.results.checking.replay import Draw, visit_some
 from crowdbayes.errors import InputError
+from crowdbayes.tables.spelling import listed
 
 if TYPE_CHECKING:
     import xarray
@@ -23,6 +25,9 @@ def log_likelihood(checkers: Mapping[str, Checker], by: str) -> "xarray.Dataset"
         raise InputError(f"a log likelihood is by 'vote' or by 'task', not by {by!r}")
     if by == "task" and (bare := [x.table.kind for x in checkers.values() if "task" not in x.table.per_vote]):
         raise InputError(f"{bare[0]} have no tasks: use by='vote', and sum over any of its coordinates")
+    for checker in checkers.values():
+        checker.replay.require_every_vote()
+    _warn_of_parameters(checkers)
     ids = coordinates(checkers, by)
     posterior, size = next(iter(checkers.values())).replay.posterior, len(ids[by][1])
     if posterior.n_draws * size > MOST_NUMBERS:
@@ -46,6 +51,16 @@ def log_likelihood(checkers: Mapping[str, Checker], by: str) -> "xarray.Dataset"
         ]
     )
     return _by_chain(values, posterior.chains, by, ids)
+
+
+def _warn_of_parameters(checkers: Mapping[str, Checker]) -> None:
+    sites = (site for checker in checkers.values() for site in checker.replay.sites.values())
+    if names := [site.name for site in sites if site.parameter]:
+        warnings.warn(
+            f"the parameters {listed(names)} were fitted to every vote and have no posterior, so az.loo and "
+            "az.waic flatter this model: use cb.compare_models, or give them priors",
+            stacklevel=4,
+        )
 
 
 def coordinates(checkers: Mapping[str, Checker], by: str) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from crowdbayes.core.idioms import as_fitted
 from crowdbayes.core.idioms.adapted import Adapted
 from crowdbayes.core.isolation import isolated
 from crowdbayes.core.results.checking.observed import Message, TaskTotals, likelihood, log_slopes
+from crowdbayes.core.results.checking.remaking import remade, set_later
 from crowdbayes.core.results.posterior import Posterior
 from crowdbayes.core.task import TaskModel
 from crowdbayes.core.tensors.batch import BATCH_VOTES, Batch
@@ -52,7 +53,10 @@ class Replay:
         self.posterior, self.name = posterior, name
         self.sites = {key: site for key, site in posterior.sites.items() if site.task == name}
         self._entries = fitted.worker_index.spans.get(name)
-        self._show(fitted.tasks[name], fitted.tasks[name].table)
+        model = fitted.tasks[name]
+        # A user's constructor may keep the votes in its own way, and so must run again for other votes.
+        self._later = None if type(model).__init__.__module__.startswith("crowdbayes.") else set_later(model)
+        self._show(model, model.table)
         self._stand_in: Any = as_fitted(self.alone, posterior).tasks[name]
 
     def on(self, table: Votes, arguments: Mapping[str, Any] | None = None) -> "Replay":
@@ -60,10 +64,9 @@ class Replay:
         other, model = copy.copy(self), self.model
         for cached in ("log_slopes", "_batches"):
             vars(other).pop(cached, None)
-        if not type(model).__init__.__module__.startswith("crowdbayes."):  # it may keep the votes its own way
-            with isolated():
-                model = type(model)(table, **model.given_arguments() | dict(arguments or {}))
-            vars(model).update({name: getattr(self.model, name) for name in model.scale})
+        if self._later is not None:
+            kept = self._later | {name: getattr(model, name) for name in model.scale}
+            model = remade(model, table, model.given_arguments() | dict(arguments or {}), kept)
         other._show(model, table)
         return other
 
@@ -83,6 +86,19 @@ class Replay:
         """The type of what `likelihoods` gives."""
         with isolated():
             return type(next(self.likelihoods(self.posterior.mode))[1])
+
+    def require_every_vote(self) -> None:
+        """A masked vote has a log probability of 0, which would pass for a perfect prediction."""
+        if self.model.is_built_in() or self.form is TaskTotals:
+            return
+        terms, answers = self.by_vote(self.posterior.mode), getattr(self.table, self.table.outcome[0])
+        # A sum over states leaves a rounding error, which in a plain term is a true near-certainty.
+        is_summed = any(site.discrete for site in self.sites.values())
+        if (masked := np.count_nonzero(abs(terms) <= 1e-14 * is_summed)) and np.ptp(answers):
+            raise InputError(
+                f"{type(self.model).__name__} masks {masked:,} of the votes, so it cannot be scored on them: "
+                "give them a distribution, such as a guess, or leave them out of every model's table"
+            )
 
     def by_vote(self, draw: Draw, weight: np.ndarray | None = None) -> np.ndarray:
         """Each vote's log probability, given the other votes on its task, each counted for its `weight`."""
