@@ -78,7 +78,8 @@ def _verdict(check: Check, measured: list[Any]) -> list[Any]:
     distance = distance if check.only_high else abs(distance)
     entry, furthest = distance[0].argmax(), distance.max(1)
     p = float(np.mean(furthest >= furthest[0]))
-    reach = np.sort(furthest)[-1 - int(ALARM * len(furthest))] * spread[entry]
+    # To the end of what rounds to it, so that a value on the edge is inside.
+    reach = (np.sort(furthest)[-1 - int(ALARM * len(furthest))] + 5e-7) * spread[entry]
     ends = centre[entry] + np.array([-np.inf if check.only_high else -reach, reach])
     low, high = ((np.sin(ends.clip(-np.pi / 2, np.pi / 2)) / REACH + 1) / 2).clip(0, 1) if is_share else ends
     observed, expected = (x.filled(np.nan)[entry] for x in (values[0], values[1:].mean(0)))
