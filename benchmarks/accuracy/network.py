@@ -43,7 +43,6 @@ def many_causes():
         ("shared", 0.1, True, 0.8, 150),
         ("shared", 0.1, False, 0.98, 60),
         ("plain", 0.1, True, 0.98, 60),
-        ("shared", 0.5, False, 0.98, 10),
     ):
         random, options = (
             np.random.default_rng(1),

@@ -12,6 +12,7 @@ from pyro.distributions import Bernoulli, Beta, Categorical, Dirichlet, Normal, 
 from pyro.infer import Trace_ELBO, TraceEnum_ELBO, autoguide, config_enumerate
 from pyro.ops.indexing import Vindex
 from scipy.special import logsumexp, softmax
+from scipy.stats import multivariate_normal
 
 import crowdbayes as cb
 from crowdbayes.core.idioms import adapted, as_fitted
@@ -262,6 +263,21 @@ def test_a_parameter_is_held_while_another_engine_runs_and_when_a_batch_is_score
     fit = cb.load(tmp_path / "fit.npz", models=[type(model)])
     assert fit.draws("centre") == pytest.approx(np.full(10, 5.0), abs=0.02)
     assert fit.score(ratings([1.0, 3.0])).mean("value") == pytest.approx([3.0, 4.0], abs=0.02)
+
+
+def test_a_parameter_for_the_noise_is_not_understated_by_two_votes_a_task():
+    def program(votes):
+        noise = pyro.param("noise", torch.tensor(2.0), constraint=constraints.positive)
+        with pyro.plate("tasks", votes.n_tasks):
+            value = pyro.sample("value", Normal(0.0, 1.0))
+        pyro.sample("rating", Normal(value[votes.task], noise).to_event(1), obs=votes.value)
+
+    table, grid = ratings(np.random.default_rng(1).normal(size=100), 2, 1.0), np.linspace(0.5, 1.5, 101)
+    rows = table.value.reshape(100, 2)
+    evidence = [multivariate_normal(cov=1 + noise**2 * np.eye(2)).logpdf(rows).sum() for noise in grid]
+    assert cb.fit(model_of(program, table)).mean("noise") == pytest.approx(
+        grid[np.argmax(evidence)], abs=0.02
+    )
 
 
 def test_a_parameter_for_each_worker_follows_their_ids_to_a_new_batch():
