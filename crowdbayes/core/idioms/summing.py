@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from contextlib import ExitStack
+from pkgutil import resolve_name
 from typing import Any, ClassVar
 
 import pyro
@@ -17,7 +18,6 @@ from crowdbayes.core.idioms.enumeration import IMPOSSIBLE, Enumerated, Message
 from crowdbayes.core.idioms.survey import Survey, read_by
 from crowdbayes.core.observed import cells
 from crowdbayes.core.parameters import Flat
-from crowdbayes.core.results.mixture import Mixture
 from crowdbayes.core.tensors.batch import Batch
 from crowdbayes.errors import InputError
 from crowdbayes.tables.spelling import listed
@@ -113,8 +113,8 @@ class SummedVotes(TorchDistribution):  # type: ignore[misc]
     def log_prob(self, value: Tensor) -> Tensor:
         return self.plan.elimination.total([*self.tables.values()])
 
-    def mixture(self) -> Mixture:
-        """Over the joint states of a task's discrete sites, with those of each vote summed out."""
+    def mixture(self) -> Any:
+        """A `Mixture` over the joint states of a task's discrete sites, with those of each vote summed out."""
         plan, survey = self.plan, self.plan.survey
         name, places = plan.answers()
         shared = [x for x in survey.states if survey.indexes.get(x) == "tasks"]
@@ -134,7 +134,9 @@ class SummedVotes(TorchDistribution):  # type: ignore[misc]
 
         prior = joint(by_task, shared).flatten(0, -2).log_softmax(0)
         given = joint(by_vote, shared + own)[..., places].reshape(len(prior), -1, len(places))
-        return Mixture.of(plan.votes.task, prior.T, given.logsumexp(1).T)
+        return resolve_name("crowdbayes.core.results.mixture:Mixture").of(
+            plan.votes.task, prior.T, given.logsumexp(1).T
+        )
 
     def by_vote(self, weight: Tensor) -> Tensor:
         """The log probability of each vote given the others, of which each counts for its `weight`."""
