@@ -114,7 +114,7 @@ class SummedVotes(TorchDistribution):  # type: ignore[misc]
         return self.plan.elimination.total([*self.tables.values()])
 
     def mixture(self) -> Any:
-        """A `Mixture` over the joint states of a task's discrete sites, with those of each vote summed out."""
+        """A `Mixture` over the states of a task's discrete sites, with each vote's own summed out."""
         plan, survey = self.plan, self.plan.survey
         name, places = plan.answers()
         shared = [x for x in survey.states if survey.indexes.get(x) == "tasks"]
