@@ -15,6 +15,12 @@ from torch.distributions import biject_to, constraints
 from crowdbayes.core.composite import Composite
 from crowdbayes.core.tensors.batch import Batch
 from crowdbayes.errors import InputError
+from crowdbayes.tables.votes import Votes
+
+#: Other usual names for a plate over one of a table's indexes.
+PLATE_NAMES = {"class": "classes"} | {
+    name + ending: "workers" for name in ("worker", "annotator", "rater", "judge") for ending in ("", "s")
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,9 @@ class Site:
     normal: bool = False
     pooled: bool = False  # normal, with a mean or scale that is learned
     hyper: bool = False  # sets the scale of a pooled site
+    interior: float = 0.0  # the share of its log Jacobian that keeps its mode off its support's edge
+    discrete: bool = False  # summed out, and recorded as its probabilities along one more axis
+    parameter: bool = False  # a pyro.param, which has a fitted value and no spread
 
     @property
     def task_axis(self) -> int | None:
@@ -61,10 +70,12 @@ def find_sites(model: Composite, sample_votes: int | None = None) -> tuple[dict[
         for name, task in model.tasks.items()
         for site, value in task.start().items()
     }
-    with _Finder(starts) as found:
+    with _Finder(
+        starts, {name: task.table for name, task in model.tasks.items() if not task.is_built_in()}
+    ) as found:
         (model.on(few) if sample_votes else model).run()
     for name in (*model.priors, *starts):
-        if name not in found.start:
+        if name not in found.start and not (name in found.sites and found.sites[name].discrete):
             raise InputError(f"no latent site is called {name!r}: the sites are {', '.join(found.start)}")
     for name, task in model.tasks.items():
         for output in task.outputs or ():
@@ -90,9 +101,9 @@ def _flat(by_site: Mapping[str, Tensor]) -> Tensor:
 
 
 class _Finder(Messenger):  # type: ignore[misc]
-    def __init__(self, starts: Mapping[str, Tensor]) -> None:
+    def __init__(self, starts: Mapping[str, Tensor], users_tasks: Mapping[str, Votes]) -> None:
         super().__init__()
-        self.starts = starts
+        self.starts, self.users_tasks = starts, users_tasks
         self.sites: dict[str, Site] = {}
         self.start: dict[str, Tensor] = {}
         self.precision: dict[str, Tensor] = {}
@@ -101,29 +112,45 @@ class _Finder(Messenger):  # type: ignore[misc]
 
     def _pyro_param(self, message: dict[str, Any]) -> None:
         raise InputError(
-            f"pyro.param({message['name']!r}) would not be fitted: give it a prior with pyro.sample"
+            f"pyro.param({message['name']!r}) is fitted only in a task's program: use pyro.sample here"
         )
 
     def _pyro_sample(self, message: dict[str, Any]) -> None:
         name, prior, notes = message["name"], message["fn"], message["infer"]
+        if site_is_subsample(message) and (prior.subsample_size or prior.size) < prior.size:
+            raise InputError(
+                f"the plate {name!r} takes a subsample, which would make the fit random: "
+                "leave subsample_size out, and for minibatches use cb.engines.SVI(batch_size=...)"
+            )
         if site_is_subsample(message) or (message["is_observed"] and not notes.get("_deterministic")):
             return
         if name in self.sites:
             raise InputError(f"the program has two sites called {name!r}")
-        plates = {len(prior.batch_shape) + frame.dim: frame.name for frame in notes["plates"]}
-        self.sites[name] = site = Site(name, notes["local_name"], notes["task"], plates)
+        table = self.users_tasks.get(notes["task"])
+        plates = {
+            len(prior.batch_shape) + frame.dim: _plate_name(frame, table)
+            for frame in notes["plates"]
+            if frame.vectorized
+        }
+        self.sites[name] = site = Site(
+            name, notes["local_name"], notes["task"], plates, **notes.get("role", {})
+        )
         if not message["is_observed"]:
             message["value"] = self._add_latent(site, prior)
 
     def _add_latent(self, site: Site, prior: Distribution) -> Tensor:
         if prior.support.is_discrete:
-            raise InputError(f"the latent site {site.name!r} is discrete: sum it out in the program")
+            raise InputError(
+                f"the discrete site {site.name!r} is summed out only in a task's program, by cb.fit"
+            )
         transform = biject_to(prior.support)
         mean, variance = (_moment(prior, which) for which in ("mean", "variance"))
         value = self.starts.get(site.name, mean)
         free = transform.inv(value.detach().double().expand(prior.shape())).nan_to_num(0.0, 0.0, 0.0)
-        if site.name not in self.starts and site.plates.get(0) == "items" and free.dim() > 1:
-            free = free + 0.1 * torch.randn_like(free)  # an embedding that starts at one point stays there
+        if self._may_be_saddle(site, free):
+            free = free + 0.1 * variance.detach().sqrt().nan_to_num(1.0).mean().clamp(
+                max=1
+            ) * torch.randn_like(free)
         self.start[site.name] = free = free.clone().requires_grad_()
 
         base = unwrapped(prior)
@@ -146,9 +173,33 @@ class _Finder(Messenger):  # type: ignore[misc]
             support=prior.support,
             normal=gaussian,
             pooled=pooled,
+            interior=_interior(base) if site.task in self.users_tasks else 0.0,
         )
         constrained: Tensor = transform(free)
         return constrained
+
+    def _may_be_saddle(self, site: Site, free: Tensor) -> bool:
+        """An embedding, a product or a mixture whose parts start alike has no slope that would part them."""
+        if site.task not in self.users_tasks:
+            return site.name not in self.starts and site.plates.get(0) == "items" and free.dim() > 1
+        return site.name not in self.starts or not free.any() or (free.numel() > 1 and not free.std())
+
+
+def _plate_name(plate: Any, table: Votes | None) -> str:
+    index = PLATE_NAMES.get(plate.name)
+    return str(index if index and getattr(table, f"n_{index}", None) == plate.size else plate.name)
+
+
+def _interior(prior: Distribution) -> float:
+    """With a concentration of 1 or less, the mode makes an unseen vote impossible, or there is no mode.
+
+    The log Jacobian adds one to each count. This share of it spreads a flat prior's one imagined vote over
+    all the options, where a vote for each would swamp a worker's few among many classes.
+    """
+    if not isinstance(prior := getattr(prior, "_dirichlet", prior), torch.distributions.Dirichlet):
+        return 0.0
+    least = prior.concentration.detach().min().item()
+    return 1 - least + least / prior.event_shape[0] if least <= 1 else 0.0
 
 
 def _moment(prior: Distribution, which: str) -> Tensor:

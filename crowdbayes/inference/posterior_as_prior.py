@@ -10,7 +10,9 @@ from torch import Tensor
 from torch.distributions import biject_to, constraints
 
 from crowdbayes.core.composite import Composite
+from crowdbayes.core.idioms import adapted
 from crowdbayes.core.isolation import isolated
+from crowdbayes.core.parameters import Parameter
 from crowdbayes.core.results.fit import Fit
 from crowdbayes.core.sites import Site, find_sites, unwrapped
 from crowdbayes.errors import InputError
@@ -53,14 +55,37 @@ def carried(fit: Fit, votes: Any, arguments: Mapping[str, Any]) -> Composite:
     old_priors, own = fit.composite.priors_of(fit.name), dict(arguments.get("priors") or {})
     model.priors = {}
     with isolated():
-        for site in find_sites(Composite.alone(model, link="none"), 1000)[0].values():
+        composite, stand_ins = adapted(Composite.alone(model, link="none"))
+        parameters = stand_ins[""].survey.parameters if stand_ins else {}
+        model.held = _held(fit, parameters, known)
+        for site in find_sites(composite, 1000)[0].values():
             particular = {"tasks", "items"} & set(site.plates.values()) or site.name in model.particular
-            if site.latent and not particular and site.name in fit.sites:
+            if site.latent and not particular and site.name in fit.sites and site.name not in parameters:
                 model.priors |= _posterior(fit, site, known)
             if site.name in old_priors and site.name not in model.priors | own:
                 model.priors[site.name] = _same_prior(old_priors[site.name], site, known)
     model.priors |= own
     return Composite.alone(model, link="none")
+
+
+def _held(fit: Fit, declared: Mapping[str, Parameter], known: Mapping[str, np.ndarray]) -> dict[str, Tensor]:
+    """The fitted parameters that are not the table's own. A newcomer gets the mean of the old workers'."""
+    held = {}
+    for name in (declared.keys() & {*fit.sites}) - {*fit.model.particular}:
+        value, shape = torch.tensor(fit.mode(name)), declared[name].initial.shape
+        sizes = list(zip(value.shape, shape, strict=False))
+        # An axis is an index's if it has that index's length in both tables.
+        along = {
+            index: sizes.index(both)
+            for index in {"workers", "tasks", "items"} & known.keys()
+            if (both := (len(getattr(fit.table, index)), len(known[index]))) in sizes
+        }
+        if (axis := along.get("workers")) is not None:
+            rows = value.movedim(axis, 0)
+            value = torch.cat([rows, rows.mean(0)[None]])[known["workers"]].movedim(0, axis)
+        if value.shape == shape and set(along.values()) <= {axis}:
+            held[name] = value
+    return held
 
 
 def _known(new: Votes, old: Votes, index: str) -> np.ndarray:

@@ -8,7 +8,6 @@ and samplers meet no funnel.
 
 from typing import NamedTuple, Protocol
 
-import torch
 from pyro.distributions import Distribution, Normal
 from torch import Tensor
 
@@ -30,7 +29,7 @@ class Whitened(Protocol):
 
 def whitened(prior: Distribution, evidence: LocalLikelihood) -> Whitened:
     base = unwrapped(prior)
-    return _WhitenedNormal(base, evidence) if isinstance(base, Normal) else base.whitened(*evidence)
+    return WhitenedNormal(base, evidence) if isinstance(base, Normal) else base.whitened(*evidence)
 
 
 def log_volume(prior: Distribution, curvature: Tensor) -> Tensor:
@@ -42,15 +41,25 @@ def log_volume(prior: Distribution, curvature: Tensor) -> Tensor:
     return volume
 
 
-class _WhitenedNormal:
+class WhitenedNormal:
+    """Most sites are these, so it is written in the fewest operations, forward and back."""
+
     def __init__(self, prior: Normal, evidence: LocalLikelihood) -> None:
-        precision = prior.scale**-2
-        self.width = (precision + evidence.curvature).rsqrt()
-        self.pull = torch.addcmul(evidence.slope, prior.loc, precision)
+        self.loc: Tensor = prior.loc
+        self.scale: Tensor = prior.scale
+        self.evidence = evidence
+        self.variance = self.scale * self.scale
+        self.shrinking = (self.variance * evidence.curvature + 1).sqrt()
+        self.pull = (evidence.slope - evidence.curvature * self.loc) * self.scale / self.shrinking
 
     def value(self, z: Tensor) -> Tensor:
-        return torch.addcmul(z, self.pull, self.width).mul(self.width)
+        self.standard = (z + self.pull) / self.shrinking
+        return self.loc + self.scale * self.standard
 
     def locate(self, value: Tensor) -> Tensor:
-        z: Tensor = value / self.width - self.pull * self.width
-        return z
+        return (value - self.loc) / self.scale * self.shrinking - self.pull
+
+    def shrinking_by(self, curvature: Tensor) -> Tensor:
+        """The prior's width over the posterior's."""
+        own = curvature is self.evidence.curvature
+        return self.shrinking if own else (self.variance * curvature + 1).sqrt()

@@ -40,7 +40,10 @@ def test_the_density_is_that_of_pyros_own_trace(link):
         values, run = density.values(z), density.run(z, 0)
         latents = {site.name: values[site.name] for site in density.latents}
         expected = pyro.poutine.trace(pyro.condition(model.program, latents)).get_trace().log_prob_sum()
-        jacobian = sum(value.sum() for value in run.log_jacobians.values())
+        jacobian = sum(
+            transform.log_abs_det_jacobian(run.free[name], values[name]).sum()
+            for name, transform in run.transforms.items()
+        )
         assert (run.log_density() - jacobian).item() == pytest.approx(expected.item(), abs=1e-9)
 
 
@@ -174,3 +177,10 @@ def test_svi_from_few_directions_matches_a_normal_posterior(batch_size):
     precision = 5 + 1 / 4
     np.testing.assert_allclose(effect.effect, np.bincount(ratings.task, ratings.value) / precision, atol=0.15)
     assert (effect.high - effect.low).mean() == pytest.approx(2 * 1.645 / precision**0.5, rel=0.1)
+
+
+@pytest.mark.parametrize("model", [cb.HBTL, cb.PreferenceModel])
+@pytest.mark.parametrize(("workers", "items", "votes"), [(1, 3, 4), (3, 5, 30), (12, 8, 200)])
+def test_ties_alone_give_equal_scores(model, workers, items, votes):
+    frame = simulated.preferences(simulated.abilities(workers)[0], items, votes).votes.frame
+    assert np.ptp(cb.fit(model(frame.assign(label=None))).mode("score")) < 0.02

@@ -10,6 +10,7 @@ import pandas as pd
 from crowdbayes.core.calibration import Calibration, Calibrations, Wanted, chosen
 from crowdbayes.core.composite import Composite
 from crowdbayes.core.kind import Kind
+from crowdbayes.core.results.checking.checker import Checker
 from crowdbayes.core.results.correlation import correlations
 from crowdbayes.core.results.fit import Fit, Result
 from crowdbayes.core.results.posterior import Posterior
@@ -128,6 +129,11 @@ class JointFit(Result, Mapping[str, Any]):
             raise InputError(f"the link {self.composite.link} learns no correlation: use link='learned'")
         return self._correlations
 
+    @property
+    def predictive(self) -> dict[str, pd.DataFrame]:
+        """Each task's chances of a new worker's vote, by name."""
+        return {name: fit.predictive for name, fit in self.items()}
+
     def to_xarray(self) -> "xarray.Dataset":
         """Posterior draws, as ArviZ takes them. A task's sites and dimensions carry its name."""
         import xarray
@@ -140,8 +146,12 @@ class JointFit(Result, Mapping[str, Any]):
         shared = {}
         for site in self._link_values.keys() - {"ability"}:
             draws = self.posterior.draws(site)
-            dimensions = ["chain", "draw", *(f"{site}_{axis}" for axis in range(draws.ndim - 1))]
-            shared[site] = (dimensions, draws.reshape(self.posterior.chains, -1, *draws.shape[1:]))
+            axes = [self._link_axis(site, axis, draws.shape[1:]) for axis in range(draws.ndim - 1)]
+            shared[site] = xarray.DataArray(
+                draws.reshape(self.posterior.chains, -1, *draws.shape[1:]),
+                {ids.name: ids.to_numpy() for ids in axes},
+                ["chain", "draw", *(ids.name for ids in axes)],
+            )
         return xarray.merge(parts).assign(dict(sorted(shared.items())))
 
     def summary(self) -> str:
@@ -167,6 +177,10 @@ class JointFit(Result, Mapping[str, Any]):
     def preview(self) -> pd.DataFrame:
         return self.workers
 
+    @property
+    def _checkers(self) -> dict[str, Checker]:
+        return {name: fit._checker for name, fit in self.items()}
+
     @cached_property
     def _correlations(self) -> pd.DataFrame | None:
         return correlations(self.composite, self.posterior, self._link_values)
@@ -181,6 +195,15 @@ class JointFit(Result, Mapping[str, Any]):
         """By entry: ability and its interval as the task shows them, and whether it flags the worker."""
         frames = (self[task].workers for task in self.composite.worker_index.tasks)
         return pd.concat([own[ABILITY].assign(flagged=own.get("flag", "") != "") for own in frames])
+
+    def _link_axis(self, site: str, axis: int, shape: tuple[int, ...]) -> pd.Index:
+        """A link's arrays run over the workers, in a plate of that name, or end with the tables."""
+        worker_index = self.composite.worker_index
+        if self.posterior.sites[site].plates.get(axis) == "workers":
+            return worker_index.workers
+        if shape[axis:] == (len(worker_index.tasks),):
+            return pd.Index(worker_index.tasks, name="table")
+        return pd.RangeIndex(shape[axis], name=f"{site}_{axis}")
 
     def _by_task(self, column: str, between: str) -> np.ndarray:
         """Each worker's words in this column of all the tasks, as "task: words"."""

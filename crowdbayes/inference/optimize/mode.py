@@ -10,7 +10,7 @@ from torch import Tensor
 
 from crowdbayes.errors import InputError
 from crowdbayes.inference.density import Density
-from crowdbayes.inference.optimize.averaging import averaged_sites, scaled_tasks
+from crowdbayes.inference.optimize.averaging import averaged_sites, needs_crossing, scaled_tasks
 from crowdbayes.inference.optimize.curvature import rescaled, rewhitened, with_ridges
 from crowdbayes.inference.optimize.lbfgs import Memory, Objective, minimise
 
@@ -68,7 +68,8 @@ def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, pro
     # Until there is evidence to go by, a learned scale would collapse.
     z, gradient = descend(max(tolerance, 0.1), FIRST_STEPS, hyper | _sliding(density))
 
-    density = replace(density, averaged=averaged)
+    density.tapes.close()
+    density = replace(density, averaged=averaged, crossed=needs_crossing(density))
     settled = False
     for turn in range(MOST_ROUNDS):
         density, z = rewhitened(density, z, PROBES, memory=max(turn - 2, 0) / (turn + 1))
@@ -88,6 +89,7 @@ def find_mode(density: Density, z: Tensor, tolerance: float, max_steps: int, pro
             break
         density, z = rescaled(density, z, 2 * PROBES, density.latents)
         memory = Memory()
+    density.tapes.close()
     return Mode(density, z, losses, settled and gradient <= tolerance)
 
 
