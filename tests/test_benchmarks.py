@@ -21,7 +21,8 @@ def test_every_module_imports_and_each_benchmark_is_listed(entry, capsys):
     """A peer is imported only by the section that runs it."""
     entry.main([])
     listing = capsys.readouterr().out
-    for path in set(ROOT.glob("benchmarks/**/*.py")) - set(ROOT.glob("benchmarks/**/__init__.py")):
+    peers_own = ROOT / "benchmarks/numpyro_models.py"
+    for path in set(ROOT.glob("benchmarks/**/*.py")) - {peers_own, *ROOT.glob("benchmarks/**/__init__.py")}:
         module = import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))
         for section in getattr(module, "SECTIONS", ()):
             assert f"  {path.stem}: " in listing and section.__name__ in listing

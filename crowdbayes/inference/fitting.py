@@ -18,6 +18,7 @@ from crowdbayes.errors import ConvergenceWarning, InputError
 from crowdbayes.inference.engines import Engine, PyroSVI, as_engine
 from crowdbayes.inference.first_searches import settle
 from crowdbayes.inference.optimize.mode import Progress
+from crowdbayes.inference.soundness import refuse_unsound
 from crowdbayes.seeds import checked_seed
 from crowdbayes.tables.votes import Votes
 
@@ -122,6 +123,11 @@ def fit(
 def _posterior(composite: Composite, engine: Engine, progress: Progress) -> Posterior:
     model, stand_ins = adapted(composite)
     search = settle(model, stand_ins, progress)
+    own = any(
+        not type(task).program.__module__.startswith("crowdbayes.") for task in composite.tasks.values()
+    )
+    if own and not isinstance(engine, PyroSVI):
+        refuse_unsound(model)
     posterior = engine.run(model, progress)
     if search is not None and not isinstance(engine, PyroSVI):  # which goes on to learn the parameters itself
         posterior.diagnostics.converged &= search.converged

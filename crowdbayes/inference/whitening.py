@@ -48,16 +48,18 @@ class WhitenedNormal:
         self.loc: Tensor = prior.loc
         self.scale: Tensor = prior.scale
         self.evidence = evidence
-        self.variance = self.scale * self.scale
-        self.shrinking = (self.variance * evidence.curvature + 1).sqrt()
+        self.variance: Tensor = self.scale * self.scale
+        self.shrinking: Tensor = (self.variance * evidence.curvature + 1).sqrt()
         self.pull = (evidence.slope - evidence.curvature * self.loc) * self.scale / self.shrinking
 
     def value(self, z: Tensor) -> Tensor:
         self.standard = (z + self.pull) / self.shrinking
-        return self.loc + self.scale * self.standard
+        value: Tensor = self.loc + self.scale * self.standard
+        return value
 
     def locate(self, value: Tensor) -> Tensor:
-        return (value - self.loc) / self.scale * self.shrinking - self.pull
+        z: Tensor = (value - self.loc) / self.scale * self.shrinking - self.pull
+        return z
 
     def shrinking_by(self, curvature: Tensor) -> Tensor:
         """The prior's width over the posterior's."""

@@ -40,14 +40,13 @@ def likelihood(observed: list[Message], votes: Batch, model: str) -> Mixture | T
     """Beside sites with an entry for each vote, any other, such as gold or a penalty, is no part of it."""
     terms, totals = [], []
     for site in observed:
-        if isinstance(site["fn"], SummedVotes):
-            if not site[
-                "fn"
-            ].plan.cells:  # the discrete sites reach the votes through continuous ones, if at all
+        if isinstance(summed := site["fn"], SummedVotes):
+            if not summed.plan.cells:  # the discrete sites reach the votes through continuous ones, if at all
                 continue
             with suppress(InputError):
-                return site["fn"].mixture()
-            return Tangled(site["fn"])
+                mixture: Mixture = summed.mixture()
+                return mixture
+            return Tangled(summed)
         term = taken_apart(_unwrapped(site["fn"]), site["value"])
         if isinstance(term, Mixture):
             return term
