@@ -70,9 +70,11 @@ def offering(command: str, files: list[Path], *rest: str) -> Iterator[None]:
     try:
         yield
     except Unclear as error:
+        if not error.layouts:
+            raise
         start = ["crowdbayes", command, *map(str, files)]
         lines = [f"  {shlex.join([*start, *likely.options(), *rest])}" for likely in error.layouts]
-        reason = " ".join(error.args[0].splitlines()) + ". Likely readings:" * bool(lines)
+        reason = " ".join(error.args[0].splitlines()) + ". Likely readings:"
         typer.echo(printable("\n".join([f"error: {reason}", *lines])), err=True)
         raise typer.Exit(1) from None
 

@@ -37,9 +37,8 @@ def parse(frame: pd.DataFrame, notes: list[str]) -> Export:
     note_dropped(dropped, notes)
     lines = pd.Index(frame.pop("@line"))
     if has(frame, "fields", "responses"):
-        frame = frame.join(
-            by_question((structure(cell) or {} for cell in frame.pop("fields")), frame.index), rsuffix="_"
-        )
+        fields = by_question((structure(cell) or {} for cell in frame.pop("fields")), frame.index)
+        frame = frame.assign(**{f"{name}_" if name in frame else str(name): fields[name] for name in fields})
     ours = {
         "status",
         "_server_id",
