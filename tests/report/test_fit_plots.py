@@ -109,7 +109,9 @@ def test_convergence_shows_what_each_engine_has(two_groups):
     assert ax.get_title() == "SVI DID NOT CONVERGE"
     changes = cb.report.plot_convergence(two_groups).lines[0].get_ydata()[1:]
     np.testing.assert_allclose(changes, np.abs(np.diff(two_groups.diagnostics.losses)))
-    ax = cb.report.plot_convergence(cb.fit(model, cb.engines.NUTS(draws=8, chains=2, warmup=4, max_tree_depth=3)))
+    ax = cb.report.plot_convergence(
+        cb.fit(model, cb.engines.NUTS(draws=8, chains=2, warmup=4, max_tree_depth=3))
+    )
     assert [len(line.get_ydata()) for line in ax.lines] == [8, 8]
 
 
